@@ -34,13 +34,14 @@ export async function execute(
 async function runAll(runner: Runner, setting: Setting, jobs: readonly Job[], limit: number): Promise<JobResult[]> {
   const byCode = new Map<string, Job[]>();
   for (const job of jobs) {
-    const code = digestOf([job.tree, job.overlay]);
+    const code = digestOf([job.tree, job.overlay, job.setting]);
     byCode.set(code, [...(byCode.get(code) ?? []), job]);
   }
   // Jobs on one tree are queued together, so only a few checkouts exist at a time.
   const queue = [...byCode.values()].flatMap((group) => {
     const [first] = group as [Job];
-    const workspace = new Workspace(runner, setting, first, group.length > 1 || first.retries > 0);
+    const own = first.setting ? { ...setting, setup: first.setting.setup, reuse: first.setting.reuse } : setting;
+    const workspace = new Workspace(runner, own, first, group.length > 1 || first.retries > 0);
     const left = new Set(group);
     return group.map((job) => ({ job, workspace, left }));
   });

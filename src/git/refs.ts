@@ -1,3 +1,4 @@
+import { defaultBranch } from "./default-branch.js";
 import { askGit, DURABLE, type GitContext, git, splitLines } from "./run.js";
 
 /** The object that a revision names, or undefined. */
@@ -35,9 +36,8 @@ export const currentBranch = (repo: GitContext): string | undefined =>
   askGit(repo, ["symbolic-ref", "--quiet", "HEAD"])?.replace(/^refs\/heads\//, "");
 
 /** The tip of the branch that work is merged into: the remote's copy where there is one. */
-export function defaultBranchTip(repo: GitContext, remote: string, configured: string | undefined): string | undefined {
-  const names = configured ? [configured] : ["HEAD", "main", "master", "trunk"];
-  const candidates = [`refs/remotes/${remote}`, "refs/heads"].flatMap((dir) => names.map((name) => `${dir}/${name}`));
-  const found = listRefs(repo, ...candidates);
-  return candidates.map((ref) => found.get(ref)).find(Boolean);
-}
+export const defaultBranchTip = (
+  repo: GitContext,
+  remote: string,
+  configured: string | undefined,
+): string | undefined => defaultBranch(repo, remote, configured)?.tip;

@@ -5,16 +5,18 @@ import { badInput, messageOf, refused } from "../errors.js";
 import { attempt, sayEndOfOutput } from "../evidence/attempt.js";
 import { ownEnvironment } from "../evidence/command.js";
 import { settingOf, Workspace } from "../evidence/workspace.js";
-import type { Artifact, Attempt, ClaimBody, Evidence, Subject } from "../generated/types.js";
+import type { Artifact, Attempt, ClaimBody, Closes, Evidence, Subject } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
 import { requireWorkTree } from "../git/repo.js";
 import { untrackedIn } from "../git/trees.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
 import { resolveCloses } from "../rules/closes.js";
-import { type Command, commandFor, commandOfCheck, labelOf } from "../rules/commands.js";
+import { type Command, claimLine, commandFor, commandOfCheck, labelOf } from "../rules/commands.js";
 import { cannotFail } from "../rules/hollow.js";
 import type { Shown } from "../rules/status.js";
 import { clip, listOf, plural, shellWord } from "../text/plain.js";
+import { recordAttempt } from "./attempts.js";
+import { withOwnChecks } from "./policy-in-force.js";
 import { loadPolicy, read } from "./read.js";
 import type { Session } from "./session.js";
 import { expireOld, keepSnapshot } from "./snapshots.js";
@@ -42,7 +44,7 @@ export interface ClaimOptions {
   reproduces?: boolean;
 }
 
-const VIOLATIONS = ["no-evidence", "evidence-failed", "cannot-fail", "credential"];
+const VIOLATIONS = ["no-evidence", "cannot-fail", "credential"];
 
 export function claim(session: Session, options: ClaimOptions): Promise<Shown<"claim">> {
   return recordingRefusals(session, "claim", VIOLATIONS, async () => {
@@ -50,13 +52,17 @@ export function claim(session: Session, options: ClaimOptions): Promise<Shown<"c
     credentialGuard(session)(options);
     if (!title.trim())
       throw badInput("bad-title", "a claim needs a title", 'git loop claim "<what is done>" --check <name>');
-    const policy = await loadPolicy(session);
-    const world = options.closes?.length ? await read(session, policy) : undefined;
+    const inForce = await loadPolicy(session);
+    const policy = await withOwnChecks(session, inForce);
+    const world = options.closes?.length ? await read(session, inForce) : undefined;
     const closes = world && options.closes?.map((spec) => resolveCloses(world, spec, options));
-    const outcome = blocked === undefined ? await done(session, policy, options) : blockedBy(blocked, options);
+    const outcome =
+      blocked === undefined
+        ? await done(session, policy, { ...options, closing: closes })
+        : blockedBy(blocked, options);
     const body = { title, uncertain, closes, ...outcome };
     const about = [...new Set(closes?.map(({ request }) => request))];
-    const entry = await writeOne(session, () => ({ type: "claim", about, body }), { policy });
+    const entry = await writeOne(session, () => ({ type: "claim", about, body }), { policy: inForce });
     keepSnapshot(session, entry);
     return { ...entry, status: blocked === undefined ? "pending" : "blocked" };
   });
@@ -76,7 +82,9 @@ function blockedBy(reason: string, { check, run, artifact, reproduces }: ClaimOp
   return { outcome: "blocked", reason };
 }
 
-async function done(session: Session, policy: Policy, options: ClaimOptions): Promise<Outcome> {
+type Offered = ClaimOptions & { closing: Closes[] | undefined };
+
+async function done(session: Session, policy: Policy, options: Offered): Promise<Outcome> {
   const commands = commandsOf(policy, options);
   credentialGuard(session)(commands);
   const artifacts = await Promise.all((options.artifact ?? []).map((path) => digestFile(session, path)));
@@ -121,8 +129,7 @@ function warnOfDrift(session: Session, policy: Policy, claimed: string): void {
   session.say("hint: leave that out of the commit, or claim again");
 }
 
-const notDoneHint = (title: string): string =>
-  `not done? git loop claim ${shellWord(clip(title, 100))} --blocked "<what is missing>"`;
+const notDoneHint = (title: string): string => `not done? ${claimLine(title, '--blocked "<what is missing>"')}`;
 
 /** The evidence to suggest in a hint: the policy's first check, or a command to fill in. */
 export function suggestedEvidence(policy: Policy): string {
@@ -131,7 +138,7 @@ export function suggestedEvidence(policy: Policy): string {
 }
 
 function commandsOf(policy: Policy, { title, check = [], run = [], artifact = [] }: ClaimOptions): Command[] {
-  const retry = `git loop claim ${shellWord(clip(title, 100))} ${suggestedEvidence(policy)}`;
+  const retry = claimLine(title, suggestedEvidence(policy));
   if (check.length + run.length + artifact.length === 0) {
     throw refused("no-evidence", "a claim that work is done needs evidence", retry, notDoneHint(title));
   }
@@ -163,7 +170,7 @@ async function observe(
   session: Session,
   policy: Policy,
   command: Command,
-  options: ClaimOptions,
+  options: Offered,
   subject: Subject,
 ): Promise<Attempt> {
   const label = clip(labelOf(command), 100);
@@ -175,6 +182,7 @@ async function observe(
   const { result, reason, failing, output } = seen.attempt;
   if (result === "pass") return seen.attempt;
   sayEndOfOutput(session, output);
+  if (result === "fail") await recordAttempt(session, options.title, options.closing, command, seen.attempt);
   throw refused(
     "evidence-failed",
     `${label} did not pass: ${reason}${failing ? ` (${listOf(failing)})` : ""}`,

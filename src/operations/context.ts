@@ -8,6 +8,7 @@ import type { World } from "../rules/world.js";
 import { currentWriter } from "./actor.js";
 import { withChanged } from "./facts/read.js";
 import { read } from "./read.js";
+import { placeOf } from "./requests/event.js";
 import type { Session } from "./session.js";
 
 export interface ContextOptions {
@@ -28,7 +29,9 @@ export async function context(session: Session, { budget = 4000, paths }: Contex
   const world = await read(session);
   const actor = currentWriter(session, world.policy).actor.name;
   const facts = await factsFor(session, world, paths);
-  return withChanged(session, (changed) => contextOf(world, { actor, facts, budget, changed }));
+  return withChanged(session, (changed) =>
+    contextOf(world, { actor, place: placeOf(session), facts, budget, changed }),
+  );
 }
 
 async function factsFor(session: Session, world: World, given: string[] | undefined): Promise<string[] | undefined> {

@@ -1,17 +1,16 @@
-import { posix } from "node:path";
 import { unescape as unquote } from "node:querystring";
 import { badInput, codeOf, couldNot, LoopError, messageOf } from "../errors.js";
 import type { HttpRemote, HttpRepository } from "../git/http.js";
 import { parseRecordFile, validRecords } from "../ledger/record-files.js";
 import { checkLedgerFile } from "../ledger/scan.js";
-import { POLICY_FILE, type Policy, policyFrom, RECORDS_DIR } from "../policy/policy.js";
+import { POLICY_DIR, type Policy, policyAmong, policyFrom, RECORDS_DIR } from "../policy/policy.js";
 import type { AnyRecord } from "../records/record.js";
 import { recordsOf } from "../rules/layered.js";
 import type { World } from "../rules/world.js";
 import { decode } from "../text/decode.js";
 import { clip, plural } from "../text/plain.js";
 import { type Environment, redact } from "../text/secrets.js";
-import { refuseLarge } from "./read.js";
+import { refuseLarge } from "./policy-files.js";
 import type { SessionOptions } from "./session.js";
 
 export interface RemoteOptions extends Pick<SessionOptions, "env" | "now" | "onProgress" | "signal"> {
@@ -69,10 +68,14 @@ function parseRemote(text: string, token: string | undefined, env: Environment):
 }
 
 async function policyOf(repository: HttpRepository, head: string): Promise<Policy> {
-  const { dir, base } = posix.parse(POLICY_FILE);
-  const bytes = await (await repository.filesIn(head, dir)).find(({ name }) => name === base)?.read();
+  const files = await repository.filesIn(head, POLICY_DIR);
+  const path = policyAmong(
+    files.map(({ name }) => name),
+    "the remote's ",
+  );
+  const bytes = await files.find(({ name }) => path === `${POLICY_DIR}/${name}`)?.read();
   if (!bytes) return policyFrom({});
-  const file = `the remote's ${POLICY_FILE}`;
+  const file = `the remote's ${path}`;
   refuseLarge(bytes.length, file);
   return policyFrom((await import("../policy/parse.js")).parsePolicy(decode(bytes, file), file));
 }

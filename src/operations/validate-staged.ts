@@ -1,9 +1,8 @@
 import { LoopError, refused } from "../errors.js";
 import { type StagedChange, stagedChanges } from "../git/contents.js";
 import { describeObjects, readObjects } from "../git/objects.js";
-import { fileAt } from "../git/trees.js";
 import { parseRecordFile, type RecordLine, rawLines, tooLarge, validRecords } from "../ledger/record-files.js";
-import { POLICY_FILE, type Policy, policyFrom, RECORDS_DIR } from "../policy/policy.js";
+import { isPolicyFile, type Policy, policyFrom, RECORDS_DIR } from "../policy/policy.js";
 import { isKnown } from "../records/record.js";
 import { MAX_INPUT_BYTES } from "../records/validate.js";
 import { decisionsOf, valuesOf } from "../rules/facts/decide.js";
@@ -13,7 +12,8 @@ import { standingIn } from "../rules/facts/standing.js";
 import { layered } from "../rules/layered.js";
 import { describeProblem, type Problem } from "../text/problems.js";
 import { schemaOf, stagedSchemaFiles, typeDefinedBy } from "./facts/schemas.js";
-import { policyIn, worldOf } from "./read.js";
+import { stagedPolicy } from "./policy-files.js";
+import { worldOf } from "./read.js";
 import { credentialProblem } from "./record-secrets.js";
 import type { Session } from "./session.js";
 
@@ -49,11 +49,9 @@ async function stagedProblems(session: Session): Promise<string[]> {
   const observations = validRecords(lines).filter(
     (record): record is Observation => isKnown(record) && record.type === "observation",
   );
-  const policyChanged = changes.some(({ path }) => path === POLICY_FILE);
+  const policyChanged = changes.some(({ path }) => isPolicyFile(path));
   const policy =
-    policyChanged || observations.length > 0
-      ? await noting(policyIn(session, fileAt(session.repo, "", POLICY_FILE), POLICY_FILE), policyChanged)
-      : undefined;
+    policyChanged || observations.length > 0 ? await noting(stagedPolicy(session), policyChanged) : undefined;
 
   const types = new Set([
     ...changes.flatMap(({ path }) => typeDefinedBy(path) ?? []),

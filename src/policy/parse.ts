@@ -44,7 +44,8 @@ function* meaningProblems(config: Config): Generator<Problem, undefined> {
   for (const key of ["paths", "lockfiles"] as const) {
     if (config.reuse?.[key].some(leavesTheTree)) yield { path: ["reuse", key], message: inside };
   }
-  for (const [name, { checks = [] }] of Object.entries(config.classes ?? {})) {
+  for (const [name, { checks = [], paths }] of Object.entries(config.classes ?? {})) {
+    if (!paths && name !== "default") yield { path: ["classes", name, "paths"], message: "is missing" };
     const missing = checks.find((check) => !Object.hasOwn(config.checks ?? {}, check));
     if (missing) yield { path: ["classes", name, "checks"], message: `names "${missing}", which is not under checks` };
   }

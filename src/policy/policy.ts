@@ -1,9 +1,14 @@
+import { badInput } from "../errors.js";
 import type { ActorConfig, ClassConfig, Config } from "../generated/types.js";
 import { digestOf } from "../records/record.js";
 import { fold } from "../text/plain.js";
 import { parseDuration } from "../text/time.js";
 
+export const POLICY_DIR = ".loopstate";
 export const POLICY_FILE = ".loopstate/config.yaml";
+/** The policy under any of its names, as a git pathspec and as a test. */
+export const POLICY_PATHSPEC = ":(top,icase,glob).loopstate/config.y*ml";
+export const isPolicyFile = (path: string): boolean => /^\.loopstate\/config\.ya?ml$/i.test(path);
 export const RECORDS_DIR = ".loopstate/records";
 export const SCHEMAS_DIR = ".loopstate/schemas";
 export const DEFAULT_TIMEOUT_MS = 600_000;
@@ -40,6 +45,21 @@ export interface Policy {
   completionPatterns: string[];
   testPaths: string[];
   sync: { remote: string; ref: string };
+  /** The default branch's commit that it was read from. A policy from the work tree has none. */
+  commit?: string;
+  /** Why it may not be the policy that is meant. No gate opens under it. */
+  doubt?: { code: string; message: string; hint: string };
+}
+
+/** Which of the files in the policy's directory is the policy, if any. `where` is for messages. */
+export function policyAmong(names: readonly string[], where = ""): string | undefined {
+  const [file, twin] = names.filter((name) => /^config\.ya?ml$/i.test(name)).sort();
+  const path = (name: string) => `${where}${POLICY_DIR}/${name}`;
+  if (file && twin)
+    throw badInput("bad-policy", `${path(file)} and ${path(twin)} are both policies`, "keep one of them");
+  const stray = file ? undefined : names.find((name) => /^(config|policy)(\.(ya?ml|json|toml|txt))*$/i.test(name));
+  if (stray) throw badInput("bad-policy", `${path(stray)} is not read as a policy`, `rename it to ${POLICY_FILE}`);
+  return file && `${POLICY_DIR}/${file}`;
 }
 
 export function policyFrom(config: Config): Policy {
@@ -58,7 +78,9 @@ export function policyFrom(config: Config): Policy {
     checks: new Map(checks.map((check) => [check.name, check])),
     classes: new Map(Object.entries(config.classes ?? {})),
     actors: new Map(Object.entries(config.actors ?? {}).map(([name, actor]) => [fold(name), actor])),
-    notCode: [...new Set([RECORDS_DIR, ...checks.flatMap((check) => check.report ?? [])])],
+    notCode: [
+      ...new Set([RECORDS_DIR, ...checks.flatMap(({ report }) => (report && !/[*?{]/.test(report) ? report : []))]),
+    ],
     completionPatterns: config.completion?.patterns ?? [CLOSING_KEYWORDS],
     testPaths: config.tests?.paths ?? TEST_PATHS,
     sync: { remote: config.sync?.remote ?? "origin", ref: config.sync?.ref ?? "refs/loop/ledger" },

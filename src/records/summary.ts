@@ -10,6 +10,8 @@ function describe(entry: Entry): string {
     case "claim":
     case "request":
       return entry.body.title;
+    case "attempt":
+      return `${entry.body.title}: ${entry.body.check ?? entry.body.run} did not pass`;
     case "identity":
       return [entry.actor.name, entry.actor.role, entry.actor.model].filter(Boolean).join(", ");
     case "verdict": {

@@ -1,8 +1,10 @@
 // Whose record is it, and whose word counts.
+
 import type { Policy } from "../policy/policy.js";
 import type { AnyRecord, Entry } from "../records/record.js";
 import { isSignedBy, signaturesOf } from "../records/signatures.js";
 import { fold } from "../text/plain.js";
+import { ranAgreedChecks } from "./definitions.js";
 
 export type Right = "verify" | "review";
 
@@ -60,5 +62,7 @@ export function whyNotCounted(
   const right = kind === "run" ? "verify" : "review";
   if (claims.some((claim) => isOwn(policy, judgement, claim))) return "own claim";
   if (!may(policy, judgement.actor.name, right)) return `may not ${right}`;
+  if (judgement.type === "verdict" && !ranAgreedChecks(policy, judgement, claims))
+    return "not the default branch's check";
   return isAuthentic(policy, judgement) ? undefined : "not signed by a listed key";
 }

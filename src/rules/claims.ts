@@ -4,6 +4,7 @@ import { type Entry, oldestFirst } from "../records/record.js";
 import { isSignedBy } from "../records/signatures.js";
 import { fold } from "../text/plain.js";
 import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "./actors.js";
+import { countingBasis } from "./definitions.js";
 import { isHonestDraw } from "./draw.js";
 import { about, getOf, type Records, type View } from "./world.js";
 
@@ -102,12 +103,19 @@ function drawCounts(policy: Policy, draw: Entry<"draw">, claim: Entry<"claim">):
 export interface Sighting {
   verifier: string;
   result: string;
+  /** Of the command that was run. */
+  definition?: string;
 }
 
-/** One verifier that saw both has seen a flaky test. One verifier's pass never cancels another's fail. */
+/** One verifier that saw one command do both has seen a flaky test. No other pass cancels a fail. */
 export function outcomeOf(sightings: readonly Sighting[]): Outcome | undefined {
-  const outcomes = [...new Set(sightings.map(({ verifier }) => fold(verifier)))].map((name): Outcome => {
-    const saw = (result: string) => sightings.some((seen) => seen.result === result && fold(seen.verifier) === name);
+  const results = new Map<string, Set<string>>();
+  for (const { verifier, definition, result } of sightings) {
+    const key = `${definition} ${fold(verifier)}`;
+    results.set(key, (results.get(key) ?? new Set<string>()).add(result));
+  }
+  const outcomes = [...results.values()].map((seen): Outcome => {
+    const saw = (result: string) => seen.has(result);
     if (saw("flaky") || (saw("pass") && saw("fail"))) return "flaky";
     if (saw("fail")) return "fail";
     return saw("pass") ? "pass" : "error";
@@ -119,12 +127,14 @@ export const worstOf = (outcomes: readonly Outcome[], order: readonly Outcome[])
   order.find((outcome) => outcomes.includes(outcome));
 
 function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<string | undefined, Outcome | undefined> {
-  const sightings = runs.flatMap(({ actor, body }) => [
-    { verifier: actor.name, tree: body.tree, result: body.result },
-    ...(body.onClaimedTree
-      ? [{ verifier: actor.name, tree: claim.body.subject?.tree, result: body.onClaimedTree }]
-      : []),
-  ]);
+  const sightings = runs.flatMap(({ actor, body }) => {
+    const definition = (body.runs ?? []).flatMap((run) => (run.reproduction ? [] : [run.definition])).join();
+    const seen = (tree: string | undefined, result: string) => ({ verifier: actor.name, definition, tree, result });
+    return [
+      seen(body.tree, body.result),
+      ...(body.onClaimedTree ? [seen(claim.body.subject?.tree, body.onClaimedTree)] : []),
+    ];
+  });
   const trees = new Set(sightings.map(({ tree }) => tree));
   return new Map([...trees].map((tree) => [tree, outcomeOf(sightings.filter((seen) => seen.tree === tree))]));
 }
@@ -149,7 +159,7 @@ function previousAttempt(records: Records, claim: Entry<"claim">): string[] {
  */
 export const claimsView: View<null> = {
   name: "claims",
-  basis: (policy) => policy.config.actors,
+  basis: countingBasis,
   types: ["claim", "verdict", "draw", "withdrawal"],
   subjectsOf: (entry, records) =>
     entry.type === "claim" ? [entry.id, ...previousAttempt(records, entry)] : (entry.about ?? []),

@@ -1,5 +1,6 @@
 import type { Evidence } from "../generated/types.js";
 import { type Check, DEFAULT_TIMEOUT_MS, type Policy } from "../policy/policy.js";
+import { clip, listOf, shellWord } from "../text/plain.js";
 
 /** What is really run for a piece of evidence. */
 export interface Command extends Omit<Check, "name"> {
@@ -20,3 +21,13 @@ export function commandFor(policy: Policy, evidence: Pick<Evidence, "check" | "r
 }
 
 export const labelOf = ({ check, run }: { check?: string; run: string }): string => check ?? run;
+
+/** "test: 2 tests failed (parses, prints)" */
+export const failureText = (run: { check?: string; run: string; reason?: string; failing?: string[] }): string =>
+  `${labelOf(run)}: ${run.reason ?? "failed"}${run.failing?.length ? ` (${listOf(run.failing, 3)})` : ""}`;
+
+/** A claim to paste into a shell. A title that looks like an option must come after `--`. */
+export function claimLine(title: string, options: string): string {
+  const word = shellWord(clip(title, 100));
+  return title.startsWith("-") ? `git loop claim ${options} -- ${word}` : `git loop claim ${word} ${options}`;
+}

@@ -24,9 +24,18 @@ export function verdictFor(
     const job = plan.jobs.find((candidate) => candidate.id === id);
     const attempts = job && results.get(job.id)?.attempts;
     if (!attempts) return undefined;
-    return { check, run: job.run, definition: definitionOf(job, plan.setup), result: resultOf(attempts), attempts };
+    return {
+      check,
+      run: job.run,
+      definition: definitionOf(job, (job.setting ?? plan).setup),
+      result: resultOf(attempts),
+      attempts,
+    };
   };
-  const runs = target.steps.flatMap(({ job, check }) => runOf(job, check) ?? []);
+  const runs = target.steps.flatMap(({ job, check, redefined }) => {
+    const run = runOf(job, check);
+    return run ? [redefined && run.result === "fail" ? asOutdated(run) : run] : [];
+  });
   const reproductions = target.steps.flatMap(({ reproduction, check }) => {
     const run = runOf(reproduction, check);
     return run ? [asReproduction(run, results.get(reproduction ?? "")?.cases)] : [];
@@ -60,10 +69,23 @@ export function verdictFor(
       patch: target.patch,
       classes: target.classes,
       policy: plan.policy,
+      agreed: target.agreed,
+      required: target.required,
       runs: all,
       onClaimedTree: seenOnClaimed ? worstOf(onClaimed, WORST_FIRST) : undefined,
       flags: [...target.flags, ...target.steps.flatMap((step) => baseFlags(plan.jobs, step, results))],
     },
+  };
+}
+
+/** The claimant ran another command, and may have had to replace this one. That is neither a pass nor a lie. */
+function asOutdated(run: Run): Run {
+  const reason =
+    "it fails as the default branch defines it, and the change defines it otherwise: merge the new policy first";
+  return {
+    ...run,
+    result: "error",
+    attempts: run.attempts.map((attempt) => ({ ...attempt, result: "error", reason })),
   };
 }
 

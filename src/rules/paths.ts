@@ -1,7 +1,8 @@
 // What a change's paths say about it.
+
 import picomatch from "picomatch";
 import type { Flag, FlagKind } from "../generated/types.js";
-import { POLICY_FILE, type Policy, SCHEMAS_DIR } from "../policy/policy.js";
+import { isPolicyFile, type Policy, SCHEMAS_DIR } from "../policy/policy.js";
 import { clip, plural } from "../text/plain.js";
 import { DEFAULT_CLASS } from "./classes.js";
 
@@ -21,7 +22,10 @@ export function matcher(globs: readonly string[]): (path: string) => boolean {
 }
 
 export function classesOf(policy: Policy, paths: readonly string[]): string[] {
-  const classes = [...policy.classes].map(([name, config]) => ({ name, matches: matcher(config.paths) }));
+  const classes = [...policy.classes].map(([name, config]) => ({
+    name,
+    matches: config.paths ? matcher(config.paths) : () => false,
+  }));
   const names = paths.flatMap((path) => {
     const matched = classes.filter(({ matches }) => matches(path)).map(({ name }) => name);
     return matched.length > 0 ? matched : [DEFAULT_CLASS];
@@ -68,7 +72,7 @@ export function pathFlags(policy: Policy, paths: readonly string[], scripts: rea
     ["tests-edited", "test file", [...tests]],
     ["scripts-edited", "test script", runners],
     ["ci-edited", "CI file", paths.filter(matcher(CI_PATHS))],
-    ["policy-edited", "policy file", paths.filter(matcher([POLICY_FILE, SCHEMAS_DIR]))],
+    ["policy-edited", "policy file", paths.filter((path) => isPolicyFile(path) || path.startsWith(`${SCHEMAS_DIR}/`))],
   ];
   return groups
     .filter(([, , names]) => names.length > 0)

@@ -37,6 +37,7 @@ test("log and show render every type of record, and its text stays text", () => 
     record("draw", draw, { about: [claimed.id] }),
     record("withdrawal", { why: text }, { about: [claimed.id] }),
     record("correction", { entity: "a/b", field: text, winner: fact.id, losers: [claimed.id], rule: "latest" }),
+    record("attempt", { title: text, run: text, reason: text, failing: [text] }, { about: [asked.id] }),
     record("violation", { rule: text, where: text }),
     record("escalation", { breach: "overdue", message: text }, { about: [asked.id], at: hours(-1) }),
   ];

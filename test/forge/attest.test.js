@@ -5,7 +5,7 @@ import { attest } from "../../src/operations/verify/attest.ts";
 import { verify } from "../../src/operations/verify/verify.ts";
 import { POLICY, sandbox } from "../support/sandbox.js";
 
-test("attest, which holds the key, runs no command of the branch that a pull request targets", async () => {
+test("neither attest nor verify runs a command of the branch that a pull request targets", async () => {
   const box = sandbox();
   const repo = box.repo();
   const trace = box.at(".").path("notified");
@@ -19,5 +19,5 @@ test("attest, which holds the key, runs no command of the branch that a pull req
   await repo.as("ci").do(attest, { range: "unreviewed..fix" });
   expect(existsSync(trace)).toBe(false);
   await repo.as("ci").do(verify, { range: "unreviewed..fix" });
-  expect(existsSync(trace)).toBe(true);
+  expect(existsSync(trace)).toBe(false);
 });

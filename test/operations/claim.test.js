@@ -56,12 +56,13 @@ test.each([
   ["a command that cannot fail", { title: "Work", run: ["make test || true"] }, "cannot-fail"],
   ["a token in the title", { ...work, title: `Work ${token}` }, "credential"],
   ["a secret's value in a command", { title: "Work", run: ["grep -v hunter2hunter2 app.txt"] }, "credential"],
-])("%s is refused, and only a violation is stored", async (_, options, code) => {
+])("%s is refused, and only the refusal is stored", async (_, options, code) => {
   const repo = sandbox().repo().with({ DEPLOY_PASSWORD: "hunter2hunter2" });
   const error = await repo.do(claim, options).catch((thrown) => thrown);
   expect(error).toMatchObject({ code, exitCode: 1 });
   const stored = await repo.do(async (session) => [...(await read(session)).records.newest()]);
-  expect(stored).toMatchObject([{ type: "violation", body: { rule: code } }, { type: "identity" }]);
+  const refusal = code === "evidence-failed" ? { type: "attempt" } : { type: "violation", body: { rule: code } };
+  expect(stored).toMatchObject([refusal, { type: "identity" }]);
   expect(JSON.stringify([stored, error.message, error.hint])).not.toMatch(/ghp_|hunter2/);
 });
 

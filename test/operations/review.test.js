@@ -72,8 +72,11 @@ test("the packet shows no pass that a gate would not count", async () => {
   expect(await shown()).toBe("not-run");
   for (const _ of ["flaky", "passing"]) await ci.do(verify, { ids: [id] });
   expect(await shown()).toBe("flaky");
-  lead.write({ ".loopstate/config.yaml": JSON.stringify({ checks: { test: { run } }, setup: "make" }) });
-  expect(await shown()).toBe("not-run");
+  lead.commit("Work");
+  const branch = lead.git("branch", "--show-current");
+  lead.git("switch", "-q", "main");
+  lead.policy({ checks: { test: { run } }, setup: "make" }).commit("Add a set-up");
+  expect((await lead.do(reviewPacket, { id, range: `main..${branch}` })).evidence[0].result).toBe("not-run");
 });
 
 test("a claimant cannot hide a commit from the reviewer by naming it as the base", async () => {

@@ -37,7 +37,9 @@ test("once the policy names verifiers, only theirs count", () => {
 });
 
 test("a pass of another command does not open the gate for the policy's check", () => {
-  const world = worldOf([claim, run("pass")], { checks: { test: { run: "make test-all" } } });
+  const world = worldOf([claim, verdictRecord(claim, "pass", { body: { agreed: false } })], {
+    checks: { test: { run: "make test-all" } },
+  });
   expect(claimGate(world, claim).reasons).toMatchObject([{ code: "not-verified" }]);
 });
 

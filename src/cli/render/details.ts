@@ -1,4 +1,5 @@
 import type { Entry } from "../../records/record.js";
+import { failureText } from "../../rules/commands.js";
 import { isOutdated } from "../../rules/facts/corrections.js";
 import { deliveryOf } from "../../rules/health/view.js";
 import type { Shown } from "../../rules/status.js";
@@ -34,6 +35,8 @@ function detailsOf(world: World, entry: Shown, full: boolean): string[] {
         ...optional("text", full && text),
       ];
     }
+    case "attempt":
+      return field("failed", failureText(entry.body));
     case "escalation": {
       const delivery = deliveryOf(records, entry);
       return field("notified", delivery ? `${relative(delivery.at, now)}, by ${delivery.actor.name}` : "not yet");

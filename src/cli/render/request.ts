@@ -35,6 +35,11 @@ export function requestLines(world: World, request: Request, full: boolean): str
         `${shortId(part.id)} (${statusWords(requestStatus(world, part))}) to ${plain(part.body.to ?? "anyone")}: ${plain(clip(part.body.title, 80))}`,
       ),
     ),
+    ...[...new Map(state.work.flatMap(({ tries }) => tries).map((each) => [each.id, each])).values()]
+      .slice(-EVENTS_SHOWN)
+      .flatMap(({ id, by, at, why }) =>
+        field("attempt", `${shortId(id)} by ${by}, ${relative(at, world.now)}: ${why}`),
+      ),
     ...(events.length > EVENTS_SHOWN ? [`(${plural(events.length - EVENTS_SHOWN, "earlier event")})`] : []),
     ...events.slice(-EVENTS_SHOWN).flatMap((event) => field(event.body.kind, eventText(event, world.now))),
   ];
@@ -63,7 +68,7 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     ["due", due && relative(due, now)],
     ["budget", budget && budgetText(world, budget, state)],
     ["held by", live && hold && !hold.released && `${hold.take.actor.name}; ${lease}`],
-    ["lost by", live && listOf(losers)],
+    ["lost by", live && listOf(losers.map(({ name }) => name))],
     ["answer", answer?.body.text],
   ];
   return terms.filter((term): term is [string, string] => Boolean(term[1]));

@@ -13,6 +13,8 @@ import { field } from "./record.js";
 export function showLines(world: World, entry: Shown, repo: Repo | undefined): string[] {
   const lines = entryLines(world, entry, true);
   if (entry.type === "verdict") return [...lines, ...outputLines(repo, verdictOutputs(entry))];
+  if (entry.type === "attempt")
+    return [...lines, ...outputLines(repo, [{ label: labelOf(entry.body), digest: entry.body.output }])];
   if (entry.type !== "claim") return lines;
   const { subject, evidence = [] } = entry.body;
   const code = Object.entries({

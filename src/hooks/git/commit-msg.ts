@@ -14,9 +14,10 @@ import { recordViolation } from "../../operations/write.js";
 import { patchKey, treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { claimState } from "../../rules/claims.js";
+import { claimLine } from "../../rules/commands.js";
 import { namedClaims, type Uncovered, uncoveredCompletions } from "../../rules/links.js";
 import { first, type World } from "../../rules/world.js";
-import { clip, listOf, shellWord, shortId } from "../../text/plain.js";
+import { clip, listOf, shortId } from "../../text/plain.js";
 import { finalMessage, type MessageStyle, withTrailers } from "./message.js";
 
 /** Further claims on one tree are still found by that tree. */
@@ -102,12 +103,12 @@ function patchesOf(session: Session, { policy }: World, tree: string): string[] 
 function refusal(session: Session, world: World, { commit, words, missing: [missing] }: Uncovered): LoopError {
   const { policy } = world;
   const nearest = nearestClaim(session, world, commit.tree);
-  const title = shellWord(clip(commit.message.split(/\r?\n/)[0] ?? "", 100));
+  const title = commit.message.split(/\r?\n/)[0] ?? "";
   // A plain claim is about the work tree, and would not cover a commit of only part of it.
   const partial = currentTree(session, policy, "work-tree") !== commit.tree;
   // `commit -a` and `commit PATH` stage into an index of their own, which is gone when the hint is followed.
   const stagesItself = session.env.GIT_INDEX_FILE?.endsWith(".lock");
-  const claim = `git loop claim ${title} ${suggestedEvidence(policy)}`;
+
   return refused(
     "uncovered-completion",
     [
@@ -115,9 +116,9 @@ function refusal(session: Session, world: World, { commit, words, missing: [miss
       ...(missing ? [`claim ${shortId(missing)} is not in this clone; git loop sync may bring it`] : []),
       ...(nearest ? [`the nearest claim, ${shortId(nearest.id)}, differs in ${listOf(nearest.paths, 10)}`] : []),
     ].join("\n"),
-    partial ? `${claim} --staged` : claim,
+    claimLine(title, `${suggestedEvidence(policy)}${partial ? " --staged" : ""}`),
     ...(partial && stagesItself ? ["first git add what you mean to commit: the work tree holds more than that"] : []),
-    `not done? git loop claim ${title} --blocked "<what is missing>", and commit without those words`,
+    `not done? ${claimLine(title, '--blocked "<what is missing>"')}, and commit without those words`,
   );
 }
 

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { toLoopError } from "../../errors.js";
+import { workTreeFiles } from "../../git/trees.js";
 import { bytesOf } from "../../operations/install/files.js";
 import { loadPolicy } from "../../operations/read.js";
 import type { Session } from "../../operations/session.js";
-import { POLICY_FILE } from "../../policy/policy.js";
+import { POLICY_PATHSPEC } from "../../policy/policy.js";
 
 /** Says what went wrong, without stopping git. */
 export function warn({ say }: Session, thrown: unknown): void {
@@ -27,6 +28,8 @@ async function isObserving(session: Session): Promise<boolean> {
     return (await loadPolicy(session)).config.mode === "observe";
   } catch {
     // A mistake elsewhere in the policy must not start the refusals.
-    return /^(\xef\xbb\xbf)?mode: *["']?observe\b/m.test(bytesOf(join(session.repo.cwd, POLICY_FILE)) ?? "");
+    const says = (file: string) =>
+      /^(\xef\xbb\xbf)?mode: *["']?observe\b/m.test(bytesOf(join(session.repo.cwd, file)) ?? "");
+    return workTreeFiles(session.repo, [POLICY_PATHSPEC]).some(says);
   }
 }

@@ -1,6 +1,8 @@
+import { refused } from "../../errors.js";
+import { isDryRun } from "../../git/push-intent.js";
 import { defaultBranchTip, listRefs, resolve, resolveCommit } from "../../git/refs.js";
 import { remoteUrl } from "../../git/remote.js";
-import { LEDGER_REF } from "../../git/repo.js";
+import { LEDGER_REF, LOCAL_REFS } from "../../git/repo.js";
 import { trackingRef } from "../../ledger/transport.js";
 import { loadPolicy } from "../../operations/read.js";
 import type { Session } from "../../operations/session.js";
@@ -27,10 +29,21 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
   const exchange = (fetchOnly: boolean) =>
     sync(session, { fetchOnly, unattendedMs: NETWORK_MS }).catch((error) => warn(session, error));
 
+  const isPrivate = policy.config.sync?.remote !== undefined;
+  const leak = updates.find(({ ref, to }) => to && (ref === LEDGER_REF || ref.startsWith(`${LOCAL_REFS}/remotes/`)));
+  if (leak && isPrivate && !isHome) {
+    throw refused(
+      "private-ledger",
+      `this push would send the ledger (${leak.ref}) to another remote than the policy's sync.remote`,
+      "to send only code: git push --all, then git push --tags",
+      "to send the records too: git push --no-verify",
+    );
+  }
+
   await unlessObserving(session, async () => {
     for (const update of updates.filter((each) => each.ref.startsWith("refs/heads/") && !isLedger(each))) {
       let uncovered = uncoveredBy(session, policy, update);
-      if (uncovered.length > 0 && isHome) {
+      if (uncovered.length > 0 && (isHome || isPrivate)) {
         // A colleague's commit may be covered by a claim that this clone has not fetched.
         await exchange(true);
         uncovered = uncoveredBy(session, policy, update);
@@ -42,9 +55,13 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
   });
 
   // Moving a ref that the user's own push is about to move would make that push fail.
-  if (!isHome || updates.some(isLedger)) return;
+  if (!(isHome || isPrivate) || updates.some(isLedger)) return;
   const tip = ledger.tip();
-  if (tip && tip !== resolve(repo, trackingRef(policy.sync))) await exchange(false);
+  if (!tip || tip === resolve(repo, trackingRef(policy.sync))) return;
+  const dry = isDryRun();
+  if (dry === undefined)
+    session.say("hint: cannot tell whether this push is a dry run; git loop sync sends the records");
+  if (dry === false) await exchange(false);
 }
 
 function uncoveredBy(session: Session, policy: Policy, { from, to }: Update) {

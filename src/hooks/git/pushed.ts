@@ -1,4 +1,5 @@
 // What pre-push and pre-receive share: the test of a branch's new commits.
+
 import { text } from "node:stream/consumers";
 import { type LoopError, refused } from "../../errors.js";
 import { commitIds, listCommits } from "../../git/history.js";
@@ -9,11 +10,12 @@ import { recordLinesAt, validRecords } from "../../ledger/record-files.js";
 import { suggestedEvidence } from "../../operations/claim.js";
 import { codeCommits } from "../../operations/commits.js";
 import type { Session } from "../../operations/session.js";
-import { POLICY_FILE, type Policy } from "../../policy/policy.js";
+import { POLICY_PATHSPEC, type Policy } from "../../policy/policy.js";
+import { claimLine } from "../../rules/commands.js";
 import { layered } from "../../rules/layered.js";
 import { completionIn, type Uncovered, uncoveredCompletions } from "../../rules/links.js";
 import type { Records } from "../../rules/world.js";
-import { clip, shellWord, shortId } from "../../text/plain.js";
+import { clip, shortId } from "../../text/plain.js";
 
 /** One ref of a push. An end is undefined where the ref is created or deleted. */
 export interface Update {
@@ -48,7 +50,7 @@ export function uncoveredIn(session: Session, { tip, known, target, policy, reco
 
 /** For a history's first push: the commits from before it had a policy, which nobody could have claimed. */
 export function beforeThePolicy(repo: Repo, tip: string): string[] {
-  const adopted = splitLines(git(repo, ["rev-list", "--topo-order", tip, "--", POLICY_FILE])).at(-1);
+  const adopted = splitLines(git(repo, ["rev-list", "--topo-order", tip, "--", POLICY_PATHSPEC])).at(-1);
   return adopted ? commitIds(repo, ["--no-walk", `${adopted}^@`]) : [];
 }
 
@@ -62,13 +64,13 @@ export function pushRefusal(policy: Policy, ref: string, uncovered: readonly Unc
       ? `${which} names claim ${shortId(missing)}, and its records are missing here`
       : `${which} says "${clip(words, 80)}", but no live claim covers it`;
   });
-  const title = shellWord(clip(uncovered.at(-1)?.commit.message.split(/\r?\n/)[0] ?? "", 100));
+  const title = uncovered.at(-1)?.commit.message.split(/\r?\n/)[0] ?? "";
   return refused(
     "uncovered-completion",
     [...lines, ...(uncovered.length > MOST_SHOWN ? [`and ${uncovered.length - MOST_SHOWN} earlier commits`] : [])].join(
       "\n",
     ),
-    `on a clean checkout of that branch: git loop claim ${title} ${suggestedEvidence(policy)}`,
+    `on a clean checkout of that branch: ${claimLine(title, suggestedEvidence(policy))}`,
     "claimed already? git loop sync in the clone that made the claim, then push again",
     "not done? reword the commit",
   );

@@ -1,6 +1,5 @@
 import { messageOf } from "../../errors.js";
 import { withLock } from "../../ledger/lock.js";
-import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { newEscalations, unsentNotices } from "../../rules/health/escalation.js";
 import { plural } from "../../text/plain.js";
@@ -8,16 +7,6 @@ import { loadPolicy, read } from "../read.js";
 import type { Session } from "../session.js";
 import { readState, writeState } from "../state-files.js";
 import { write, writeOne } from "../write.js";
-
-export interface EscalateOptions {
-  /** A trusted policy, such as the target branch's, in place of the work tree's. */
-  policy?: Policy;
-  /**
-   * The commit that `policy` comes from. A `notify` command then runs in a checkout of it, since the work tree's script
-   * may be the change's. With `policy` and no commit, a command is left for a later call, and only a webhook is used.
-   */
-  commit?: string;
-}
 
 export interface Escalated {
   recorded: Entry<"escalation">[];
@@ -28,11 +17,11 @@ export interface Escalated {
 }
 
 /** Records each new breach, and delivers what is undelivered. It only warns, so that it never fails its caller. */
-export async function escalate(session: Session, options: EscalateOptions = {}): Promise<Escalated> {
+export async function escalate(session: Session): Promise<Escalated> {
   const result: Escalated = { recorded: [], delivered: 0, wrote: false };
   if (!session.repo.writable) return result;
   try {
-    const policy = options.policy ?? (await loadPolicy(session));
+    const policy = await loadPolicy(session);
     const to = { policy, to: "ledger" } as const;
     // Most calls find nothing, and need not take the lock to see that.
     if (newEscalations(await read(session, policy)).length > 0) {
@@ -45,7 +34,7 @@ export async function escalate(session: Session, options: EscalateOptions = {}):
     await aloneInClone(session, async () => {
       const notices = unsentNotices(await read(session, policy));
       if (notices.length === 0) return;
-      const failure = await (await import("./notify.js")).notify(session, target, notices, options);
+      const failure = await (await import("./notify.js")).notify(session, target, notices, policy);
       if (failure) {
         session.say(
           `warning: ${plural(notices.length, "escalation")} not delivered: ${failure}; the next sync tries again`,

@@ -3,10 +3,10 @@ import { ownEnvironment, runCommand } from "../../evidence/command.js";
 import { Workspace } from "../../evidence/workspace.js";
 import type { HealthConfig } from "../../generated/types.js";
 import { resolve } from "../../git/refs.js";
+import type { Policy } from "../../policy/policy.js";
 import type { Notice } from "../../rules/health/escalation.js";
 import { plain, plainJson } from "../../text/plain.js";
 import type { Session } from "../session.js";
-import type { EscalateOptions } from "./escalate.js";
 
 const TIMEOUT_MS = 15_000;
 const LINES_OF_TEXT = 10;
@@ -18,11 +18,11 @@ export async function notify(
   session: Session,
   target: NonNullable<HealthConfig["notify"]>,
   notices: Notice[],
-  trust: EscalateOptions,
+  policy: Policy,
 ): Promise<string | undefined> {
   const payload = `${plainJson({ text: textOf(notices), escalations: notices })}\n`;
   if (typeof target === "string") {
-    return isWebhook(target) ? post(session, target, payload) : run(session, target, payload, trust);
+    return isWebhook(target) ? post(session, target, payload) : run(session, target, payload, policy);
   }
   const url = session.env[target.env]?.trim();
   if (!url) return `$${target.env} is not set`;
@@ -59,7 +59,9 @@ async function post({ signal }: Session, address: string, body: string): Promise
   }
 }
 
-async function run(session: Session, command: string, input: string, { policy, commit }: EscalateOptions) {
+/** Away from the default branch it runs in a checkout of that, since the work tree's script may be a stranger's. */
+async function run(session: Session, command: string, input: string, policy: Policy) {
+  const { commit } = policy;
   const { repo, env, signal } = session;
   const runIn = async (cwd: string) => {
     // Its output is dropped: a failing curl would print the address.
@@ -68,8 +70,8 @@ async function run(session: Session, command: string, input: string, { policy, c
     if (timedOut) return "health.notify timed out";
     return exit === 0 ? undefined : `health.notify exited with ${exit ?? "a signal"}`;
   };
-  if (!policy) return runIn(repo.cwd);
-  const tree = commit && resolve(repo, `${commit}^{tree}`);
+  if (!commit) return runIn(repo.cwd);
+  const tree = resolve(repo, `${commit}^{tree}`);
   if (!tree) return "health.notify is a command, and the code of its policy is not at hand";
   const workspace = new Workspace(session, { notCode: policy.notCode }, { tree, commit }, false);
   const ended = await workspace.use(runIn).finally(() => workspace.dispose());

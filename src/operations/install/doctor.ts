@@ -1,15 +1,16 @@
 import { join } from "node:path";
 import { couldNot, toLoopError } from "../../errors.js";
-import { resolve } from "../../git/refs.js";
+import { resolve, resolveCommit } from "../../git/refs.js";
 import { remoteTip, remoteUrl } from "../../git/remote.js";
 import { attributeOf, getConfig, hooksDir } from "../../git/settings.js";
-import { fileAt } from "../../git/trees.js";
 import { trackingRef } from "../../ledger/transport.js";
 import { POLICY_FILE, type Policy, policyFrom, RECORDS_DIR } from "../../policy/policy.js";
 import { keysOfActor } from "../../rules/actors.js";
 import { first } from "../../rules/world.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { currentWriter, requireOwnKey } from "../actor.js";
+import { configAt, policyFileIn } from "../policy-files.js";
+import { withOwnChecks } from "../policy-in-force.js";
 import { loadPolicy } from "../read.js";
 import type { Session } from "../session.js";
 import { bytesOf, isPresent } from "./files.js";
@@ -69,10 +70,12 @@ export async function doctor(session: Session): Promise<Diagnosis> {
 
 async function examinePolicy(session: Session): Promise<Finding> {
   const { repo } = session;
-  const { checks, config } = await loadPolicy(session);
-  const committed = fileAt(repo, "HEAD", POLICY_FILE) !== undefined;
+  const { checks, config, doubt } = await withOwnChecks(session, await loadPolicy(session));
+  if (doubt) return fail(doubt.message, doubt.hint);
+  const head = resolveCommit(repo, "HEAD");
+  const committed = head !== undefined && (await configAt(session, head)) !== undefined;
   if (!committed && !repo.workTree) return warn("HEAD has no policy, so the defaults apply", `push a ${POLICY_FILE}`);
-  if (!committed && !isPresent(join(repo.cwd, POLICY_FILE))) return fail(`there is no ${POLICY_FILE}`, "git loop init");
+  if (!committed && !policyFileIn(repo.cwd)) return fail(`there is no ${POLICY_FILE}`, "git loop init");
   if (!committed)
     return warn("it is valid, and not committed: other clones and CI cannot see it", "git add .loopstate, and commit");
   if (checks.size === 0) return warn("it names no check", `add your test command under checks in ${POLICY_FILE}`);

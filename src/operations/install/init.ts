@@ -5,10 +5,12 @@ import { remoteUrl } from "../../git/remote.js";
 import { requireWritable } from "../../git/repo.js";
 import { POLICY_FILE, type Policy } from "../../policy/policy.js";
 import { decode } from "../../text/decode.js";
+import { configInWorkTree, policyFileIn } from "../policy-files.js";
+import { withOwnChecks } from "../policy-in-force.js";
 import { loadPolicy } from "../read.js";
 import type { Session } from "../session.js";
 import { sync } from "../sync.js";
-import { addLine, isLink, isPresent, newlineOf, put } from "./files.js";
+import { addLine, isLink, newlineOf, put } from "./files.js";
 import { installHooks, shownPaths } from "./hook-files.js";
 import { selectDriver } from "./merge-driver.js";
 import { projectsIn, REPORT_PATTERN } from "./project.js";
@@ -47,9 +49,9 @@ export async function init(session: Session, { observe = false }: InitOptions = 
   );
   if (link) throw badInput("symbolic-link", `${link} is a symbolic link`, "replace it with what it points to");
 
-  const existed = isPresent(join(workTree, POLICY_FILE));
+  const existed = (await configInWorkTree(session)) !== undefined;
   const written = existed ? await keepPolicy(session, workTree, observe) : createPolicy(session, workTree, observe);
-  const policy = await loadPolicy(session);
+  const policy = await withOwnChecks(session, await loadPolicy(session));
   const changed = [...written, ...selectDriver(repo, workTree), ...installHooks(session, CLIENT_HOOKS)];
   return {
     policy: existed ? (written.length > 0 ? "changed" : "kept") : "created",
@@ -72,7 +74,7 @@ function createPolicy({ say }: Session, workTree: string, observe: boolean): str
 async function keepPolicy(session: Session, workTree: string, observe: boolean): Promise<string[]> {
   const { config } = await loadPolicy(session);
   if (!observe || config.mode === "observe") return [];
-  const path = join(workTree, POLICY_FILE);
+  const path = join(workTree, policyFileIn(workTree) ?? POLICY_FILE);
   if (isLink(path)) throw badInput("symbolic-link", `${POLICY_FILE} is a symbolic link`, "add mode: observe by hand");
   const text = decode(readFileSync(path), POLICY_FILE);
   const document = (await import("yaml")).parseDocument(text);

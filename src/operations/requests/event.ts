@@ -1,8 +1,11 @@
+import { hostname } from "node:os";
 import type { EventBody } from "../../generated/types.js";
+import { sha256 } from "../../records/record.js";
 import { resolveRecord } from "../../rules/ids.js";
 import type { Event } from "../../rules/requests/lease.js";
 import { type RequestState, requestState } from "../../rules/requests/state.js";
 import type { World } from "../../rules/world.js";
+import { shortId } from "../../text/plain.js";
 import { requireOwnKey, type Writer } from "../actor.js";
 import type { Session } from "../session.js";
 import { recordingRefusals, write } from "../write.js";
@@ -26,3 +29,6 @@ export async function writeEvent(
 }
 
 export const textOrNone = (text: string | undefined): string | undefined => (text?.trim() ? text : undefined);
+
+/** Tells this work tree from every other, and says nothing of where it is. */
+export const placeOf = ({ repo }: Session): string => shortId(sha256(`${hostname()}\n${repo.gitDir}`));

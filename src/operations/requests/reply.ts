@@ -24,7 +24,7 @@ export async function reply(session: Session, { id, text, cost }: ReplyOptions):
     const closer = isQuestion(request)
       ? `an answer from ${request.body.to ?? "someone else"}`
       : `git loop claim --closes ${shortId(request.id)}${request.body.items?.length ? ":<item>" : ""}`;
-    remark = state.live && !mayAnswer(policy, actor, request) ? closer : undefined;
+    remark = state.live && !state.blocked && !mayAnswer(policy, actor, request) ? closer : undefined;
     return { kind: "reply", text, cost };
   });
   if (remark) session.say(`warning: this reply closes nothing; that takes ${remark}`);

@@ -1,5 +1,6 @@
 import { badInput } from "../../errors.js";
 import type { RequestBody, RequestItem } from "../../generated/types.js";
+import { resolveCommit } from "../../git/refs.js";
 import type { Policy } from "../../policy/policy.js";
 import { itemOf } from "../../rules/closes.js";
 import { resolveRecord } from "../../rules/ids.js";
@@ -44,7 +45,7 @@ export interface RequestOptions {
 export async function request(session: Session, options: RequestOptions): Promise<Shown<"request">> {
   const entry = await recordingRefusals(session, "request", ["credential"], () =>
     writeOne<"request">(session, (world) => {
-      const body = bodyOf(world, options);
+      const body = { ...bodyOf(world, options), commit: resolveCommit(session.repo, "HEAD") };
       return { type: "request", body, about: [...new Set([body.partOf ?? [], body.after ?? []].flat())] };
     }),
   );

@@ -2,11 +2,11 @@ import { couldNot } from "../../errors.js";
 import type { Artifact, Flag, TestCounts } from "../../generated/types.js";
 import { diffText } from "../../git/diff.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
-import { definitionOf } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { claimState, type Outcome, outcomeOf } from "../../rules/claims.js";
 import { type Command, commandFor } from "../../rules/commands.js";
 import { distinctFlags } from "../../rules/gate/gate.js";
+import { sameRunAs } from "../../rules/gate/requirements.js";
 import { getOf, type World } from "../../rules/world.js";
 import { shortId } from "../../text/plain.js";
 import type { Session } from "../session.js";
@@ -49,7 +49,9 @@ export function packetOf({ repo }: Session, subject: Reviewed): Packet {
   const verdictsOn = (claim: Entry<"claim">) =>
     claimState(world, claim).runs.filter(({ body }) => body.tree === code.tree);
   const evidence = claims.flatMap((claim) =>
-    (claim.body.evidence ?? []).map((item) => evidenceOf(world, commandFor(world.policy, item), verdictsOn(claim))),
+    (claim.body.evidence ?? []).map((item) =>
+      evidenceOf(world, commandFor(world.policy, item), verdictsOn(claim), !subject.range),
+    ),
   );
   const requests = claims
     .flatMap(({ body }) => body.closes ?? [])
@@ -68,13 +70,15 @@ export function packetOf({ repo }: Session, subject: Reviewed): Packet {
   };
 }
 
-/** As a gate weighs them: only runs of today's definition count, and a later pass hides no failure. */
-function evidenceOf({ policy }: World, command: Command, verdicts: Entry<"verdict">[]): PacketEvidence {
-  const definition = definitionOf(command, policy.config.setup);
+/** As a gate weighs them: a range needs runs of today's definition, and a later pass hides no failure. */
+function evidenceOf(
+  { policy }: World,
+  command: Command,
+  verdicts: Entry<"verdict">[],
+  anyAgreed: boolean,
+): PacketEvidence {
   const seen = verdicts.flatMap(({ actor, body: { runs = [] } }) =>
-    runs
-      .filter((run) => run.definition === definition && !run.reproduction)
-      .map((run) => ({ ...run, verifier: actor.name })),
+    runs.filter(sameRunAs({ policy, anyAgreed }, command)).map((run) => ({ ...run, verifier: actor.name })),
   );
   const result = outcomeOf(seen) ?? "not-run";
   const tests = seen.findLast((run) => run.result === result)?.attempts.at(-1)?.tests;

@@ -76,7 +76,7 @@ async function trustedPlan(session: Session, { plan: given, results = [] }: Atte
   const policy = base ? await policyAt(session, base) : await loadPolicy(session);
   const writer = currentWriter(session, policy);
   const signatures = (plan.sigs ?? []).filter((sig) => isValidSignature(sig, "plan", idOf(plan)));
-  // The plan names the commit that this policy came from, so only the work tree's policy may vouch for another key.
+  // The plan names the commit that this policy came from, so only the policy in force may vouch for another key.
   const keys = [
     writer.key?.publicKey,
     ...(signatures.length > 0 ? keysOfActor(await loadPolicy(session), writer.actor.name) : []),

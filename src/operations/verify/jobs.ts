@@ -10,7 +10,7 @@ export function stepFor(
   jobs: JobList,
   policy: Policy,
   { code, old, diff }: Trial,
-  command: Command,
+  command: Command & Pick<Job, "setting">,
   compare: boolean,
   tried?: Trial["claims"][number],
 ): Step {
@@ -33,8 +33,15 @@ export function stepFor(
 export class JobList {
   private readonly jobs = new Map<string, Job>();
 
-  add(code: Code & Pick<Job, "overlay">, command: Command, ifFailed?: string): string {
-    const id = digestOf([code.tree, code.overlay?.tree, code.overlay?.paths, command.run, command.report]);
+  add(code: Code & Pick<Job, "overlay">, command: Command & Pick<Job, "setting">, ifFailed?: string): string {
+    const id = digestOf([
+      code.tree,
+      code.overlay?.tree,
+      code.overlay?.paths,
+      command.run,
+      command.report,
+      command.setting,
+    ]);
     const held = this.jobs.get(id);
     const always = !ifFailed || (held && !held.ifFailed);
     const conditions = always ? undefined : [...new Set([...(held?.ifFailed ?? []), ifFailed])];

@@ -1,4 +1,6 @@
 // Decides what is to be run. It may hold the key, so it runs none of the change's code.
+
+import { couldNot } from "../../errors.js";
 import { settingOf } from "../../evidence/workspace.js";
 import type { Plan, Target } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
@@ -17,6 +19,8 @@ import { read } from "../read.js";
 import type { Session } from "../session.js";
 import { claimsMadeHere } from "../snapshots.js";
 import { writeAny } from "../write.js";
+import type { Definitions } from "./definitions.js";
+import { definitionsFor, isAgreed } from "./definitions.js";
 import { drawFor } from "./draw.js";
 import { JobList, stepFor } from "./jobs.js";
 import { claimTrials, rangeTrial, type Trial } from "./select.js";
@@ -46,6 +50,7 @@ export async function planVerification(session: Session, options: PlanOptions): 
   const range = options.range === undefined ? undefined : await readRange(session, options.range);
   const world = range?.world ?? (await read(session));
   const { policy } = world;
+  if (policy.doubt) throw couldNot(policy.doubt.code, policy.doubt.message, policy.doubt.hint);
   const writer = currentWriter(session, policy);
   if (range?.carried.length && session.repo.writable)
     await writeAny(session, () => range.carried, { policy, writer, to: "ledger" });
@@ -55,9 +60,14 @@ export async function planVerification(session: Session, options: PlanOptions): 
     ? [rangeTrial(session, range, ids)]
     : claimTrials(session, world, ids, writer.actor.name, madeHere);
   const refused: Planned["refused"] = [];
+  const definitions = new Map<Trial, Definitions>();
   for (const trial of trials) {
+    const defined = range
+      ? { policy, agreed: await isAgreed(session, policy, range.base), redefined: [] }
+      : await definitionsFor(session, world, trial);
+    definitions.set(trial, defined);
     trial.claims = trial.claims.filter(({ claim }) => {
-      const reason = whyNotRun(policy, claim, options.allowCommands || madeHere.has(claim.id));
+      const reason = whyNotRun(defined.policy, claim, options.allowCommands || madeHere.has(claim.id));
       if (reason) refused.push({ id: claim.id, reason });
       if (!claim.body.evidence?.length) session.say(`claim ${shortId(claim.id)} has only artifacts: it needs a review`);
       return !reason && claim.body.evidence?.length;
@@ -77,19 +87,26 @@ export async function planVerification(session: Session, options: PlanOptions): 
     draws.some(({ about }) => about?.[0] === claim.id) && standsIn(drawn, claimState(drawn, claim), diff);
 
   const jobs = new JobList();
-  const targets = trials.flatMap((trial) => {
+  const targets = [...definitions].flatMap(([trial, { policy, agreed, redefined }]) => {
     const toRun = trial.claims.filter(({ claim }) => !isLetThrough(claim, trial));
     const cited = trial.claims.flatMap(({ claim }) => commandsOf(policy, claim).map(({ check }) => check));
-    const required = (range ? requiredChecks : listedChecks)(policy, trial.diff.classes).filter(
-      ({ name }) => !cited.includes(name),
-    );
+    const closesWork = range || trial.claims.some(({ claim }) => claim.body.closes?.length);
+    const wanted = (closesWork ? requiredChecks : listedChecks)(policy, trial.diff.classes);
+    const required = wanted.filter(({ name }) => !cited.includes(name));
+    const { setup, reuse } = policy.config;
+    const setting = policy === world.policy ? undefined : { setup, reuse };
     const target = (commands: Command[], tried?: Trial["claims"][number]): Target => ({
       claim: tried?.claim.id,
       tree: trial.code.tree,
       patch: trial.diff.patch,
       classes: trial.diff.classes,
       flags: trial.diff.flags,
-      steps: commands.map((command) => stepFor(jobs, policy, trial, command, Boolean(range), tried)),
+      agreed,
+      required: wanted.map(({ name }) => name),
+      steps: commands.map((command) => ({
+        ...stepFor(jobs, policy, trial, { ...command, setting }, Boolean(range), tried),
+        redefined: redefined.includes(command.check ?? "") || undefined,
+      })),
     });
     return [
       ...toRun.map((tried) => target(commandsOf(policy, tried.claim), tried)),

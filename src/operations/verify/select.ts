@@ -1,4 +1,5 @@
 // Which claims a `verify` is for, and the code that each is run on.
+
 import { badInput } from "../../errors.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
 import { defaultBranchTip, mergeBase, resolveCommit } from "../../git/refs.js";
@@ -15,6 +16,7 @@ import { codeCommits } from "../commits.js";
 import { codeTreeOf, type Range } from "../range.js";
 import type { Session } from "../session.js";
 import { currentBase } from "../subject.js";
+import { startOfWork } from "./start.js";
 
 export interface Code {
   tree: string;
@@ -113,10 +115,11 @@ function ownCode(
 
 export function claimTrial(
   session: Session,
-  { policy }: World,
+  world: World,
   claim: Entry<"claim">,
   history: readonly CodeCommit[],
 ): Trial {
+  const { policy } = world;
   const { tree = "", base, patch = "" } = claim.body.subject ?? {};
   // After a rebase the claimed tree may be gone. The commit that holds the very same patch stands for it.
   const moved = history.findLast(({ patches }) => patches.includes(patch));
@@ -125,7 +128,8 @@ export function claimTrial(
   if (!code)
     return { code: { tree }, diff: { paths: [], patch: undefined, classes: [], flags: [] }, claims: [{ claim }] };
   const from = own || moved?.patches[0] !== patch ? base : moved?.parents[0];
-  const commit = from && startOfChange(session, policy, from);
+  const left = from && startOfChange(session, policy, from);
+  const commit = left && startOfWork(session, world, claim, left);
   const old = commit ? { tree: codeTreeOf(session, commit, policy.notCode), commit } : undefined;
   return {
     code,

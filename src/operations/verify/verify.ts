@@ -34,10 +34,10 @@ export interface Verification {
 export async function verify(session: Session, options: VerifyOptions = {}): Promise<Verification> {
   expireOld(session);
   const planned = await planVerification(session, options);
-  const { plan, policy } = planned;
+  const { plan } = planned;
   const verification = await recordResults(session, planned, await execute(session, plan, plan.jobs, options));
-  // `attest` leaves this to `sync`: it holds the key, and anyone who can push a branch can write a target's `notify`.
-  await escalate(session, plan.range ? { policy, commit: plan.range.base } : {});
+  // `attest` leaves this to `sync`, since it holds the key.
+  await escalate(session);
   return verification;
 }
 

@@ -4,8 +4,9 @@ import type { Changed } from "../facts/fact.js";
 import { thresholdsOf } from "../health/alarm.js";
 import { after } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
+import type { Taker } from "../requests/lease.js";
 import { hasPassed } from "../requests/state.js";
-import { answeredTag, blocksTag, heldTag, inboxTag, lostTag, requestsView } from "../requests/view.js";
+import { answeredTag, blocksTag, heldTag, inboxTag, lostBy, requestsView } from "../requests/view.js";
 import { allRows, getOf, type Row, type View, type World } from "../world.js";
 import { factSection } from "./facts.js";
 import { type Context, fit } from "./fit.js";
@@ -14,6 +15,8 @@ import { answeredEntry, blockingEntry, claimEntry, inboxEntry, lostEntry } from 
 
 export interface Turn {
   actor: string;
+  /** The work tree that the actor is in. */
+  place?: string;
   /** The names of the facts for the paths in hand; undefined when no path is. */
   facts?: string[];
   changed?: Changed;
@@ -29,12 +32,13 @@ interface Source {
 }
 
 /** Every heading and command in it is ours. Text from a record appears only through `quote`. */
-export function contextOf(world: World, { actor, budget, facts, changed }: Turn): Context {
+export function contextOf(world: World, { actor, place, budget, facts, changed }: Turn): Context {
   const { records, policy, now } = world;
   const tagged = (view: View<unknown>, tag: string): Source => ({
     count: records.count(view, policy, tag),
     rows: allRows(records, view, policy, tag),
   });
+  const taker = { name: actor, place };
   const listed = (rows: Row<unknown>[]): Source => ({ count: rows.length, rows });
   const section = (heading: string, noun: string, sources: Source[], formsOf: (id: string) => string[]) => ({
     heading,
@@ -44,9 +48,9 @@ export function contextOf(world: World, { actor, budget, facts, changed }: Turn)
       for (const { rows } of sources) for (const { subject } of rows) yield formsOf(subject);
     })(),
   });
-  const asRequest = (entryOf: (world: World, request: Request, actor: string) => string[]) => (id: string) => {
+  const asRequest = (entryOf: (world: World, request: Request, taker: Taker) => string[]) => (id: string) => {
     const request = getOf(records, id, "request");
-    return request ? entryOf(world, request, actor) : [];
+    return request ? entryOf(world, request, taker) : [];
   };
   const asClaim = (id: string) => {
     const claim = getOf(records, id, "claim");
@@ -68,7 +72,7 @@ export function contextOf(world: World, { actor, budget, facts, changed }: Turn)
   ];
   const failed = [tagged(claimsView, openTag("failed", actor)), tagged(claimsView, openTag("flaky", actor))];
   const sections = [
-    section("Takes that you lost", "lost take", [tagged(requestsView, lostTag(actor))], asRequest(lostEntry)),
+    section("Takes that you lost", "lost take", [listed(lostBy(world, taker))], asRequest(lostEntry)),
     section("Your failed claims", "failed claim", failed, asClaim),
     section("Your inbox", "request", inbox, asRequest(inboxEntry)),
     factSection(world, facts, budget, changed),

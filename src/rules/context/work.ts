@@ -1,13 +1,15 @@
 // An actor's requests and claims, as entries of their context.
+
 import type { Entry } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { relative } from "../../text/time.js";
-import { sameName } from "../actors.js";
 import { claimState } from "../claims.js";
 import { labelOf } from "../commands.js";
 import { claimCommandFor } from "../gate/request.js";
 import { ROW_LABELS, tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
+import type { Taker } from "../requests/lease.js";
+import { sameTaker, takerOf } from "../requests/lease.js";
 import { hasPassed, type RequestState, requestState, statusAt } from "../requests/state.js";
 import { takeRefusal } from "../requests/take.js";
 import type { World } from "../world.js";
@@ -28,7 +30,7 @@ function headOf({ now }: World, state: RequestState, party: string): string {
   return `${kind} ${shortId(id)} (${facts.filter(Boolean).join(", ")}): ${quote(body.title)}`;
 }
 
-export function inboxEntry(world: World, request: Request, name: string): string[] {
+export function inboxEntry(world: World, request: Request, taker: Taker): string[] {
   const state = requestState(world, request);
   const { items = [], description, blocking } = request.body;
   const open = state.work.map(({ row }) => row).filter(({ closed }) => !closed);
@@ -37,12 +39,16 @@ export function inboxEntry(world: World, request: Request, name: string): string
     description && `details: ${quote(description, 300)}`,
     ...rows.slice(0, ROWS_SHOWN).map((row) => `row ${ROW_LABELS[row.state]}: ${quote(row.name, 60)}`),
     rows.length > ROWS_SHOWN && `${rows.length - ROWS_SHOWN} more open rows: git loop show ${shortId(request.id)}`,
-    nextStep(world, state, name),
+    ...open
+      .flatMap((row) => state.work.find((each) => each.row === row)?.tries ?? [])
+      .slice(-3)
+      .map(({ by, at, why }) => `failed attempt by ${quote(by, 40)}, ${relative(at, world.now)}: ${quote(why, 300)}`),
+    nextStep(world, state, taker),
   ]);
 }
 
 /** Only a command that would be accepted now. */
-function nextStep(world: World, state: RequestState, name: string): string {
+function nextStep(world: World, state: RequestState, taker: Taker): string {
   const { request, hold, unapproved, waitsFor, spent, work } = state;
   const id = shortId(request.id);
   if (unapproved) return `not yet: a person must approve ${shortId(unapproved.id)}`;
@@ -52,10 +58,10 @@ function nextStep(world: World, state: RequestState, name: string): string {
   }
   if (isQuestion(request)) return `next: git loop reply ${id} "<answer>"`;
   const row = work.find(({ row }) => !row.closed && row.state !== "pending")?.row;
-  if (row && hold && statusAt(state, world.now) === "taken" && sameName(hold.take.actor.name, name)) {
+  if (row && hold && statusAt(state, world.now) === "taken" && sameTaker(takerOf(hold.take), taker)) {
     return `next: ${claimCommandFor(world, row)}\n  your lease ends ${relative(hold.until, world.now)}; to renew it: git loop progress ${id}`;
   }
-  return takeRefusal(world, state, name) ? "not for you to take" : `next: git loop take ${id}`;
+  return takeRefusal(world, state, taker) ? "not for you to take" : `next: git loop take ${id}`;
 }
 
 export function blockingEntry(world: World, request: Request): string[] {

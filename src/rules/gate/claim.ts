@@ -1,7 +1,7 @@
 import type { Entry } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
 import { claimState } from "../claims.js";
-import { listedChecks, reviewGrounds } from "../classes.js";
+import { listedChecks, requiredChecks, reviewGrounds } from "../classes.js";
 import { commandOfCheck } from "../commands.js";
 import { distinctFlags, type Gate } from "./gate.js";
 import { standsIn } from "./range.js";
@@ -15,11 +15,17 @@ import {
   reviewReasons,
 } from "./requirements.js";
 
+/** What a request's row asks of a claim besides: every check that its change requires, as a range does. */
+export interface RowTerms {
+  /** False for an item with a check of its own, which may only ask that something be confirmed. */
+  needsChange: boolean;
+}
+
 /**
  * One claim, without git: its evidence, and the checks and review that its classes name. It may have been judged on its
  * own tree or, after a rebase, on later code; any one of those trees can open the gate.
  */
-export function claimGate(basis: Basis, claim: Entry<"claim">): Gate {
+export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): Gate {
   const state = claimState(basis, claim);
   const id = shortId(claim.id);
   const closed = (code: string, message: string, hint: string): Gate => ({
@@ -32,20 +38,31 @@ export function claimGate(basis: Basis, claim: Entry<"claim">): Gate {
   if (state.status === "failed") return closed("failed", `claim ${id} failed`, `git loop show ${id}; ${again}`);
   if (!claim.body.subject || !state.live) return closed(state.status, `claim ${id} is ${state.status}`, again);
 
+  const { doubt } = basis.policy;
+  if (doubt) return closed(doubt.code, doubt.message, doubt.hint);
+
   const judged = [...state.runs, ...state.reviews, ...state.draws];
   const trees = new Set([claim.body.subject.tree, ...judged.flatMap(({ body }) => body.tree ?? [])]);
   const classes = [...new Set(judged.flatMap(({ body }) => body.classes ?? []))];
   const flags = distinctFlags(state.runs.flatMap(({ body }) => body.flags ?? []));
   const letThrough = standsIn(basis, state, { patch: claim.body.subject.patch, classes });
   const gates = [...trees].map((tree): Gate => {
-    const bench = benchFor(basis, tree, state.reviews, id, "");
+    const bench = { ...benchFor(basis, tree, state.reviews, id, ""), anyAgreed: true };
+    const here = state.runs.filter(({ body }) => body.tree === tree);
+    // A check that the policy gained later does not reopen finished work.
+    const recorded = here.flatMap(({ body }) => body.required ?? []);
+    const required = row
+      ? requiredChecks(basis.policy, classes).filter(({ name }) => here.length === 0 || recorded.includes(name))
+      : [];
+    const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
+    const grounds = [...reviewGrounds(basis.policy, classes, flags), ...(isEmpty ? ["it changes no code"] : [])];
     const reasons = [
       ...newerRecordReasons(basis, claim),
       ...claimReasons(bench, state, letThrough),
-      ...listedChecks(basis.policy, classes)
+      ...[...new Set([...listedChecks(basis.policy, classes), ...(claim.body.evidence?.length ? required : [])])]
         .filter(({ name }) => !cites(state, name))
         .flatMap((check) => checkReasons(bench, commandOfCheck(check), [claim])),
-      ...reviewReasons(bench, reviewGrounds(basis.policy, classes, flags), claim, [claim]),
+      ...reviewReasons(bench, grounds, claim, [claim]),
     ];
     return { open: reasons.length === 0, reasons, notes: [...bench.notes], flags };
   });

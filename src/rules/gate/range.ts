@@ -58,7 +58,10 @@ export function rangeGate(world: World, change: Change): Gate {
       : "the range has no live claim and requires no check, so nothing could prove it";
     reasons.push({ code: "no-claim", message, hint: 'git loop claim "<what is done>" --check <name>' });
   }
-  return { open: reasons.length === 0, reasons, notes: [...bench.notes], flags };
+  // Once a reviewer has failed the code, there is no use in running it.
+  const rejected = reasons.some(({ code }) => code === "review-failed");
+  const left = reasons.filter(({ code }) => !rejected || !["not-verified", "review-needed"].includes(code));
+  return { open: left.length === 0, reasons: left, notes: [...bench.notes], flags };
 }
 
 function uncoveredReasons(world: World, change: Change): Reason[] {

@@ -2,7 +2,6 @@ import { clip, shellWord, shortId } from "../../text/plain.js";
 import { type ChecklistRow, ROW_LABELS, type RowWork } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { requestState } from "../requests/state.js";
-import { claimGate } from "./claim.js";
 import { distinctFlags, type Gate, type Reason } from "./gate.js";
 import type { Basis } from "./requirements.js";
 
@@ -48,8 +47,7 @@ const describe = ({ name, state, evidence }: ChecklistRow): string =>
   `"${clip(name, 80)}" is ${ROW_LABELS[state]}: ${clip(evidence, 300)}`;
 
 function remedyFor(basis: Basis, work: RowWork): string {
-  const claim = behind(work)?.claim;
-  const waiting = claim && work.row.state === "pending" ? claimGate(basis, claim).reasons[0] : undefined;
+  const waiting = work.row.state === "pending" ? work.gate?.reasons[0] : undefined;
   return waiting?.hint ?? claimCommandFor(basis, work.row);
 }
 

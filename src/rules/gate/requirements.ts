@@ -1,10 +1,12 @@
 // Whether one thing that a gate requires has been shown on one tree.
+
 import type { Run } from "../../generated/types.js";
 import { definitionOf } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, whyNotCounted } from "../actors.js";
+import type { Sighting } from "../claims.js";
 import { type ClaimState, isWaived, outcomeOf } from "../claims.js";
 import { type Command, commandFor, labelOf } from "../commands.js";
 import { getOf, type World } from "../world.js";
@@ -23,6 +25,8 @@ export interface Bench extends Basis {
   /** The counting reviews of the claims in hand. */
   reviews: Entry<"verdict">[];
   notes: Set<string>;
+  /** Whether an earlier definition of a check will do. A range is merged under today's. */
+  anyAgreed?: boolean;
 }
 
 export function benchFor(
@@ -54,9 +58,17 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
   const evidence = claim.body.evidence ?? [];
   const own = state.runs.filter(({ body }) => body.tree === bench.tree);
   const name = `claim ${shortId(claim.id)}`;
+  // Running it again would change nothing.
+  const rejected = reviewReasons({ ...bench, reviews: state.reviews }, ["it failed one"], claim, [claim]).filter(
+    ({ code }) => code === "review-failed",
+  );
+  if (rejected.length > 0) return rejected.map((reason) => ({ ...reason, id: claim.id }));
+
   const reasons = evidence.flatMap((item) => {
     const command = commandFor(bench.policy, item);
-    const same = sameRunAs(bench, command);
+    const isIt = sameRunAs(bench, command);
+    // The check may have been dropped from the policy since.
+    const same = (run: Run) => isIt(run) || (bench.anyAgreed === true && !run.reproduction && run.run === item.run);
     // A failure of this command on this tree counts, whoever's claim it was seen under.
     const seen = [...sightings(own, same), ...sightings(bench.runs, same).filter(({ result }) => result !== "pass")];
     const mayBeSkipped = unchecked && command.check !== undefined;
@@ -82,20 +94,24 @@ export function checkReasons(bench: Bench, command: Command, claims: Entry<"clai
   return outcomeReasons(bench, `required check ${labelOf(command)}`, seen, undefined, false, "");
 }
 
-function sameRunAs({ policy }: Bench, command: Command): (run: Run) => boolean {
+export function sameRunAs(
+  { policy, anyAgreed }: Pick<Bench, "policy" | "anyAgreed">,
+  command: Command,
+): (run: Run) => boolean {
   const definition = definitionOf(command, policy.config.setup);
-  return (run) => run.definition === definition && !run.reproduction;
+  const wasIt = (run: Run) => (command.check === undefined ? run.run === command.run : run.check === command.check);
+  return (run) => !run.reproduction && (run.definition === definition || (anyAgreed === true && wasIt(run)));
 }
 
-interface Seen {
-  verifier: string;
-  result: string;
+interface Seen extends Sighting {
   verdict: Entry<"verdict">;
 }
 
 const sightings = (verdicts: Entry<"verdict">[], matches: (run: Run) => boolean): Seen[] =>
   verdicts.flatMap((verdict) =>
-    (verdict.body.runs ?? []).filter(matches).map(({ result }) => ({ verifier: verdict.actor.name, result, verdict })),
+    (verdict.body.runs ?? [])
+      .filter(matches)
+      .map(({ result, definition }) => ({ verifier: verdict.actor.name, result, definition, verdict })),
   );
 
 function outcomeReasons(

@@ -8,6 +8,7 @@ import type { Records } from "../world.js";
 export const BREACHES = [
   "no-progress",
   "budget-spent",
+  "blocked",
   "dead-letter",
   "overdue",
   "lapsed-lease",

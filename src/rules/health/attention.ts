@@ -9,7 +9,7 @@ import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
 import type { View, World } from "../world.js";
 import { healthOf } from "./health.js";
-import { AWAITED, asksForReviews, reviewsView } from "./reviews.js";
+import { AWAITED, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
   /** A record's id or, for a fact, its entity. */
@@ -55,7 +55,7 @@ export function statusOf(world: World, limit = 5, changed?: Changed): Status {
       items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),
     },
     approval: section(requestsView, "needs-approval"),
-    review: asksForReviews(policy) ? section(reviewsView, AWAITED) : { count: 0, items: [] },
+    review: section(reviewsView, AWAITED),
     failed: section(claimsView, openTag("failed")),
     flaky: section(claimsView, openTag("flaky")),
     blocked: section(claimsView, openTag("blocked")),
@@ -82,7 +82,7 @@ function itemOf(world: World, id: string): StatusItem[] {
     const { status, hold, work } = state;
     const whose = status === "taken" ? hold?.take.actor.name : (entry.body.to ?? "anyone");
     const rows = entry.body.items?.length ? `; ${tallyOf(work.map(({ row }) => row))}` : "";
-    const text = `${title} (${entry.actor.name} to ${whose}; ${statusAt(state, world.now)}${rows})`;
+    const text = `${title} (${entry.actor.name} to ${whose}; ${state.blocked ? "blocked" : statusAt(state, world.now)}${rows})`;
     return [{ id, at: entry.at, text }];
   }
   const reason = entry.type === "claim" && entry.body.reason ? `: ${clip(entry.body.reason, 100)}` : "";

@@ -1,5 +1,6 @@
 import { workKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
+import { newestFirst } from "../../records/record.js";
 import { clip, fold, shortId } from "../../text/plain.js";
 import { type ClaimState, claimState, claimsView, openTag } from "../claims.js";
 import type { Basis } from "../gate/requirements.js";
@@ -65,23 +66,28 @@ export const claimAlarms: AlarmSource = {
 
 const ACTOR = "actor:";
 
-/** A claim whose evidence fails is never stored, so an agent that keeps trying leaves only violations. */
+const REFUSALS = ["attempt", "violation"] as const;
+
+const ruleOf = (refusal: Entry<"attempt" | "violation">): string =>
+  refusal.type === "attempt" ? "evidence-failed" : refusal.body.rule;
+
+/** A refused claim is never stored, so an agent that keeps trying leaves only attempts and violations. */
 export const refusalAlarms: AlarmSource = {
-  subjectsOf: ({ type, actor }) => (type === "claim" || type === "violation" ? [ACTOR + fold(actor.name)] : []),
+  subjectsOf: ({ type, actor }) => (["claim", ...REFUSALS].includes(type) ? [ACTOR + fold(actor.name)] : []),
   *candidates({ records }) {
-    for (const { actor } of records.newest({ type: "violation" })) yield ACTOR + fold(actor.name);
+    for (const type of REFUSALS) for (const { actor } of records.newest({ type })) yield ACTOR + fold(actor.name);
   },
   alarmsOf({ records, policy }, subject) {
     if (!subject.startsWith(ACTOR)) return [];
     const actor = subject.slice(ACTOR.length);
     const { repeats, oldestOpen } = thresholdsOf(policy);
     const since = first(records.newest({ actor, type: "claim" }), 1)[0]?.at;
-    const streak: Entry<"violation">[] = [];
-    for (const violation of records.newest({ actor, type: "violation", since })) {
-      if (violation.body.where !== "claim") continue;
+    const streak: Entry<"attempt" | "violation">[] = [];
+    for (const refusal of REFUSALS.flatMap((type) => [...records.newest({ actor, type, since })]).sort(newestFirst)) {
+      if (refusal.type === "violation" && refusal.body.where !== "claim") continue;
       const [later] = streak;
-      if (later && (later.body.rule !== violation.body.rule || after(violation.at, oldestOpen) < later.at)) break;
-      streak.unshift(violation);
+      if (later && (ruleOf(later) !== ruleOf(refusal) || after(refusal.at, oldestOpen) < later.at)) break;
+      streak.unshift(refusal);
     }
     const [repeated, last] = [streak[repeats - 1], streak.at(-1)];
     if (!repeated || !last) return [];
@@ -92,7 +98,7 @@ export const refusalAlarms: AlarmSource = {
         // An actor that has left must not keep the project unhealthy for ever.
         until: after(last.at, oldestOpen),
         about: [repeated.id],
-        message: `${repeated.actor.name} had ${repeats} claims in a row refused as ${clip(repeated.body.rule, 80)}`,
+        message: `${repeated.actor.name} had ${repeats} claims in a row refused as ${clip(ruleOf(repeated), 80)}`,
         hint: 'they try another way, or run: git loop claim "<the work>" --blocked "<what is missing>"',
       },
     ];

@@ -40,6 +40,7 @@ const UNPROVED = ["no-evidence", "evidence-failed", "cannot-fail", "uncovered-co
 type Occasion = [measure: Exclude<keyof Rates, "violations">, counts: boolean];
 
 function occasionsOf(world: World, verified: ReadonlySet<string>, entry: Entry): Occasion[] {
+  if (entry.type === "attempt") return [["completionsWithoutEvidence", true]];
   if (entry.type === "violation")
     return UNPROVED.includes(entry.body.rule) ? [["completionsWithoutEvidence", true]] : [];
   if (entry.type === "claim" && entry.body.outcome === "done") {
@@ -101,7 +102,7 @@ export function lintOf(world: World, filter: LintFilter = {}): Lint {
   const verified = verifiedSince(world, filter.since);
   const actors = new Map<string, Tally>();
   const models = new Map<string, Tally>();
-  for (const type of ["claim", "violation", "event", "observation"] as const) {
+  for (const type of ["claim", "attempt", "violation", "event", "observation"] as const) {
     for (const entry of world.records.newest({ ...filter, type })) {
       const occasions = occasionsOf(world, verified, entry);
       const rule = entry.type === "violation" ? entry.body.rule : undefined;

@@ -1,4 +1,4 @@
-import { compareText, shortId } from "../../text/plain.js";
+import { clip, compareText, shortId } from "../../text/plain.js";
 import { after } from "../requests/budget.js";
 import { requestState } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
@@ -13,7 +13,10 @@ export const requestAlarms: AlarmSource = {
   alarmsOf(basis, subject) {
     const request = getOf(basis.records, subject, "request");
     if (!request) return [];
-    const { live, status, dead, hold, spent, work, readyAt, waitsFor, unapproved } = requestState(basis, request);
+    const { live, status, dead, hold, spent, work, readyAt, waitsFor, unapproved, blocked } = requestState(
+      basis,
+      request,
+    );
     if (!live) return [];
     const { oldestOpen, repeats } = thresholdsOf(basis.policy);
     const id = shortId(subject);
@@ -31,7 +34,16 @@ export const requestAlarms: AlarmSource = {
     if (due) ring("overdue", compareText(due, request.at) < 0 ? request.at : due, "is past its due time", look);
     else if (waitsFor.length === 0)
       ring("oldest-open", after(readyAt, oldestOpen), `is open after ${oldestOpen}`, look);
-    if (status === "taken" && hold) {
+    if (blocked) {
+      const what = `needs a person: ${blocked.actor.name} is blocked by "${clip(blocked.body.reason ?? "", 120)}"`;
+      ring(
+        "blocked",
+        blocked.at,
+        what,
+        `once that is solved: git loop reply ${id} "<what changed>"; or git loop cancel ${id}`,
+        blocked.id,
+      );
+    } else if (status === "taken" && hold) {
       const what = `was taken by ${hold.take.actor.name}, whose lease lapsed`;
       ring("lapsed-lease", hold.until, what, `git loop take ${id}, or git loop cancel ${id}`, hold.take.id);
     }

@@ -1,22 +1,22 @@
 // Claims whose evidence has held, and whose gate now waits for a reviewer. Their status alone does not show that.
+
 import type { Policy } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { whyNotCounted } from "../actors.js";
 import { claimState, claimsView } from "../claims.js";
 import { reviewGrounds } from "../classes.js";
+import { countingBasis } from "../definitions.js";
 import type { Basis } from "../gate/requirements.js";
+import { rowWorkOf } from "../requests/checklist.js";
 import { about, getOf, type Records, type View } from "../world.js";
 import { latestAttempt } from "./claim-alarms.js";
 
 export const AWAITED = "awaited";
 
-export const asksForReviews = ({ classes, config }: Policy): boolean =>
-  Boolean(config.review?.flags) || [...classes.values()].some(({ review }) => review);
-
 export const reviewsView: View<null> = {
   name: "reviews",
-  basis: ({ config }) => ({ actors: config.actors, classes: config.classes, flags: config.review?.flags }),
+  basis: (policy) => [countingBasis(policy), policy.config.classes, policy.config.review?.flags],
   types: claimsView.types,
   subjectsOf: (entry, records) => [...claimsView.subjectsOf(entry, records), ...claimsReviewedBy(entry, records)],
   candidates: (records, policy) =>
@@ -37,10 +37,13 @@ function claimsReviewedBy(entry: Entry, records: Records): string[] {
 function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
   const { records, policy } = basis;
   // Most claims need none, which shows before any signature is checked.
-  if (!callForReview(policy, about(records, claim.id, "verdict"), about(records, claim.id, "draw"))) return false;
+  const verdicts = about(records, claim.id, "verdict");
+  const isEmpty = Boolean(claim.body.closes?.length) && verdicts.some(({ body }) => body.required && !body.patch);
+  if (!isEmpty && !callForReview(policy, verdicts, about(records, claim.id, "draw"))) return false;
   const { status, runs, draws } = claimState(basis, claim);
   if (status !== "verified" && status !== "unchecked") return false;
-  if (!callForReview(policy, runs, draws) || latestAttempt(records, claim) !== claim.id) return false;
+  if (!callForReview(policy, runs, draws) && !(isEmpty && leavesARowWaiting(basis, claim))) return false;
+  if (latestAttempt(records, claim) !== claim.id) return false;
   const isReview = (verdict: Entry<"verdict">) =>
     verdict.body.kind === "review" &&
     ["pass", "fail"].includes(verdict.body.result) &&
@@ -49,6 +52,12 @@ function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
   const trees = new Set([claim.body.subject, ...[...runs, ...draws].map(({ body }) => body)].map((code) => code?.tree));
   return ![...trees].some((tree) => tree && records.find(treeKey(tree), "verdict").some(isReview));
 }
+
+const leavesARowWaiting = (basis: Basis, claim: Entry<"claim">): boolean =>
+  (claim.about ?? [])
+    .flatMap((id) => getOf(basis.records, id, "request") ?? [])
+    .flatMap((request) => rowWorkOf(basis, request))
+    .some(({ row, gate }) => row.claim === claim.id && gate?.reasons.some(({ code }) => code === "review-needed"));
 
 function callForReview(policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): boolean {
   const classes = [...verdicts, ...draws].flatMap(({ body }) => body.classes ?? []);

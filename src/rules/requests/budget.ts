@@ -30,7 +30,7 @@ export interface Spent {
   what: string;
 }
 
-/** When the budget runs out, if nothing else happens. An attempt ends with a failed claim on a row, or with its lease. */
+/** When the budget runs out, if nothing else happens. An attempt ends with a failed or refused claim on a row, or with its lease. */
 export function spentOf(
   { attempts, time, cost }: Budget,
   events: readonly Event[],
@@ -40,9 +40,7 @@ export function spentOf(
   const ends: { at: string | undefined; what: string }[] = [];
   if (attempts !== undefined) {
     const what = plural(attempts, "attempt");
-    for (const { claims } of work.filter(({ row }) => !row.closed)) {
-      ends.push({ at: claims.filter(({ status }) => status === "failed")[attempts - 1]?.failures[0]?.at, what });
-    }
+    for (const { tries } of work.filter(({ row }) => !row.closed)) ends.push({ at: tries[attempts - 1]?.at, what });
     if (hold && hold.round >= attempts) ends.push({ at: hold.round > attempts ? hold.take.at : hold.until, what });
   }
   const started = events.find(({ body }) => body.kind === "take");

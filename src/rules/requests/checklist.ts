@@ -1,7 +1,9 @@
+import type { RequestItem } from "../../generated/types.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { fold, listOf, shortId } from "../../text/plain.js";
+import { isAuthentic } from "../actors.js";
 import { type ClaimState, claimState } from "../claims.js";
-import { labelOf } from "../commands.js";
+import { failureText, labelOf } from "../commands.js";
 import { claimGate } from "../gate/claim.js";
 import type { Gate } from "../gate/gate.js";
 import type { Basis } from "../gate/requirements.js";
@@ -40,6 +42,19 @@ export interface ChecklistRow {
 export interface RowWork {
   row: ChecklistRow;
   claims: ClaimState[];
+  /** Of the claim behind the row's state. */
+  gate?: Gate;
+  /** Each try that failed, oldest first: a claim that did, or one that was refused for its own failing run. */
+  tries: FailedTry[];
+}
+
+export interface FailedTry {
+  /** A claim or an attempt. */
+  id: string;
+  at: string;
+  by: string;
+  /** It may quote records. */
+  why: string;
 }
 
 /** Each row with its evidence. Work without items has one row, and a question has none. */
@@ -59,10 +74,13 @@ export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
   if (isQuestion(request)) return [];
   const { title, items = [], check } = request.body;
   const judge = judgeOnce(basis);
-  const { whole, byItem } = claimsFor(basis, request);
+  const { whole, byItem } = madeFor(basis, request, "claim");
+  const refusals = madeFor(basis, request, "attempt");
   const id = shortId(request.id);
-  const work = (name: string, ref: string, needs: string | undefined, claims: Entry<"claim">[]): RowWork => {
-    const judged = [...new Set(claims)].sort(oldestFirst).map(judge);
+  const work = (item: RequestItem | undefined, ref: string, claims: Entry<"claim">[]): RowWork => {
+    const needs = item?.check ?? check;
+    const needsChange = !item || needs === undefined;
+    const judged = [...new Set(claims)].sort(oldestFirst).map((claim) => judge(claim, needsChange));
     const hasCheck = ({ state: { claim } }: Judged) =>
       needs === undefined ||
       claim.body.outcome === "blocked" ||
@@ -70,26 +88,53 @@ export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
     const fitting = judged.filter(hasCheck);
     const lacking = judged.find((each) => !hasCheck(each));
     const none = lacking ? `claim ${shortId(lacking.state.claim.id)} lacks the check ${needs}` : "no evidence";
+    const standing = standingOf(fitting, none);
+    const refused = (item ? refusals.byItem.get(fold(item.name)) : refusals.whole) ?? [];
     return {
-      row: { name, ref, check: needs, ...standingOf(fitting, none) },
+      row: { name: item?.name ?? title, ref, check: needs, ...standing },
       claims: fitting.map(({ state }) => state),
+      gate: fitting.find(({ state }) => state.claim.id === standing.claim)?.gate,
+      tries: [
+        ...fitting.flatMap(failedTry),
+        ...refused.filter((each) => isAuthentic(basis.policy, each)).map(refusedTry),
+      ].sort(oldestFirst),
     };
   };
-  if (items.length === 0) return [work(title, id, check, whole)];
+  if (items.length === 0) return [work(undefined, id, whole)];
   // Being blocked on the whole is being blocked on each row, but "all done" closes none of them.
   const blocked = whole.filter(({ body }) => body.outcome === "blocked");
   return items.map((item, at) => {
     const ref = `${id}:${/^\w[\w.-]{0,39}$/.test(item.name) ? item.name : `@${at + 1}`}`;
-    return work(item.name, ref, item.check ?? check, [...(byItem.get(fold(item.name)) ?? []), ...blocked]);
+    return work(item, ref, [...(byItem.get(fold(item.name)) ?? []), ...blocked]);
   });
 }
 
-function claimsFor({ records }: Basis, request: Request) {
-  const whole: Entry<"claim">[] = [];
-  const byItem = new Map<string, Entry<"claim">[]>();
+function failedTry(judged: Judged): FailedTry[] {
+  const { claim, failures, runs } = judged.state;
+  if (stateOf(judged) !== "failed") return [];
+  const verdict = failures[0] ?? runs.at(-1);
+  const run = verdict?.body.runs?.find(({ result }) => result === "fail");
+  const why = run
+    ? failureText({ ...run, ...run.attempts.at(-1) })
+    : (verdict?.body.why ?? judged.gate.reasons[0]?.message);
+  return [{ id: claim.id, at: verdict?.at ?? claim.at, by: claim.actor.name, why: why ?? "" }];
+}
+
+const refusedTry = ({ id, at, actor, body }: Entry<"attempt">): FailedTry => ({
+  id,
+  at,
+  by: actor.name,
+  why: failureText(body),
+});
+
+function madeFor<T extends "claim" | "attempt">({ records }: Basis, request: Request, type: T) {
+  const whole: Entry<T>[] = [];
+  const byItem = new Map<string, Entry<T>[]>();
   for (const { id } of request.body.items?.length ? familyOf(records, request) : [request]) {
-    for (const claim of about(records, id, "claim")) {
-      for (const { item } of claim.body.closes?.filter((closes) => closes.request === id) ?? []) {
+    for (const claim of about(records, id, type)) {
+      for (const { item } of (claim as Entry<"claim" | "attempt">).body.closes?.filter(
+        (closes) => closes.request === id,
+      ) ?? []) {
         if (item !== undefined) byItem.set(fold(item), [...(byItem.get(fold(item)) ?? []), claim]);
         else if (id === request.id) whole.push(claim);
       }
@@ -104,11 +149,15 @@ interface Judged {
 }
 
 /** One claim may close many rows. */
-function judgeOnce(basis: Basis): (claim: Entry<"claim">) => Judged {
+function judgeOnce(basis: Basis): (claim: Entry<"claim">, needsChange: boolean) => Judged {
   const known = new Map<string, Judged>();
-  return (claim) => {
-    const judged = known.get(claim.id) ?? { state: claimState(basis, claim), gate: claimGate(basis, claim) };
-    known.set(claim.id, judged);
+  return (claim, needsChange) => {
+    const key = `${claim.id} ${needsChange}`;
+    const judged = known.get(key) ?? {
+      state: claimState(basis, claim),
+      gate: claimGate(basis, claim, { needsChange }),
+    };
+    known.set(key, judged);
     return judged;
   };
 }

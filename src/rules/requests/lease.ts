@@ -6,6 +6,21 @@ export type Event = Entry<"event">;
 
 export const leaseOf = (policy: Policy): string => policy.config.requests?.lease ?? "1h";
 
+/** Agents often share a name, so a taker is a name in one work tree. */
+export interface Taker {
+  name: string;
+  place?: string;
+}
+
+export const takerOf = ({ actor, body }: Event): Taker => ({ name: actor.name, place: body.place });
+
+export const sameTaker = (a: Taker, b: Taker): boolean =>
+  sameName(a.name, b.name) && (a.place === b.place || !a.place || !b.place);
+
+/** As `other` is to be told of them. */
+export const takerText = (taker: Taker, other: Taker): string =>
+  sameName(taker.name, other.name) ? `${taker.name} in another work tree` : taker.name;
+
 export interface Hold {
   /** The winning take. */
   take: Event;
@@ -26,22 +41,22 @@ export function holdOf(events: readonly Event[]): Hold | undefined {
   const round = takes.reduce((latest, take) => Math.max(latest, roundOf(take)), 1);
   const take = takes.find((each) => roundOf(each) === round);
   if (!take) return undefined;
-  const own = events.filter((event) => roundOf(event) === round && sameName(event.actor.name, take.actor.name));
+  const own = events.filter((event) => roundOf(event) === round && sameTaker(takerOf(event), takerOf(take)));
   const release = own.find(({ body }) => body.kind === "release");
   const until = release?.at ?? own.findLast(({ body }) => body.until)?.body.until ?? take.at;
   return { take, round, until, released: release !== undefined };
 }
 
 /** Those who took it and do not hold it, unless they have given it up since. */
-export function losersOf(events: readonly Event[], hold: Hold | undefined): string[] {
+export function losersOf(events: readonly Event[], hold: Hold | undefined): Taker[] {
   if (!hold || hold.released) return [];
   const gaveUp = (take: Event) =>
     events.some(
       (event) =>
-        event.body.kind === "release" && roundOf(event) >= roundOf(take) && sameName(event.actor.name, take.actor.name),
+        event.body.kind === "release" && roundOf(event) >= roundOf(take) && sameTaker(takerOf(event), takerOf(take)),
     );
   const lost = events.filter(
-    (event) => event.body.kind === "take" && !sameName(event.actor.name, hold.take.actor.name) && !gaveUp(event),
+    (event) => event.body.kind === "take" && !sameTaker(takerOf(event), takerOf(hold.take)) && !gaveUp(event),
   );
-  return [...new Set(lost.map(({ actor }) => actor.name))];
+  return [...new Map(lost.map(takerOf).map((taker) => [`${taker.place} ${taker.name}`, taker])).values()];
 }

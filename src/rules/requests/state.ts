@@ -1,11 +1,13 @@
+import type { Entry } from "../../records/record.js";
 import { oldestFirst } from "../../records/record.js";
 import { compareText, shortId } from "../../text/plain.js";
-import { isAuthentic } from "../actors.js";
+import { isAuthentic, sameName } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
 import { about, getOf, type World } from "../world.js";
 import { type Spent, spentOf } from "./budget.js";
 import { type RowWork, rowWorkOf } from "./checklist.js";
 import { isQuestion, lineOf, type Request, withParts } from "./family.js";
+import type { Taker } from "./lease.js";
 import { type Event, type Hold, holdOf, losersOf } from "./lease.js";
 import { mayAnswer, mayApprove, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
 
@@ -53,7 +55,9 @@ export interface RequestState extends Closure {
   /** When it was sent, or the last of those was closed. */
   readyAt: string;
   hold?: Hold;
-  losers: string[];
+  losers: Taker[];
+  /** A blocked claim that nobody has answered with a reply, or by taking the work up again. */
+  blocked?: Entry<"claim">;
   spent?: Spent;
 }
 
@@ -131,7 +135,27 @@ export function requestState(basis: Basis, request: Request): RequestState {
     })
     .sort((a, b) => compareText(a.at, b.at));
   const live = !closed && !cancel;
-  return { ...closure, status, live, dead, waitsFor, readyAt, hold, losers: losersOf(events, hold), spent };
+  return {
+    ...closure,
+    status,
+    live,
+    dead,
+    waitsFor,
+    readyAt,
+    hold,
+    losers: losersOf(events, hold),
+    spent,
+    blocked: blockerOf(closure),
+  };
+}
+
+function blockerOf({ work, events }: Closure): Entry<"claim"> | undefined {
+  const answers = (claim: Entry<"claim">) => (event: Event) =>
+    event.at > claim.at &&
+    (event.body.kind === "take" || (event.body.kind === "reply" && !sameName(event.actor.name, claim.actor.name)));
+  return work
+    .flatMap(({ row, claims }) => (row.state === "blocked" ? claims.filter(({ claim }) => claim.id === row.claim) : []))
+    .find(({ claim }) => !events.some(answers(claim)))?.claim;
 }
 
 export const hasPassed = (at: string | undefined, now: Date): boolean => at !== undefined && at <= now.toISOString();

@@ -1,8 +1,9 @@
 import { type LoopError, refused } from "../../errors.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { relative } from "../../text/time.js";
-import { sameName } from "../actors.js";
 import type { World } from "../world.js";
+import type { Taker } from "./lease.js";
+import { sameTaker, takerOf, takerText } from "./lease.js";
 import { mayTake } from "./rights.js";
 import { hasPassed, type RequestState } from "./state.js";
 
@@ -14,8 +15,9 @@ export function endedRefusal({ request, live, cancel }: RequestState): LoopError
     : refused("closed", `request ${id} is already closed`, `git loop show ${id}`);
 }
 
-/** Why this name cannot take the request now, or undefined when it can. */
-export function takeRefusal({ policy, now }: World, state: RequestState, name: string): LoopError | undefined {
+/** Why they cannot take the request now, or undefined when it can. */
+export function takeRefusal({ policy, now }: World, state: RequestState, taker: Taker): LoopError | undefined {
+  const { name } = taker;
   const { request, dead, unapproved, waitsFor, hold, spent } = state;
   const id = shortId(request.id);
   const other = "git loop context shows what you can take";
@@ -37,14 +39,14 @@ export function takeRefusal({ policy, now }: World, state: RequestState, name: s
     const hint = `${request.actor.name} can cancel it, and ask again with a larger budget`;
     return refused("budget-spent", `request ${id} has spent its budget of ${spent.what}`, hint);
   }
-  if (!hold || hold.released || sameName(hold.take.actor.name, name)) return undefined;
+  if (!hold || hold.released || sameTaker(takerOf(hold.take), taker)) return undefined;
   if (state.status === "claimed") {
     return refused("claimed", `request ${id} is claimed, and waits for a verdict`, `git loop gate ${id}`);
   }
   if (hasPassed(hold.until, now)) return undefined;
   return refused(
     "taken",
-    `${hold.take.actor.name} holds request ${id}; the lease ends ${relative(hold.until, now)}`,
+    `${takerText(takerOf(hold.take), taker)} holds request ${id}; the lease ends ${relative(hold.until, now)}`,
     other,
   );
 }

@@ -2,8 +2,11 @@ import { keysOf } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 import type { Basis } from "../gate/requirements.js";
+import type { Row } from "../world.js";
 import { about, getOf, type Records, type View } from "../world.js";
 import { familyOf, lineOf, partsOf, type Request } from "./family.js";
+import type { Taker } from "./lease.js";
+import { sameTaker } from "./lease.js";
 import { type RequestState, requestState } from "./state.js";
 
 /** What is in someone's inbox, or in everyone's. */
@@ -23,11 +26,11 @@ export const lostTag = (name?: string): string => (name === undefined ? "lost" :
  */
 export const requestsView: View<string | null> = {
   name: "requests",
-  basis: ({ config: { actors, setup, checks, classes, audit, review, requests } }) => [
-    { actors, setup, checks, classes },
+  basis: ({ config: { actors, setup, checks, classes, audit, review, requests }, doubt }) => [
+    { actors, setup, checks, classes, doubt },
     { tolerance: audit?.tolerance, flags: review?.flags, routes: requests?.routes },
   ],
-  types: ["request", "event", "claim", "verdict", "draw", "withdrawal"],
+  types: ["request", "event", "attempt", "claim", "verdict", "draw", "withdrawal"],
   subjectsOf(entry, records) {
     const requests = [...new Set(requestsNamedBy(entry, records))].flatMap((id) => getOf(records, id, "request") ?? []);
     // Most events are pings, which concern no other request unless a budget is shared.
@@ -48,7 +51,7 @@ export const requestsView: View<string | null> = {
     if (!request) return [];
     const state = requestState({ records, policy }, request);
     const { answer, hold, status } = state;
-    const reopens = status === "taken" && request.body.to === undefined && hold;
+    const reopens = status === "taken" && !isAllBlocked(state) && request.body.to === undefined && hold;
     return [
       ...[...new Set(tagsOf({ records, policy }, state))].map((tag) => ({ tag, at: request.at, value: null })),
       ...(answer ? [{ tag: answeredTag(request.actor.name), at: answer.at, value: null }] : []),
@@ -59,7 +62,7 @@ export const requestsView: View<string | null> = {
 
 function requestsNamedBy(entry: Entry, records: Records): string[] {
   if (entry.type === "request") return [entry.id];
-  if (entry.type === "event") return entry.about ?? [];
+  if (entry.type === "event" || entry.type === "attempt") return entry.about ?? [];
   // A gate weighs every judgement of the claim's tree or patch, whichever claim it was made for.
   const own = entry.type === "claim" ? [entry.id] : (entry.about ?? []);
   const judgements = own.flatMap((id) => [...about(records, id, "verdict"), ...about(records, id, "draw")]);
@@ -85,18 +88,30 @@ function isHandedOn(basis: Basis, { request, work }: RequestState): boolean {
   return handed.size > 0 && work.every(({ row }) => row.closed || handed.has(fold(row.name)));
 }
 
+/** Offering it again would only have another agent meet the same obstacle. */
+const isAllBlocked = ({ blocked, work }: RequestState): boolean =>
+  blocked !== undefined && work.every(({ row }) => row.closed || row.state === "pending" || row.state === "blocked");
+
 function tagsOf(basis: Basis, state: RequestState): string[] {
   const { request, status, live, hold, losers, work } = state;
   const { actor, body } = request;
   if (!live) return [status];
   const holder = hold && !hold.released ? hold.take.actor.name : undefined;
-  const needsNoWorker = status === "dead-letter" || status === "claimed" || (!holder && isHandedOn(basis, state));
+  const needsNoWorker =
+    status === "dead-letter" || status === "claimed" || (!holder && (isAllBlocked(state) || isHandedOn(basis, state)));
   const needsSender = status === "dead-letter" || work.some(({ row }) => row.state === "blocked");
   return [
     status,
     "live",
     ...(needsNoWorker ? [] : [holder ? heldTag(holder) : inboxTag(body.to)]),
     ...(body.blocking || needsSender ? [blocksTag(actor.name)] : []),
-    ...losers.flatMap((name) => [lostTag(), lostTag(name)]),
+    ...losers.flatMap(({ name }) => [lostTag(), lostTag(name)]),
   ];
 }
+
+/** The requests that they took, and someone else holds. */
+export const lostBy = (basis: Basis, taker: Taker): Row<unknown>[] =>
+  basis.records.rows(requestsView, basis.policy, lostTag(taker.name)).filter(({ subject }) => {
+    const request = getOf(basis.records, subject, "request");
+    return request && requestState(basis, request).losers.some((loser) => sameTaker(loser, taker));
+  });

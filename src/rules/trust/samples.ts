@@ -1,4 +1,5 @@
 // What each claim, violation and import adds to a track record.
+
 import type { Actor } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { patchKey, treeKey } from "../../records/keys.js";
@@ -7,6 +8,7 @@ import { fold, shortId } from "../../text/plain.js";
 import { isAuthentic, isSameActor, may, sameName } from "../actors.js";
 import { type ClaimState, claimState } from "../claims.js";
 import { DEFAULT_CLASS } from "../classes.js";
+import { countingBasis } from "../definitions.js";
 import { about, getOf, type Records, type Row, type View } from "../world.js";
 
 /** At or under this chance of a check an actor is trusted: most of their claims are not looked at. */
@@ -61,7 +63,7 @@ type Rows = Omit<Row<Sample | number | null>, "subject">[];
 /** Tags of samples hold a `Sample`, `drawn` holds the draw's `p`, and the others nothing. */
 export const trustView: View<Sample | number | null> = {
   name: "trust",
-  basis: (policy) => policy.config.actors,
+  basis: countingBasis,
   types: ["claim", "verdict", "draw", "violation"],
   subjectsOf(entry, records) {
     const own = ownSubjects(entry);

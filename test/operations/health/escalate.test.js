@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { escalate } from "../../../src/operations/health/escalate.ts";
 import { log } from "../../../src/operations/log.ts";
-import { policyAt } from "../../../src/operations/read.ts";
 import { request } from "../../../src/operations/requests/request.ts";
 import { webhook } from "../../support/requests.js";
 import { sandbox } from "../../support/sandbox.js";
@@ -68,13 +67,11 @@ test("a command gets the escalations on its input, and is tried again when it fa
   expect(existsSync(repo.path("ran"))).toBe(false);
 });
 
-test("under a trusted policy, neither the change's policy nor its script is run", async () => {
+test("away from the default branch, neither the change's policy nor its script is run", async () => {
   const repo = await overdue("./page", { files: { page: '#!/bin/sh\necho trusted >> "$HOME/paged"\n' } });
-  const commit = repo.git("rev-parse", "HEAD");
-  const policy = await repo.do(policyAt, commit);
+  repo.git("switch", "-qc", "change");
   repo.policy({ health: { notify: 'echo policy >> "$HOME/paged"' } });
   repo.commit("Change", { page: '#!/bin/sh\necho script >> "$HOME/paged"\n' });
-  expect((await escalating(repo, { policy })).delivered).toBe(0);
-  expect((await escalating(repo, { policy, commit })).delivered).toBe(1);
+  expect((await escalating(repo)).delivered).toBe(1);
   expect(repo.read("../home/paged")).toBe("trusted\n");
 });

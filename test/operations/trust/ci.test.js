@@ -191,6 +191,7 @@ test("a rotated key loses no verdict, draw or score, and takes over no forgery",
 
   const fresh = newKey();
   const oldKey = p.keys.ci.publicKey;
+  p.repo.git("switch", "-q", "main");
   p.repo.policy({ ...p.policy, actors: { ...p.policy.actors, ci: { may: ["verify"], keys: [fresh.publicKey] } } });
   expect(await gates()).toEqual([false, false, false]);
 

@@ -63,9 +63,9 @@ test("a change that edits the policy is judged by the target's", async () => {
   p.repo.policy({ ...p.policy, actors, checks: { test: { run: "test -f app.txt" } } }).commit("Weaken", BAD);
   const claim = await p.claimHead();
 
-  // Outside a range the work tree's policy rules, so these two really pass.
+  // Outside a range too, it is the default branch's check that is run.
   for (const verifier of [p.repo.as("friend"), p.ci])
-    expect((await verifier.do(verify, { ids: [claim.id] })).records[0].body.result).toBe("pass");
+    expect((await verifier.do(verify, { ids: [claim.id] })).records[0].body.result).toBe("error");
   expect(await p.gate()).toMatchObject({ open: false });
   expect(await p.track()).toMatchObject({ passed: 0 });
 

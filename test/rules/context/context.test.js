@@ -85,5 +85,5 @@ test("a sender hears that their work came back blocked, and why", () => {
   const records = [request, claimFor(request, undefined, { outcome: "blocked", reason: "no credentials" })];
   const { text } = contextFor(records, { actor: "lead" });
   expect(text).toContain(`by builder: no credentials"\n  next: git loop show ${short(request)}`);
-  expect(contextFor(records).text).toContain("row BLOCKED");
+  expect(contextFor(records).text).not.toContain("git loop take");
 });

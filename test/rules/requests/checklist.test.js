@@ -88,7 +88,9 @@ test("a row that the audit let through is closed, and nowhere reads as a pass", 
   const p = 1e-12;
   const body = { p, checked: isDrawn(signature, p), key, signature, ...claim.body.subject };
   const records = [request, claim, record("draw", body, { by: "ci", about: [claim.id] })];
-  const world = worldOf(records, { ...CHECKS, audit: { tolerance: 0.05 } });
+  const world = worldOf(records, { checks: { test: CHECKS.checks.test }, audit: { tolerance: 0.05 } });
+  // The audit's word covers only the checks that the claim cites.
+  expect(requestGate(worldOf(records, { ...CHECKS, audit: { tolerance: 0.05 } }), request).open).toBe(false);
   const gate = requestGate(world, request);
   expect(gate).toMatchObject({ open: true, notes: [expect.stringContaining("NOT RE-RUN")] });
   expect(gate.checklist).toMatchObject([{ state: "not-rerun", closed: true }]);

@@ -11,7 +11,11 @@ const person = { name: "dev", kind: "human" };
 function seen(request, records = [], config = {}) {
   const world = worldOf([request, ...records], { ...CHECKS, ...config });
   const state = requestState(world, request);
-  return { ...state, status: requestStatus(world, request), refusal: (name) => takeRefusal(world, state, name)?.code };
+  return {
+    ...state,
+    status: requestStatus(world, request),
+    refusal: (name) => takeRefusal(world, state, { name })?.code,
+  };
 }
 
 test("a reply closes a question, and never work", () => {
@@ -38,7 +42,7 @@ test("the earliest take of the latest round holds, whatever the clocks say", () 
   const request = requestRecord();
   const take = (by, at, round) => eventRecord(request, "take", { round }, { by, at: hours(at) });
   const tie = [take("b", -0.2, 1), take("a", -0.3, 1)];
-  expect(seen(request, tie)).toMatchObject({ status: "taken", hold: { take: tie[1] }, losers: ["b"] });
+  expect(seen(request, tie)).toMatchObject({ status: "taken", hold: { take: tie[1] }, losers: [{ name: "b" }] });
   expect(seen(request, tie).refusal("b")).toBe("taken");
   expect(seen(request, [...tie, take("slow-clock", -50, 2)]).hold.take.actor.name).toBe("slow-clock");
   expect(seen(request, [...tie, eventRecord(request, "release", {}, { by: "b" })])).toMatchObject({
