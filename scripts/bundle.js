@@ -4,7 +4,15 @@ import { build } from "esbuild";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 /** Small, and needed by every command. The other dependencies stay outside the bundle and are loaded on use. */
-const bundled = ["commander", "canonicalize", "ajv", "@photostructure/sqlite", "node-gyp-build"];
+const bundled = [
+  "commander",
+  "canonicalize",
+  "ajv",
+  "@photostructure/sqlite",
+  "node-gyp-build",
+  "@exodus/bytes",
+  "@secretlint/secretlint-rule-preset-recommend",
+];
 
 const library = {
   entryPoints: ["src/index.ts"],

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { compile } from "json-schema-to-typescript";
+import { tokenShapes } from "./token-shapes.js";
 
 const filesUnder = (dir) =>
   readdirSync(dir, { recursive: true })
@@ -87,6 +88,8 @@ emitValidators(
   { verbose: true, allErrors: true },
 );
 await emitTypes();
+const shapes = tokenShapes().map(([vendor, shape]) => `  [${JSON.stringify(vendor)}, ${shape}],\n`);
+emit("token-shapes.ts", `export const TOKEN_SHAPES: [vendor: string, shape: RegExp][] = [\n${shapes.join("")}];\n`);
 emit(
   "build.ts",
   `export const VERSION: string = ${JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version)};

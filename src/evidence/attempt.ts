@@ -2,11 +2,14 @@ import { join } from "node:path";
 import type { Attempt, TestCase } from "../generated/types.js";
 import type { Repo } from "../git/repo.js";
 import { clip, plural } from "../text/plain.js";
-import { type Environment, redact } from "../text/secrets.js";
+import { type Environment, redactor } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
+import { isFailing } from "./cases.js";
 import { runCommand } from "./command.js";
-import { keptOutput, Output } from "./output.js";
-import { type Report, readReport, reportFiles } from "./report.js";
+import { outputLines } from "./failure.js";
+import { Output } from "./output.js";
+import { type Report, readReport } from "./report.js";
+import { reportFiles } from "./report-files.js";
 
 /** What running commands needs of its caller. */
 export interface Runner {
@@ -34,11 +37,11 @@ export async function attempt(
   env: Environment,
 ): Promise<Attempted> {
   const reportPath = command.report && join(cwd, command.report);
-  const before = reportPath ? reportFiles(reportPath) : undefined;
+  const before = reportPath ? await reportFiles(reportPath, cwd) : undefined;
   const output = new Output();
   const options = { cwd, env, timeoutMs: command.timeoutMs, signal: runner.signal, onOutput: output.add };
   const { exit, timedOut, ms } = await runCommand(command.run, options);
-  const facts = { exit, ms, output: output.keep(runner.repo) };
+  const facts = { exit, ms, output: output.keep(runner.repo, runner.env) };
   if (timedOut)
     return { attempt: { ...facts, result: "error", reason: `it timed out after ${elapsed(command.timeoutMs)}` } };
   if (reportPath) return assess(facts, await readReport(reportPath, cwd, before), runner.env);
@@ -52,19 +55,20 @@ export function assess(
   report: Report | undefined,
   env: Environment,
 ): Attempted {
-  const safe = (text: string) => clip(redact(text, env), 200);
-  const cases = report && (report.cases ?? []).map((test) => ({ ...test, name: safe(test.name) }));
-  const count = (outcome: TestCase["outcome"]) => cases?.filter((test) => test.outcome === outcome).length ?? 0;
-  const failing = cases?.filter(({ outcome }) => outcome === "failed" || outcome === "load-error") ?? [];
-  const tests = report?.cases && {
-    total: report.cases.length,
-    passed: count("passed"),
-    failed: failing.length,
-    skipped: count("skipped"),
-  };
+  const mask = redactor(env);
+  const safe = (text: string) => clip(mask(text), 200);
+  const cases =
+    report &&
+    (report.cases ?? []).map(({ name, outcome, message }) => ({
+      name: safe(name),
+      outcome,
+      ...(message && { message: clipBeforePlace(mask(message)) }),
+    }));
+  const failing = cases?.filter(isFailing) ?? [];
+  const tests = report?.counts;
 
   const reason = [
-    failing.length > 0 && `${plural(failing.length, "test")} failed`,
+    tests && tests.failed > 0 && `${plural(tests.failed, "test")} failed`,
     facts.exit === undefined && "a signal ended it",
     facts.exit !== 0 && `it exited with ${facts.exit}`,
     report?.problem && safe(report.problem),
@@ -78,7 +82,12 @@ export function assess(
   };
 }
 
-/** On a CI machine this is all that anyone will see of the output. */
-export function sayEndOfOutput({ repo, env, say }: Runner, digest: string | undefined): void {
-  for (const line of keptOutput(repo, digest)?.slice(-30) ?? []) say(`  | ${clip(redact(line, env), 400)}`);
+/** A message ends with its file and line, which a long one must not lose. */
+function clipBeforePlace(message: string): string {
+  const [place = ""] = / \([^\s()]{1,200}:\d+\)$/.exec(message) ?? [];
+  return clip(message.slice(0, message.length - place.length), 200) + place;
+}
+
+export function sayEndOfOutput(runner: Runner, digest: string | undefined): void {
+  for (const line of outputLines(runner, digest)) runner.say(line);
 }

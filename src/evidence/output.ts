@@ -1,9 +1,11 @@
 // What commands printed. It stays in this clone, under its digest; records hold only the digest.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { codeOf } from "../errors.js";
 import type { Repo } from "../git/repo.js";
+import { type Environment, redact } from "../text/secrets.js";
 
 const KEPT_BYTES = 32 * 1024 * 1024;
 
@@ -26,11 +28,21 @@ export class Output {
     return Buffer.concat(this.chunks).toString();
   }
 
-  /** Stores it, and returns its digest. */
-  keep(repo: Repo): string {
+  /** Stores it, masked and for this user alone, and returns its digest. */
+  keep(repo: Repo, env: Environment): string {
     const digest = this.hash.digest("hex");
-    mkdirSync(outputDir(repo), { recursive: true });
-    writeFileSync(join(outputDir(repo), digest), Buffer.concat(this.chunks));
+    const dir = outputDir(repo);
+    // Colour codes could split a token, or hide where it starts.
+    const text = redact(stripVTControlCharacters(this.text()), env);
+    try {
+      mkdirSync(dir, { recursive: true });
+      chmodSync(dir, 0o700);
+      writeFileSync(join(dir, digest), text, { mode: 0o600 });
+      chmodSync(join(dir, digest), 0o600);
+    } catch (error) {
+      // In a clone that several users share, the folder is its first user's. The run counts all the same.
+      if (codeOf(error) !== "EPERM") throw error;
+    }
     return digest;
   }
 }

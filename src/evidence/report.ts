@@ -1,51 +1,75 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute, relative, resolve } from "node:path";
 import { messageOf } from "../errors.js";
 import type { TestCase } from "../generated/types.js";
 import { MAX_INPUT_BYTES } from "../records/validate.js";
+import { decodeLoosely } from "../text/decode.js";
+import { type Counts, isTestFile, type Parsed, SCRIPT } from "./cases.js";
+import { reportFiles, withoutCopies } from "./report-files.js";
 
-export type Report = { cases: TestCase[]; problem?: undefined } | { cases?: undefined; problem: string };
-
-/** Each report file at a path, with a mark that changes whenever the file is written. */
-export function reportFiles(path: string): Map<string, string> {
-  if (!existsSync(path)) return new Map();
-  const files = statSync(path).isDirectory()
-    ? readdirSync(path, { recursive: true, encoding: "utf8" })
-        .filter((name) => /\.(xml|tap)$/.test(name))
-        .map((name) => join(path, name))
-    : [path];
-  return new Map(
-    files.sort().flatMap((file) => {
-      const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
-      return stats?.isFile() ? [[file, `${stats.ino} ${stats.mtimeNs} ${stats.size}`]] : [];
-    }),
-  );
-}
+export type Report =
+  | { cases: TestCase[]; counts: Counts; problem?: undefined }
+  | { cases?: undefined; counts?: undefined; problem: string };
 
 /** The tests in the reports at `path` that were written since `before` was taken. `cwd` is where the tests ran. */
 export async function readReport(path: string, cwd: string, before = new Map<string, string>()): Promise<Report> {
-  const fresh = [...reportFiles(path)].filter(([file, mark]) => before.get(file) !== mark).map(([file]) => file);
-  if (fresh.length === 0) return { problem: "it wrote no fresh report" };
-  let cases: TestCase[] = [];
-  try {
-    for (const file of fresh) {
-      if (statSync(file).size > MAX_INPUT_BYTES) return { problem: "its report is larger than 256 MiB" };
-      cases = cases.concat(await parseReport(new TextDecoder().decode(readFileSync(file))));
+  const found = [...(await reportFiles(path, cwd))];
+  const fresh = withoutCopies(found.filter(([file, mark]) => before.get(file) !== mark).map(([file]) => file));
+  if (fresh.length === 0) return { problem: `it wrote no fresh report at ${relative(cwd, path)}` };
+  const runs: Parsed[] = [];
+  let passedOver: string | undefined;
+  for (const file of fresh) {
+    const name = relative(cwd, file);
+    try {
+      if (statSync(file).size > MAX_INPUT_BYTES) return { problem: `its report ${name} is larger than 256 MiB` };
+      const text = decodeLoosely(readFileSync(file));
+      if (isOtherXml(text)) passedOver ??= name;
+      else for (const run of await parseReport(text)) runs.push(withoutEmptyFiles(run, cwd));
+    } catch (error) {
+      return { problem: `its report ${name} cannot be read: ${messageOf(error)}` };
     }
-  } catch (error) {
-    return { problem: `its report cannot be read: ${messageOf(error)}` };
   }
+  if (runs.length === 0) return { problem: `its report ${passedOver} cannot be read: it has no <testsuite>` };
+  const sum = (key: keyof Counts) => runs.reduce((total, { counts }) => total + counts[key], 0);
   const root = `${realpathSync(cwd)}/`;
-  return { cases: cases.flatMap((test) => asTest({ ...test, name: test.name.replaceAll(root, "") }, cwd)) };
+  const local = (text: string) => text.replaceAll(`file://${root}`, "").replaceAll(root, "");
+  return {
+    cases: runs
+      .flatMap(({ cases }) => cases)
+      .map(({ name, outcome, message }) => ({
+        name: local(name),
+        outcome,
+        ...(message && { message: local(message) }),
+      })),
+    counts: { total: sum("total"), passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") },
+  };
 }
 
-export async function parseReport(text: string): Promise<TestCase[]> {
-  return /^\s*</.test(text) ? (await import("./junit.js")).parseJunit(text) : (await import("./tap.js")).parseTap(text);
+/** Each run in a report's text. */
+export async function parseReport(text: string): Promise<Parsed[]> {
+  return /^\s*</.test(text)
+    ? [(await import("./junit.js")).parseJunit(text)]
+    : (await import("./tap.js")).parseTap(text);
 }
 
-/** JavaScript runners report a file that held no test, or did not load, as one test named after the file. */
-function asTest(test: TestCase, cwd: string): TestCase[] {
-  if (!/\.[cm]?[jt]sx?$/.test(test.name) || test.name.includes("\0") || !existsSync(join(cwd, test.name)))
-    return [test];
-  return test.outcome === "failed" ? [{ ...test, outcome: "load-error" }] : [];
+/** Summaries and coverage lie beside reports. NUnit's, xUnit's and MSTest's results may hold a failure, so they are not passed over. */
+function isOtherXml(text: string): boolean {
+  if (!/^\s*</.test(text)) return false;
+  const [, root] = /<([\w:.-]+)[\s/>]/.exec(text.slice(0, 10_000).replace(/<!--.*?(-->|$)/gs, "")) ?? [];
+  return root !== undefined && !/^(testsuites?|test-run|test-results|assemblies|TestRun)$/.test(root);
+}
+
+/** Node passes a file that holds no test, as one test named by its path: absolute in Node 20, and relative later. */
+function withoutEmptyFiles(run: Parsed, cwd: string): Parsed {
+  if (!run.byNode) return run;
+  const files = new Set<string>();
+  const cases = run.cases.filter(({ name, outcome }) => {
+    const isFile = isTestFile(name) || (isAbsolute(name) && SCRIPT.test(name) && run.cases.length === 1);
+    if (outcome !== "passed" || !isFile || name.includes("\0")) return true;
+    const path = resolve(cwd, name);
+    return !existsSync(path) || files.size === files.add(path).size;
+  });
+  const { total, passed } = run.counts;
+  const empty = Math.min(files.size, passed);
+  return { cases, counts: { ...run.counts, total: total - empty, passed: passed - empty } };
 }

@@ -1,22 +1,62 @@
 import { Parser } from "tap-parser";
 import type { TestCase } from "../generated/types.js";
+import { countsOf, failureMessage, isFailing, isTestFile, type Parsed, SCRIPT, withNodeSummary } from "./cases.js";
 
 interface Point {
   ok: boolean;
   name?: string;
   skip?: boolean | string;
   todo?: boolean | string;
-  diag?: { type?: string } | null;
+  time?: number | null;
+  diag?: Record<string, unknown> | null;
 }
 
 type Event = [type: string, detail: unknown];
 
-/** Throws if the text is not TAP, or ends before its plan is met. */
-export function parseTap(text: string): TestCase[] {
-  const events = Parser.parse(text.replaceAll("\r\n", "\n")) as Event[];
+/** Throws if the text is not TAP, or if a document in it ends before its plan is met. */
+export const parseTap = (text: string): Parsed[] =>
+  documentsIn(withWholeMessages(text)).map((document) => {
+    const cases = parseDocument(document);
+    return withNodeSummary({ cases, counts: countsOf(cases) }, document);
+  });
+
+/** Vitest breaks a quoted message over lines without indenting them, which ends the YAML block. */
+const withWholeMessages = (text: string): string =>
+  text.replace(
+    /^( +name: ".*"\n +message: ")((?:[^"\\]|\\.){0,20000})(?="$)/gm,
+    (_, start: string, message: string) => start + message.replaceAll("\n", " "),
+  );
+
+/** Runs that were appended to one file. The parser would take all that follows the first for noise. */
+function documentsIn(text: string): string[] {
+  const documents: string[] = [];
+  let lines: string[] = [];
+  let planned: number | undefined;
+  let points = 0;
+  for (const line of text.split(/\r\n?|\n/)) {
+    const plan = /^1\.\.(\d+)\s*(#|$)/.exec(line);
+    const isPoint = /^(not )?ok( |$)/.test(line);
+    const startsAnother = /^TAP version \d/i.test(line)
+      ? planned !== undefined || points > 0
+      : planned !== undefined && (plan || (isPoint && points >= planned));
+    if (startsAnother) {
+      documents.push(`${lines.join("\n")}\n`);
+      [lines, planned, points] = [[], undefined, 0];
+    }
+    lines.push(line);
+    if (plan) planned = Number(plan[1]);
+    if (isPoint) points++;
+  }
+  return [...documents, lines.join("\n")];
+}
+
+function parseDocument(text: string): TestCase[] {
+  const events = Parser.parse(text) as Event[];
   const details = (type: string) => events.filter(([name]) => name === type).map(([, detail]) => detail);
   const cases = casesOf(events);
-  if (details("bailout").length > 0) return [...cases, { name: "Bail out!", outcome: "load-error" }];
+  const [bailout] = details("bailout");
+  if (bailout !== undefined)
+    return [...cases, { name: "Bail out!", outcome: "load-error", message: failureMessage(String(bailout), "") }];
   const [plan] = details("plan") as { start: number; end: number }[];
   if (!plan || !/^\s*1\.\.\d/m.test(text)) throw new Error("it is neither JUnit XML nor TAP with a plan");
   const points = details("assert").length;
@@ -28,16 +68,45 @@ export function parseTap(text: string): TestCase[] {
 function casesOf(events: Event[]): TestCase[] {
   const cases: TestCase[] = [];
   let children: TestCase[] = [];
-  for (const [type, detail] of events) {
+  for (const [at, [type, detail]] of events.entries()) {
     if (type === "child") children = casesOf(detail as Event[]);
     if (type !== "assert") continue;
-    const { ok, name = "", skip, todo, diag } = detail as Point;
+    const point = detail as Point;
+    const { ok, name = "", skip, todo, diag } = point;
     const outcome = skip || todo ? "skipped" : ok ? "passed" : "failed";
-    const isLeaf = children.length === 0 && !(diag?.type === "suite" && outcome === "passed");
-    const failsAlone = outcome === "failed" && !children.some((child) => child.outcome === "failed");
     for (const child of children) cases.push({ ...child, name: `${name} > ${child.name}` });
-    if (isLeaf || failsAlone) cases.push({ name, outcome });
+    if (outcome !== "failed") {
+      if (children.length === 0 && !(diag?.type === "suite" && outcome === "passed")) cases.push({ name, outcome });
+    } else if (!children.some(isFailing)) {
+      const message = messageOf(point, linesAfter(events, at));
+      cases.push({ name, outcome: isFile(point) ? "load-error" : outcome, message });
+    }
     children = [];
   }
   return [...cases, ...children];
+}
+
+/** Node and node-tap give a failed file an exit code. Vitest gives it no time, which every test has. */
+function isFile({ name = "", time, diag }: Point): boolean {
+  if (diag && "exitCode" in diag) return SCRIPT.test(name);
+  return isTestFile(name) && !name.includes(" > ") && typeof time !== "number" && !diag?.failureType && !diag?.operator;
+}
+
+/** Mocha and bats explain a failure in plain lines. */
+function linesAfter(events: Event[], at: number): string {
+  let end = at + 1;
+  while (["extra", "comment"].includes(events[end]?.[0] ?? "")) end++;
+  return events
+    .slice(at + 1, end)
+    .map(([, line]) => String(line).replace(/^# /, ""))
+    .filter((line) => !/^\s*((tests|pass|fail) +\d+)?\s*$/.test(line))
+    .join("");
+}
+
+function messageOf({ diag }: Point, after: string): string | undefined {
+  if (!diag) return failureMessage(after, after);
+  const { error, message, expected, actual, location, at, stack } = diag;
+  const said = [(error as { message?: unknown } | null)?.message, error, message].find((it) => typeof it === "string");
+  const compared = "expected" in diag ? `expected ${JSON.stringify(expected)}, got ${JSON.stringify(actual)}` : "";
+  return failureMessage(said ?? compared, [at, stack, location].filter((it) => typeof it === "string").join("\n"));
 }

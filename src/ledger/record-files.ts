@@ -1,6 +1,15 @@
 // Records that travel with the code, one a line, in .loopstate/records/<subject>.jsonl.
 import { isUtf8 } from "node:buffer";
-import { appendFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { couldNot } from "../errors.js";
 import { readObjects } from "../git/objects.js";
@@ -9,13 +18,16 @@ import { filesAt } from "../git/trees.js";
 import { RECORDS_DIR } from "../policy/policy.js";
 import { type AnyRecord, canonical, isKnown, sha256, storedForm } from "../records/record.js";
 import { type Checked, MAX_INPUT_BYTES, parseRecord } from "../records/validate.js";
+import { decodeLoosely, encodingOf } from "../text/decode.js";
 import { fold } from "../text/plain.js";
 
 export type RecordLine = Checked & { file: string; line: number };
 
+const isUtf16 = (bytes: Uint8Array): boolean => encodingOf(bytes) !== "utf-8";
+
 /** A file's lines, a character for each byte, so that one in another encoding can be compared and kept as it is. */
 export const rawLines = (bytes: Uint8Array): string[] =>
-  Buffer.from(bytes)
+  (isUtf16(bytes) ? Buffer.from(decodeLoosely(bytes)) : Buffer.from(bytes))
     .toString("latin1")
     .replace(/^\xef\xbb\xbf/, "")
     .split(/\r?\n/);
@@ -91,7 +103,13 @@ export function appendToRecordFiles(workTree: string, records: readonly AnyRecor
     refuseLinks(workTree, file);
     const path = join(workTree, file);
     mkdirSync(dirname(path), { recursive: true });
-    const held = existsSync(path) ? readFileSync(path, "utf8") : "";
+    const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
+    const held = decodeLoosely(bytes);
+    if (isUtf16(bytes)) {
+      // One file cannot hold two encodings.
+      writeFileSync(`${path}.${process.pid}`, held, { flag: "wx", flush: true });
+      renameSync(`${path}.${process.pid}`, path);
+    }
     const heldLines = new Set(held.split("\n").map((line) => line.trim()));
     const text = [...lines].filter((line) => !heldLines.has(line.trimEnd())).join("");
     if (text) appendFileSync(path, held === "" || held.endsWith("\n") ? text : `\n${text}`, { flush: true });

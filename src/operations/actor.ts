@@ -9,6 +9,7 @@ import type { Policy } from "../policy/policy.js";
 import { digestOf, sha256 } from "../records/record.js";
 import { parseKey, type SigningKey } from "../records/signatures.js";
 import { keysOfActor } from "../rules/actors.js";
+import { decodeLoosely } from "../text/decode.js";
 import { fold } from "../text/plain.js";
 import { detectHarness, learnedModel } from "./harness.js";
 import type { Session } from "./session.js";
@@ -81,7 +82,7 @@ export function signingKey({ env, dir }: Session): SigningKey | undefined {
 function readKeyFile(path: string): SigningKey {
   let pem: string;
   try {
-    pem = readFileSync(path, "utf8");
+    pem = decodeLoosely(readFileSync(path));
   } catch (error) {
     throw badInput("bad-key", `cannot read the signing key: ${messageOf(error)}`, "check the path in LOOP_KEY_FILE");
   }
@@ -102,8 +103,5 @@ function hashInstructions({ repo }: Session, policy: Policy): [path: string, dig
   return [...paths]
     .filter(isFile)
     .sort()
-    .map((path) => [
-      path,
-      sha256(new TextDecoder().decode(readFileSync(join(workTree, path))).replaceAll("\r\n", "\n")),
-    ]);
+    .map((path) => [path, sha256(decodeLoosely(readFileSync(join(workTree, path))).replaceAll("\r\n", "\n"))]);
 }

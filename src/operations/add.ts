@@ -2,28 +2,37 @@ import { LoopError, refused } from "../errors.js";
 import { RECORD_TYPES } from "../generated/build.js";
 import type { ClaimBody } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
-import { type AnyRecord, type Draft, idOf, isKnown, storedForm } from "../records/record.js";
+import { type AnyRecord, type Draft, idOf, isKnown, type RecordType, storedForm } from "../records/record.js";
+import { signaturesOf } from "../records/signatures.js";
 import { checkRecord, isObject, isRecordType, jsonProblem } from "../records/validate.js";
 import { resolveId } from "../rules/ids.js";
-import type { World } from "../rules/world.js";
+import type { Records, World } from "../rules/world.js";
 import { describeProblem, type Problem, problemInFile } from "../text/problems.js";
+import { parseWhen } from "../text/time.js";
 import type { Located } from "../text/yaml.js";
 import { currentWriter } from "./actor.js";
 import { namedCheck, refuseHollow } from "./claim.js";
 import { valuesIn } from "./documents.js";
 import { draftObserver } from "./facts/drafts.js";
 import type { Input } from "./input.js";
-import { loadPolicy } from "./read.js";
+import { loadPolicy, read } from "./read.js";
 import type { Session } from "./session.js";
 import { currentTree, subjectOf } from "./subject.js";
-import { credentialGuard, recordingRefusals, writeAny } from "./write.js";
+import { credentialGuard, recordingRefusals, writeAny, writesToFiles } from "./write.js";
 
 interface Item extends Located {
   file: string;
 }
 
+export interface Added {
+  /** Every record of the input, in its order. */
+  records: AnyRecord[];
+  /** Those that were not here before, or that bring a signature, each once. */
+  stored: AnyRecord[];
+}
+
 /** Adds the records and drafts in JSON, JSON Lines or YAML texts: all of them, or none. */
-export async function addInputs(session: Session, inputs: readonly Input[]): Promise<AnyRecord[]> {
+export async function addInputs(session: Session, inputs: readonly Input[]): Promise<Added> {
   const items: Item[][] = [];
   for (const input of inputs) {
     const values = await valuesIn(input);
@@ -34,13 +43,12 @@ export async function addInputs(session: Session, inputs: readonly Input[]): Pro
 }
 
 /** As `addInputs`, for values that are already parsed. */
-export const addValues = (session: Session, values: readonly unknown[]): Promise<AnyRecord[]> =>
-  addItems(
-    session,
-    values.map((value, index) => ({ value, file: "record", lineOf: () => index + 1 })),
-  );
+export async function addValues(session: Session, values: readonly unknown[]): Promise<AnyRecord[]> {
+  const items = values.map((value, index) => ({ value, file: "record", lineOf: () => index + 1 }));
+  return (await addItems(session, items)).records;
+}
 
-function addItems(session: Session, items: Item[]): Promise<AnyRecord[]> {
+function addItems(session: Session, items: Item[]): Promise<Added> {
   return recordingRefusals(session, "add", ["no-evidence", "cannot-fail", "credential"], async () => {
     const policy = await loadPolicy(session);
     const writer = currentWriter(session, policy);
@@ -51,7 +59,9 @@ function addItems(session: Session, items: Item[]): Promise<AnyRecord[]> {
         const { value } = item;
         if (!isObject(value))
           throw invalid(item, { path: [], message: "a record must be an object with a type and a body" });
-        const result = isWhole(value) ? wholeRecord(item, value) : draftOf(item, value, completeClaim);
+        const result = isWhole(value)
+          ? wholeRecord(item, value)
+          : withTimes(draftOf(item, value, completeClaim), writer.now);
         if (!("id" in result))
           check(item, { v: 1, at: writer.now.toISOString(), actor: writer.actor, ...withAnyIds(result) });
         refuseCredentials("id" in result ? storedForm(result) : result);
@@ -66,8 +76,30 @@ function addItems(session: Session, items: Item[]): Promise<AnyRecord[]> {
         const full = (id: string) => (id.length === 64 ? id : resolveId(records, id));
         return { ...item, about: locate(index, () => item.about?.map(full)) };
       });
-    return writeAny(session, (world) => observe(world, writer, withFullIds(world)), { policy, writer });
+    // A record that is only in a record file is still new to the ledger.
+    const before = writesToFiles(session, policy) ? (await read(session, policy)).records : session.ledger.records();
+    const held = new Set(prepared.flatMap((item) => ("id" in item && isHeld(before, item) ? [item] : [])));
+    const records = await writeAny(session, (world) => observe(world, writer, withFullIds(world)), { policy, writer });
+    const fresh = records.filter((record) => !held.has(record));
+    return { records, stored: [...new Map(fresh.map((record) => [record.id, record])).values()] };
   });
+}
+
+function isHeld(records: Records, record: AnyRecord): boolean {
+  const held = records.get(record.id);
+  if (!held) return records.idsFrom(record.id, 1).length > 0;
+  return signaturesOf(record).every(({ value }) => signaturesOf(held).some((sig) => sig.value === value));
+}
+
+const TIME_FIELDS: Partial<Record<RecordType, string>> = { observation: "expires", request: "due", event: "until" };
+
+/** A draft spells a time as the commands' options do. */
+function withTimes(draft: Draft, now: Date): Draft {
+  const field = TIME_FIELDS[draft.type];
+  const body: unknown = draft.body;
+  if (!field || !isObject(body) || !["string", "number"].includes(typeof body[field])) return draft;
+  const time = parseWhen(String(body[field]), now, "future", { endOfDay: field === "due" });
+  return { ...draft, body: { ...draft.body, [field]: time.toISOString() } } as Draft;
 }
 
 /** Stands for a prefix while a draft is checked; prefixes are resolved when it is written. */

@@ -11,13 +11,17 @@ const MAX_YAML_BYTES = 8 * 1024 * 1024;
 /** Escapes make a record's text at most six times as long as its stored form. */
 const MAX_LINE = 8 * MAX_RECORD_BYTES;
 
+/** In a fact, 1.10 may be a version. The format's own fractions are amounts, however they are spelled. */
+const keepsSpelling = (keys: string[]): boolean =>
+  keys.includes("fields") || !["cost", "p"].includes(keys.at(-1) ?? "");
+
 /** One value, a list of values, one value a line, or several YAML documents. */
 export async function valuesIn({ name, text: raw }: Input): Promise<Located[]> {
   const text = raw.replace(/\r\n?/g, "\n");
   if (isJsonLines(name, text)) return jsonLines(name, text);
   const { parseYaml } = await import("../text/yaml.js");
   const asYaml = () => {
-    if (text.length <= MAX_YAML_BYTES) return parseYaml(text, name);
+    if (text.length <= MAX_YAML_BYTES) return parseYaml(text, name, keepsSpelling);
     throw badInput(
       "too-large",
       `${name} is not valid JSON, and YAML is limited to 8 MiB`,

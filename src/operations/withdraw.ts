@@ -1,8 +1,10 @@
 import { refused } from "../errors.js";
 import type { Entry } from "../records/record.js";
 import { claimState, mayWithdraw } from "../rules/claims.js";
+import { namesOf, type Observation, withdrawalOf } from "../rules/facts/names.js";
 import { resolveRecord } from "../rules/ids.js";
-import { shortId } from "../text/plain.js";
+import type { World } from "../rules/world.js";
+import { fold, shortId } from "../text/plain.js";
 import { requireOwnKey } from "./actor.js";
 import type { Session } from "./session.js";
 import { write } from "./write.js";
@@ -12,9 +14,14 @@ export interface WithdrawOptions {
   why: string;
 }
 
-/** Takes a claim back. Withdrawing it again returns the first withdrawal. */
+/** Takes a claim or an alias back. Withdrawing it again returns the first withdrawal. */
 export async function withdraw(session: Session, { id, why }: WithdrawOptions): Promise<Entry<"withdrawal">> {
   const [withdrawal] = await write<"withdrawal">(session, (world, writer) => {
+    const alias = resolveRecord(world.records, id);
+    if (alias.type === "observation" && alias.body.alias !== undefined) {
+      requireOwnKey(world.policy, writer);
+      return [withdrawalOf(world, alias) ?? { type: "withdrawal", about: withTwins(world, alias), body: { why } }];
+    }
     const claim = resolveRecord(world.records, id, "claim");
     if (!mayWithdraw(world.policy, writer.actor.name, claim)) {
       throw refused(
@@ -27,4 +34,11 @@ export async function withdraw(session: Session, { id, why }: WithdrawOptions): 
     return [claimState(world, claim).withdrawal ?? { type: "withdrawal", about: [claim.id], body: { why } }];
   });
   return withdrawal as Entry<"withdrawal">;
+}
+
+/** Two clones may each have joined the same two names. */
+function withTwins(world: World, alias: Observation): string[] {
+  const pairOf = ({ body }: Observation) => [body.entity, body.alias ?? ""].map(fold).sort().join("\n");
+  const twins = namesOf(world, alias.body.entity).links.filter((link) => pairOf(link) === pairOf(alias));
+  return [...new Set([alias, ...twins].map(({ id }) => id))];
 }

@@ -71,8 +71,7 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
     return [introduce(identityDraft(writer)), ...written];
   };
 
-  const wantsFiles = options.to !== "ledger" && (session.files || (policy.config.records === "files" && repo.workTree));
-  if (wantsFiles || !repo.writable) {
+  if (options.to === "ledger" ? !repo.writable : writesToFiles(session, policy)) {
     const workTree = requireWorkTree(repo);
     const files = withLock(repo, () =>
       appendToRecordFiles(workTree, prepare(worldOf(session, ledger.records(), policy))),
@@ -87,6 +86,9 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
   }
   return written;
 }
+
+export const writesToFiles = ({ repo, files }: Session, policy: Policy): boolean =>
+  Boolean(files || !repo.writable || (policy.config.records === "files" && repo.workTree));
 
 export const identityDraft = ({ instructionFiles }: Writer): Draft<"identity"> => ({
   type: "identity",
@@ -127,6 +129,8 @@ export function credentialGuard({ env }: Pick<Session, "env">): (value: unknown)
       for (const [name, item] of Object.entries(value)) {
         check(name, "a field's name");
         check(item, `"${name}"`);
+        // Some keys are known only by the name that they are given.
+        if (typeof item === "string" && /key|secret|token|password/i.test(name)) check(`${name}=${item}`, `"${name}"`);
       }
     }
     const kind = typeof value === "string" ? find(value) : undefined;

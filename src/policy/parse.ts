@@ -8,7 +8,7 @@ import { parseYaml } from "../text/yaml.js";
 export function parsePolicy(text: string, file: string): Config {
   const [document, second] = parseYaml(text, file);
   const fail = (line: number, problem: Problem) =>
-    problemInFile("bad-policy", file, line, problem, "mend that line; docs/policy.md in the package lists every key");
+    problemInFile("bad-policy", file, line, problem, "fix that line; docs/policy.md in the package lists every key");
   if (second) throw fail(second.lineOf([]), { path: [], message: "a policy is one YAML document" });
   if (!document) return {};
   const config = withoutEmptySections(document.value) as Config;
@@ -39,7 +39,7 @@ function* meaningProblems(config: Config): Generator<Problem, undefined> {
   for (const [name, { report }] of Object.entries(config.checks ?? {})) {
     const path = ["checks", name, "report"];
     if (report && leavesTheTree(report)) yield { path, message: inside };
-    if (report?.includes("*")) yield { path, message: "must be one file or directory, not a pattern" };
+    else if (report && /^[*?./]+$/.test(report)) yield { path, message: "matches every file; try reports/*.xml" };
   }
   for (const key of ["paths", "lockfiles"] as const) {
     if (config.reuse?.[key].some(leavesTheTree)) yield { path: ["reuse", key], message: inside };

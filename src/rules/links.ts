@@ -29,15 +29,33 @@ function claimNamed(records: Records, prefix: string): Entry<"claim"> | undefine
   return id && !another ? getOf(records, id, "claim") : undefined;
 }
 
+// Git's forms, a forge's, and Conventional Commits'. A forge may cut a long subject before its closing quote.
+const REVERTED =
+  /^[ \t*-]*(?:(?:Revert|Reapply) "(?:(.*)"|(.*))|revert(?:\([^)\n]*\))?!?: (.*)|This reverts commit .*)/gim;
+
+/** A message without what it quotes from the commits that it reverts. */
+function ownWords(message: string): string {
+  const quotes = [...message.matchAll(REVERTED)];
+  const rest = message.replace(REVERTED, "");
+  if (quotes[0]?.index !== 0) return rest;
+  const subjects = quotes.flatMap((quote) => quote.slice(1));
+  const isQuoted = (line: string) => /^(\s|>|[*\s-]*Loop-Claim:)/i.test(line) || subjects.includes(line.trim());
+  return rest
+    .split("\n")
+    .filter((line) => !isQuoted(line))
+    .join("\n");
+}
+
 /** The words with which a message says that work is done, if it does. */
 export function completionIn(policy: Policy, message: string): string | undefined {
   const patterns = [...policy.completionPatterns.map((pattern) => new RegExp(pattern, "im")), LOOP_LINE];
-  return patterns.map((pattern) => pattern.exec(message)?.[0].trim()).find((words) => words !== undefined);
+  const own = ownWords(message);
+  return patterns.map((pattern) => pattern.exec(own)?.[0].trim()).find((words) => words !== undefined);
 }
 
 export function linkedClaims(records: Records, commits: readonly CodeCommit[]): Entry<"claim">[] {
   const claims = commits.flatMap(({ message, tree, patches }) => [
-    ...namedClaims(message).flatMap((prefix) => claimNamed(records, prefix) ?? []),
+    ...namedClaims(ownWords(message)).flatMap((prefix) => claimNamed(records, prefix) ?? []),
     ...[treeKey(tree), ...patches.map(patchKey)].flatMap((key) => records.find(key, "claim")),
   ]);
   return [...new Map(claims.map((claim) => [claim.id, claim])).values()];
@@ -64,7 +82,7 @@ export function uncoveredCompletions(world: World, commits: readonly CodeCommit[
       continue;
     }
     const words = completionIn(world.policy, commit.message);
-    const missing = namedClaims(commit.message).filter((prefix) => !claimNamed(world.records, prefix));
+    const missing = namedClaims(ownWords(commit.message)).filter((prefix) => !claimNamed(world.records, prefix));
     if (words !== undefined) uncovered.unshift({ commit, words, missing });
   }
   return uncovered;

@@ -1,4 +1,5 @@
 import { badInput } from "../errors.js";
+import { type DateOptions, parseDate } from "./dates.js";
 import { plural } from "./plain.js";
 
 const UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -16,26 +17,26 @@ export function parseDuration(text: string): number {
   return Math.round(total);
 }
 
-/** An ISO date or time, or a duration ("2d", "3 hours ago") counted from `now` toward the past or the future. */
-export function parseWhen(text: string, now: Date, toward: "past" | "future"): Date {
+/**
+ * A date, or a duration ("2d", "3 hours ago") counted from `now` toward the past or the future. By default a time without
+ * a zone is this machine's, as someone at its keyboard means it.
+ */
+export function parseWhen(
+  text: string,
+  now: Date,
+  toward: "past" | "future",
+  options: DateOptions = { zone: "local" },
+): Date {
   const ago = /[ .]ago$/.test(text);
   const duration = text
     .replace(/^in |[ .]ago$/g, "")
     .replace(/^yesterday$|^tomorrow$/, "1d")
     .replace(/[ .]?(second|minute|hour|day|week)s?/g, (_, unit: string) => unit.charAt(0));
-  let date = new Date(Number.NaN);
-  if (DURATION.test(duration)) {
-    const backward = ago || text === "yesterday" || (toward === "past" && text !== "tomorrow");
-    date = new Date(now.getTime() + parseDuration(duration) * (backward ? -1 : 1));
-  } else if (/^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$/.test(text)) date = new Date(text);
-  if (!(date.getUTCFullYear() >= 0 && date.getUTCFullYear() <= 9999)) {
-    throw badInput(
-      "bad-time",
-      `"${text}" is not a time`,
-      "give 2026-12-25, 2026-12-25T10:00Z or a duration such as 2d",
-    );
-  }
-  return date;
+  if (!DURATION.test(duration)) return parseDate(text, { ...options, or: ", or give a duration such as 2d" });
+  const backward = ago || text === "yesterday" || (toward === "past" && text !== "tomorrow");
+  const date = new Date(now.getTime() + parseDuration(duration) * (backward ? -1 : 1));
+  if (date.getUTCFullYear() >= 0 && date.getUTCFullYear() <= 9999) return date;
+  throw badInput("bad-time", `"${text}" is too far from now`, "give a shorter duration, such as 2d");
 }
 
 /** "3 hours": the largest unit that fits. */

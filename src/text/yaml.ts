@@ -5,6 +5,7 @@ import {
   type Document,
   isMap,
   isNode,
+  isPair,
   isScalar,
   Lexer,
   LineCounter,
@@ -21,15 +22,18 @@ export interface Located {
   lineOf(path: readonly string[]): number;
 }
 
-/** The documents of a YAML text, empty ones left out. JSON is YAML too, but in a .json file a bare word is no text. */
-export function parseYaml(raw: string, file: string): Located[] {
+/**
+ * The documents of a YAML text, empty ones left out. JSON is YAML too, but in a .json file a bare word is no text.
+ * Where `asTyped` accepts the keys that lead to it, a number that would not print as it was typed, such as 1.10, is text.
+ */
+export function parseYaml(raw: string, file: string, asTyped?: (keys: string[]) => boolean): Located[] {
   const text = raw.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
   const fail = (offset: number, reason: string) => {
     const line = lineAt(offset);
     const source = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
-    return syntaxError(file, line, source, reason, "mend the syntax there; the file is JSON or YAML");
+    return syntaxError(file, line, source, reason, "fix the syntax there; the file is JSON or YAML");
   };
   const documents = new Composer({
     schema: /\.json$/i.test(file) ? "json" : "core",
@@ -46,6 +50,7 @@ export function parseYaml(raw: string, file: string): Located[] {
     let value: unknown;
     let repeated: Scalar | undefined;
     try {
+      if (asTyped) keepAsTyped(document, asTyped);
       repeated = repeatedKey(document);
       value = document.toJS();
     } catch (error) {
@@ -90,6 +95,17 @@ function* boundedTokens(
     }
   }
   yield* parser.end();
+}
+
+function keepAsTyped(document: Document, applies: (keys: string[]) => boolean): void {
+  visit(document, {
+    Scalar(_, node, path) {
+      const { value, source, tag } = node;
+      if (typeof value !== "number" || tag) return;
+      if (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
+      if (applies(path.filter(isPair).map(({ key }) => String(key)))) node.value = source;
+    },
+  });
 }
 
 function repeatedKey(document: Document): Scalar | undefined {

@@ -26,7 +26,8 @@ const FORMATS = {
 test.each(Object.entries(FORMATS))("%s gives back its tests, with any line endings", (_, format) =>
   holds(
     fc.asyncProperty(cases, fc.constantFrom("\n", "\r\n", "\n\n"), async (tests, ending) => {
-      expect(await parseReport(`${format(tests)}\n`.replaceAll("\n", ending))).toEqual(tests);
+      const [run] = await parseReport(`${format(tests)}\n`.replaceAll("\n", ending));
+      expect(run.cases).toMatchObject(tests);
     }),
   ),
 );

@@ -31,6 +31,8 @@ test.each([
   ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
   ["CR", (text) => text.replaceAll("\n", "\r")],
   ["a BOM", (text) => `\ufeff${text}`],
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
   ["blank lines", (text) => `\n${text.replaceAll("\n", "\n \n")}`],
   ["trailing spaces", (text) => text.replaceAll("\n", "  \n")],
   ["no last newline", (text) => text.trimEnd()],
@@ -44,7 +46,7 @@ test.each([
 test.each([
   ["a Markdown fence", (text) => `\`\`\`\n${text}\`\`\`\n`, /:1: a Markdown code fence/],
   ["a comment", (text) => `// exported today\n${text}`, /:1: JSON has no comments/],
-  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le"), /is not UTF-8/],
+  ["Latin-1", (text) => Buffer.from(`é${text}`, "latin1"), /is not UTF-8/],
   ["conflict markers", (text) => `<<<<<<< HEAD\n${text}=======\n`, /:1: this is a marker of a merge conflict/],
 ])("a file with %s is refused by its cause", async (_, change, message) => {
   for (const [name, text] of Object.entries(SAMPLES)) await expect(parse(name, change(text))).rejects.toThrow(message);

@@ -50,3 +50,21 @@ test("an id is any unique prefix; an unknown or ambiguous one is bad input", () 
   expect(() => resolveId(records, shared)).toThrow("ambiguous");
   expect(() => resolveId(records, "%")).toThrow("no record has the id");
 });
+
+test.each([
+  'Revert "Stop the race, fixes #12"\n\nThis reverts commit 3f2a91c.',
+  'Revert "Revert "Fixes #12""',
+  'Reapply "Fixes #12"\n\nThis reverts commit 3f2a91c (Revert "Fixes #12", 2026-01-01).',
+  'Tidy up (#14)\n\n* Rename\n\n* Revert "Fixes #12"\n\nThis reverts commit 3f2a91c.',
+  'Squashed commit of the following:\n\n    Revert "Fixes #12"',
+  'Revert "Fixes #12"\n\nIt said:\n\nFixes #12\n> closes #11\n\nLoop-Claim: ab12',
+  "revert: fix #12",
+])("a revert is no completion: %j", (message) => expect(completionIn(policy, message)).toBeUndefined());
+
+test.each([
+  'Tidy up\n\n* Revert "Rename"\n\n* Fixes #13',
+  'Revert "Fixes #12"\n\nFixes #13',
+  "Revert the cache. Fixes #13",
+])("a message's own words count beside a revert: %j", (message) =>
+  expect(completionIn(policy, message)).toBe("Fixes #13"),
+);

@@ -31,14 +31,14 @@ export const dataCommands: Command[] = [
     examples: ["add backup.jsonl", "add - < drafts.yaml"],
     async run({ session, args }) {
       const inputs = await Promise.all([...new Set(args)].map((file) => readInput(session.dir, file)));
-      const records = await (await import("../../operations/add.js")).addInputs(session, inputs);
+      const { records, stored } = await (await import("../../operations/add.js")).addInputs(session, inputs);
+      const held = new Set(records.map(({ id }) => id)).size - stored.length;
+      const total = `${plural(stored.length, "record")} stored${held > 0 ? `, ${held} already here` : ""}`;
       const each = () =>
-        records.map((record) =>
-          isKnown(record) ? oneLine(record) : `record ${shortId(record.id)} of a later release`,
-        );
+        stored.map((record) => (isKnown(record) ? oneLine(record) : `record ${shortId(record.id)} of a later release`));
       return {
         json: records.map(printedForm).values(),
-        text: () => [...(records.length > 20 ? [] : each()), `${plural(records.length, "record")} stored`],
+        text: () => [...(stored.length > 20 ? [] : each()), total],
       };
     },
   },

@@ -107,7 +107,7 @@ export const factCommands: Command[] = [
     usage: "alias <entity> <other>",
     summary: "say that two names are one entity",
     details:
-      "Both must be of one type. Their fields are joined, and those that differ are contested. It cannot be undone.",
+      "Both must be of one type. Their fields are joined, and those that differ are contested. To undo it, give its id to git loop withdraw.",
     examples: ["alias service/api service/public-api"],
     async run({ session, args: [entity = "", other = ""] }) {
       const { alias } = await import("../../operations/facts/alias.js");

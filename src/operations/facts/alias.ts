@@ -12,7 +12,7 @@ export interface AliasOptions {
   alias: string;
 }
 
-/** Makes two names one entity, for good. Joining them again returns an alias that already does. */
+/** Makes two names one entity, until it is withdrawn. Joining them again returns an alias that already does. */
 export async function alias(session: Session, options: AliasOptions): Promise<Observation> {
   requireJoinable(options.entity, options.alias);
   const [link] = await write<"observation">(session, (world, writer) => {

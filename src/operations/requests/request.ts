@@ -93,7 +93,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
 
 /** Work that is due on a day is not overdue until that day has ended. */
 const dueTime = (when: string, now: Date): string =>
-  parseWhen(/^\d{4}-\d\d-\d\d$/.test(when) ? `${when}T23:59:59.999Z` : when, now, "future").toISOString();
+  parseWhen(when, now, "future", { zone: "local", endOfDay: true }).toISOString();
 
 function newItem(policy: Policy, spec: string): RequestItem {
   const at = spec.lastIndexOf("=");

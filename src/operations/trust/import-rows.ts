@@ -1,10 +1,11 @@
-import { badInput } from "../../errors.js";
+import { badInput, LoopError } from "../../errors.js";
 import { type AuthoredCommit, authoredCommits } from "../../git/authored.js";
 import { describeObjects } from "../../git/objects.js";
 import type { Policy } from "../../policy/policy.js";
 import { digestOf } from "../../records/record.js";
 import { classNames } from "../../rules/trust/dossier.js";
 import { claimantOf, type Found } from "../../rules/trust/past.js";
+import { parseDate } from "../../text/dates.js";
 import { clip, fold, listOf } from "../../text/plain.js";
 import type { Session } from "../session.js";
 import { classesOfCommit } from "./import-git.js";
@@ -33,8 +34,7 @@ export function pastInRows(session: Session, policy: Policy, file: string, rows:
     if (!named && !row.actor) throw bad("the row names neither an actor nor a commit");
     if (!named && !row.at && !row.id) throw bad("the row has no date, id or commit to tell it from others");
     if (named && !COMMIT.test(named)) throw bad(`${quoted(named)} is not a commit id`);
-    const at = row.at ? timeOf(row.at) : undefined;
-    if (row.at && !at) throw bad(`${quoted(row.at)} is not an ISO date`, "write it as 2026-12-25 or 2026-12-25T10:00Z");
+    const at = row.at ? timeOf(row.at, bad) : undefined;
     const classes = (row.class?.split(",") ?? []).map((name) => name.trim()).filter(Boolean);
     const known = classes.map((name) => classNames(policy).find((cls) => fold(cls) === fold(name)));
     const unknown = classes.find((_, index) => !known[index]);
@@ -64,13 +64,12 @@ export function pastInRows(session: Session, policy: Policy, file: string, rows:
   return found;
 }
 
-/** A time without a zone is UTC, so that one file gives the same records on every machine. */
-function timeOf(text: string): Date | undefined {
-  const shape = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/;
-  const [, day, time = "00:00", zone = "Z"] = shape.exec(text) ?? [];
-  const date = new Date(`${day}T${time}${zone.replace("UTC", "Z")}`);
-  // February 30 would otherwise become a day in March.
-  return Number.isNaN(date.getTime()) || new Date(`${day}`).toISOString().slice(0, 10) !== day ? undefined : date;
+function timeOf(text: string, bad: (reason: string, hint: string) => LoopError): Date {
+  try {
+    return parseDate(text);
+  } catch (error) {
+    throw error instanceof LoopError ? bad(error.message, error.hint) : error;
+  }
 }
 
 /** By the id, or the prefix, that the rows use. */

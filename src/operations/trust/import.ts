@@ -86,7 +86,7 @@ async function pastInInput(session: Session, policy: Policy, input: Input, signe
   if (!isJson) return pastInRows(session, policy, input.name, await rowsOfCsv(input));
   const values = await valuesIn(input);
   const only = values.length === 1 ? values[0]?.value : undefined;
-  if (isTrackRecord(only)) return pastInTrackRecord(policy, input.name, only, signer);
+  if (isTrackRecord(only)) return pastInTrackRecord(await read(session, policy), input.name, only, signer);
   return pastInRows(session, policy, input.name, rowsOfValues(input.name, values));
 }
 

@@ -71,7 +71,7 @@ export async function rowsOfCsv({ name, text }: Input): Promise<Row[]> {
       },
     });
   } catch (error) {
-    throw badInput("bad-syntax", `${name}: ${clip(messageOf(error), 200)}`, "mend the CSV there");
+    throw badInput("bad-syntax", `${name}: ${clip(messageOf(error), 200)}`, "fix the CSV there");
   }
   const header = records.shift()?.cells ?? [];
   return records.map(({ cells, line }) => {

@@ -1,14 +1,14 @@
 // A track record that travels: signed here, and taken as a prior elsewhere.
 import { badInput, refused } from "../../errors.js";
 import type { Signature } from "../../generated/types.js";
-import type { Policy } from "../../policy/policy.js";
 import { digestOf, idOf } from "../../records/record.js";
 import { isValidSignature } from "../../records/signatures.js";
 import { isObject, jsonProblem } from "../../records/validate.js";
 import { classNames, samplesUnder } from "../../rules/trust/dossier.js";
 import type { Found } from "../../rules/trust/past.js";
-import { namesIn, tags } from "../../rules/trust/samples.js";
+import { namesIn, tags, trustView } from "../../rules/trust/samples.js";
 import { tallyOf } from "../../rules/trust/score.js";
+import type { World } from "../../rules/world.js";
 import { fold } from "../../text/plain.js";
 import { signingKey } from "../actor.js";
 import { read } from "../read.js";
@@ -47,9 +47,13 @@ export async function exportTrackRecord(session: Session, { actor }: TrustOption
 export const isTrackRecord = (value: unknown): value is Record<string, unknown> =>
   isObject(value) && value.type === "track-record";
 
+/** One key may sign for many repositories, so a track is known by its latest verdict's time, to the millisecond. */
+const isJudgedHere = ({ records, policy }: World, actor: string, cls: string, at: string): boolean =>
+  records.rows(trustView, policy, tags.samples(fold(actor), cls)).some((row) => row.at === at);
+
 /** Anyone can sign a glowing record, so the importer must say whose key they trust. */
 export function pastInTrackRecord(
-  policy: Policy,
+  world: World,
   file: string,
   value: Record<string, unknown>,
   signer: string | undefined,
@@ -71,7 +75,8 @@ export function pastInTrackRecord(
 
   const found: Found = { verdicts: [], skipped: [] };
   for (const { actor, model, class: cls, at, passed, failed } of tracks as TrackRecord["tracks"]) {
-    if (!classNames(policy).includes(cls)) found.skipped.push("classes that this policy lacks");
+    if (!classNames(world.policy).includes(cls)) found.skipped.push("classes that this policy lacks");
+    else if (isJudgedHere(world, actor, cls, at)) found.skipped.push("verdicts that this ledger already has");
     else
       found.verdicts.push({
         source: "track-record",

@@ -6,7 +6,7 @@ import { parseWhen } from "../../text/time.js";
 import { recordsOf } from "../layered.js";
 import { about, type World } from "../world.js";
 import { type Changed, type Entity, entityIn, exists, type Fact, factsOf } from "./fact.js";
-import { namesOf, requireEntityName, typeOf } from "./names.js";
+import { linkedNames, requireEntityName, typeOf } from "./names.js";
 
 export interface GetOptions {
   entity: string;
@@ -18,11 +18,12 @@ export interface GetOptions {
 function worldAt(world: World, entity: string, now: Date): World {
   const { records, policy } = world;
   const dated = ({ at }: Entry) => at <= now.toISOString();
-  const names = namesOf(world, entity).folded.map(entityKey);
+  const names = linkedNames(records, entity).folded.map(entityKey);
   const observations = names.flatMap((key) => records.find(key, "observation")).filter(dated);
   const causes = [...new Set(observations.flatMap(({ body }) => body.because ?? []))];
   const others = [
     ...names.flatMap((key) => records.find(key, "correction")),
+    ...observations.flatMap(({ id, body }) => (body.alias ? about(records, id, "withdrawal") : [])),
     ...causes.flatMap((id) => [
       ...[records.get(id)].filter((cause) => cause !== undefined),
       ...(["verdict", "draw", "withdrawal"] as const).flatMap((type) => about(records, id, type)),

@@ -4,7 +4,7 @@ import { aliasKey } from "../../records/entity-keys.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { clip, compareText, fold } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
-import type { Records, World } from "../world.js";
+import { about, type Records, type World } from "../world.js";
 
 /** What facts depend on, freshness apart. */
 export type Basis = Pick<World, "records" | "policy">;
@@ -45,7 +45,11 @@ export interface Names {
 
 /** Every name of an entity. The main one is the first, in code order, that was never made an alias of another. */
 export const namesOf = ({ records, policy }: Basis, entity: string): Names =>
-  linkedNames(records, entity, (link) => isAuthentic(policy, link));
+  linkedNames(records, entity, (link) => isAuthentic(policy, link) && !withdrawalOf({ records, policy }, link));
+
+/** Whoever can join two names can part them. */
+export const withdrawalOf = ({ records, policy }: Basis, link: Observation): Entry<"withdrawal"> | undefined =>
+  about(records, link.id, "withdrawal").find((entry) => isAuthentic(policy, entry));
 
 /** As `namesOf`, but by default through aliases that do not count, too. */
 export function linkedNames(records: Records, entity: string, counts = (_: Observation) => true): Names {

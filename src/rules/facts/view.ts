@@ -2,7 +2,7 @@
 import type { Watch } from "../../generated/types.js";
 import { becauseKey } from "../../records/entity-keys.js";
 import type { Entry } from "../../records/record.js";
-import type { Records, View } from "../world.js";
+import { getOf, type Records, type View } from "../world.js";
 import { unrecorded } from "./corrections.js";
 import { decisionsOf, valuesOf } from "./decide.js";
 import { type Entity, entityIn, watchesOf, withValue } from "./fact.js";
@@ -44,7 +44,9 @@ function globsOf(entity: Entity, fields: Record<string, unknown>): string[] {
 function entitiesTouchedBy(entry: Entry, records: Records): string[] {
   if (entry.type === "observation" || entry.type === "correction") return [entry.body.entity];
   const claims = entry.type === "claim" ? [entry.id] : (entry.about ?? []);
-  return claims.flatMap((id) => records.find(becauseKey(id), "observation").map(({ body }) => body.entity));
+  const aliases = entry.type === "withdrawal" ? claims.flatMap((id) => getOf(records, id, "observation") ?? []) : [];
+  const supported = claims.flatMap((id) => records.find(becauseKey(id), "observation"));
+  return [...aliases, ...supported].map(({ body }) => body.entity);
 }
 
 /**

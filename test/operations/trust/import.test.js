@@ -120,8 +120,10 @@ test("one table gives the same records as CSV, as a spreadsheet saves it, and as
 test("a bad row is named by its line, and nothing is imported", async () => {
   const p = project();
   const second = (row) => failure(importing(p.ci, `actor,date,result,class\na,2026-01-02,pass\n\n${row}\n`));
-  expect(await second("a,01/02/2026,pass")).toBe('2 past:4: "01/02/2026" is not an ISO date');
-  expect(await second("a,2026-02-30,pass")).toBe('2 past:4: "2026-02-30" is not an ISO date');
+  expect(await second("a,01/02/2026,pass")).toBe(
+    '2 past:4: "01/02/2026" is ambiguous: it can be 2026-02-01 or 2026-01-02',
+  );
+  expect(await second("a,2026-02-30,pass")).toBe('2 past:4: "2026-02-30" is not a date');
   expect(await second("a,2026-01-02,maybe")).toBe('2 past:4: "maybe" is neither pass nor fail');
   expect(await second(",2026-01-02,pass")).toMatch(/^2 past:4: the row names neither an actor/);
   expect(await second("a,2026-01-02,pass,web")).toBe('2 past:4: the policy has no class "web"');
@@ -186,6 +188,8 @@ test("a signed track record is a prior elsewhere, and a newer one replaces it", 
   expect(await failure(importing(there.ci, first, { signer: newKey().publicKey }))).toMatch(/^1 .*not signed/);
   expect(await failure(importing(there.ci, first.replace('"passed": 1', '"passed": 9'), { signer }))).toMatch(/^1 /);
   expect(await importing(there.ci, first, { signer })).toMatchObject({ imported: 1 });
+  const own = await importing(here.ci, first, { signer });
+  expect(own).toMatchObject({ imported: 0, skipped: { "verdicts that this ledger already has": 1 } });
 
   await earn("bad\n");
   const second = JSON.stringify(await here.ci.do(exportTrackRecord));
