@@ -23,6 +23,7 @@ export async function readReport(path: string, cwd: string, before = new Map<str
     try {
       if (statSync(file).size > MAX_INPUT_BYTES) return { problem: `its report ${name} is larger than 256 MiB` };
       const text = decodeLoosely(readFileSync(file));
+      if (!text.trim()) return { problem: `its report ${name} is empty` };
       if (isOtherXml(text)) passedOver ??= name;
       else for (const run of await parseReport(text)) runs.push(withoutEmptyFiles(run, cwd));
     } catch (error) {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { Parser } from "tap-parser";
 import type { TestCase } from "../generated/types.js";
 import { countsOf, failureMessage, isFailing, isTestFile, type Parsed, SCRIPT, withNodeSummary } from "./cases.js";
@@ -15,10 +16,17 @@ type Event = [type: string, detail: unknown];
 
 /** Throws if the text is not TAP, or if a document in it ends before its plan is met. */
 export const parseTap = (text: string): Parsed[] =>
-  documentsIn(withWholeMessages(text)).map((document) => {
+  documentsIn(withWholeMessages(tidy(text))).map((document) => {
     const cases = parseDocument(document);
     return withNodeSummary({ cases, counts: countsOf(cases) }, document);
   });
+
+/** The parser takes a line with colours, or a plan with a space after it, for noise. */
+const tidy = (text: string): string =>
+  stripVTControlCharacters(text)
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join("\n");
 
 /** Vitest breaks a quoted message over lines without indenting them, which ends the YAML block. */
 const withWholeMessages = (text: string): string =>
@@ -33,7 +41,7 @@ function documentsIn(text: string): string[] {
   let lines: string[] = [];
   let planned: number | undefined;
   let points = 0;
-  for (const line of text.split(/\r\n?|\n/)) {
+  for (const line of text.split("\n")) {
     const plan = /^1\.\.(\d+)\s*(#|$)/.exec(line);
     const isPoint = /^(not )?ok( |$)/.test(line);
     const startsAnother = /^TAP version \d/i.test(line)

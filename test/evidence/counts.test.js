@@ -48,6 +48,7 @@ test.each([
   ["with versions", "TAP version 13\nok 1\n1..1\nTAP version 13\nnot ok 1\n1..1\n"],
   ["with plans first", "1..1\nok 1\n1..1\nnot ok 1\n"],
   ["with plans last", "ok 1\n1..1\nnot ok 1\n1..1\n"],
+  ["with colours and trailing spaces", "\x1b[32mok 1\x1b[0m\n1..1 \nnot ok 1\n1..1 \n"],
   ["after an empty one", "1..0\nok 1\nnot ok 2\n1..2\n"],
 ])("every TAP document in a file counts: %s", async (_, out) =>
   expect((await read({ out })).attempt.tests).toEqual(counts(1, 1, 0)),

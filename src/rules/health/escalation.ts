@@ -1,5 +1,5 @@
 import { type Entry, idOf, type Stored } from "../../records/record.js";
-import { first, type Row, type World } from "../world.js";
+import { about, first, type Records, type Row, type World } from "../world.js";
 import { type Alarm, BREACHES } from "./alarm.js";
 import { breachesOf } from "./breaches.js";
 import { escalationsOf, type Stage } from "./view.js";
@@ -24,6 +24,19 @@ export const newEscalations = (world: World): Entry<"escalation">[] =>
     };
     return { ...stored, id: idOf(stored) };
   });
+
+/**
+ * Clones with other thresholds, or that saw other records, word or date one breach differently. The oldest escalation
+ * stands for them all.
+ */
+export function isRepeatedEscalation(records: Records, entry: Entry): boolean {
+  if (entry.type !== "escalation") return false;
+  const cause = entry.about?.at(-1) ?? "";
+  const oldest = about(records, cause, "escalation").find(
+    (other) => other.body.breach === entry.body.breach && other.about?.at(-1) === cause,
+  );
+  return oldest !== undefined && oldest.id !== entry.id;
+}
 
 /** An escalation as a person is told of it. */
 export interface Notice {
