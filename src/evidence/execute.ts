@@ -1,12 +1,19 @@
+import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import type { Job, JobResult } from "../generated/types.js";
+import { changedPaths } from "../git/diff.js";
+import { describeObjects } from "../git/objects.js";
 import { digestOf } from "../records/record.js";
 import { labelOf } from "../rules/commands.js";
 import { resultOf } from "../rules/judge.js";
 import { clip, shortId } from "../text/plain.js";
+import { redact } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
-import { type Attempted, attempt, type Runner, sayEndOfOutput } from "./attempt.js";
+import { type Attempted, type Runner, sayEndOfOutput } from "./attempt.js";
 import { verifierEnvironment } from "./command.js";
+import { lackingCommand } from "./lacking.js";
+import { keptOutput } from "./output.js";
 import { type Setting, Workspace } from "./workspace.js";
 
 export interface ExecuteOptions {
@@ -25,13 +32,19 @@ export async function execute(
 ): Promise<JobResult[]> {
   const { shard = { index: 1, of: 1 }, jobs: limit = Math.min(availableParallelism(), 4) } = options;
   const mine = jobs.filter((job) => !job.ifFailed).filter((_, index) => index % shard.of === shard.index - 1);
-  const results = await runAll(runner, setting, mine, limit);
+  const results = await runAll(runner, setting, mine, limit, jobs);
   const failed = results.filter(({ attempts }) => resultOf(attempts) === "fail").map(({ job }) => job);
   const followUps = jobs.filter(({ ifFailed }) => ifFailed?.some((id) => failed.includes(id)));
-  return [...results, ...(await runAll(runner, setting, followUps, limit))];
+  return [...results, ...(await runAll(runner, setting, followUps, limit, jobs))];
 }
 
-async function runAll(runner: Runner, setting: Setting, jobs: readonly Job[], limit: number): Promise<JobResult[]> {
+async function runAll(
+  runner: Runner,
+  setting: Setting,
+  jobs: readonly Job[],
+  limit: number,
+  plan: readonly Job[],
+): Promise<JobResult[]> {
   const byCode = new Map<string, Job[]>();
   for (const job of jobs) {
     const code = digestOf([job.tree, job.overlay, job.setting]);
@@ -50,7 +63,7 @@ async function runAll(runner: Runner, setting: Setting, jobs: readonly Job[], li
   const pending = queue.values();
   const work = async () => {
     for (const { job, workspace, left } of pending) {
-      const result = await runJob(runner, setting, job, workspace);
+      const result = await runJob(runner, setting, job, workspace, plan);
       results.push(result);
       report(runner, job, result, `[${results.length}/${jobs.length}]`);
       left.delete(job);
@@ -66,18 +79,42 @@ async function runAll(runner: Runner, setting: Setting, jobs: readonly Job[], li
 const describe = (job: Job): string =>
   `${clip(labelOf(job), 60)} on ${shortId(job.tree)}${job.overlay ? " with the change's tests" : ""}`;
 
-async function runJob(runner: Runner, setting: Setting, job: Job, workspace: Workspace): Promise<JobResult> {
+async function runJob(
+  runner: Runner,
+  setting: Setting,
+  job: Job,
+  workspace: Workspace,
+  plan: readonly Job[],
+): Promise<JobResult> {
   const env = verifierEnvironment(runner.env, setting.env);
   const tries: Attempted[] = [];
   do {
-    tries.push(
-      await workspace.use((dir) => {
-        runner.say(`${tries.length > 0 ? "retrying" : "running"} ${describe(job)}`);
-        return attempt(runner, job, dir, env);
-      }),
-    );
+    runner.say(`${tries.length > 0 ? "retrying" : "running"} ${describe(job)}`);
+    tries.push(await workspace.run(job, env, (ran, dir) => unlessLacking(runner, job, plan, ran, dir)));
   } while (tries.length <= job.retries && tries.at(-1)?.attempt.result === "fail");
   return { job: job.id, attempts: tries.map((tried) => tried.attempt), cases: tries.at(-1)?.cases };
+}
+
+/** `fail` means that the code failed. A program that this machine lacks is an error. */
+function unlessLacking({ repo, env }: Runner, job: Job, plan: readonly Job[], ran: Attempted, dir: string): Attempted {
+  if (ran.attempt.result !== "fail") return ran;
+  const wasDeleted = (name: string) => {
+    const earlier = [
+      job.commit,
+      job.commit && `${job.commit}^`,
+      ...plan.filter(({ run }) => run === job.run).map(({ tree }) => tree),
+    ];
+    const held = describeObjects(
+      repo,
+      [...new Set(earlier)].flatMap((rev) => rev ?? []),
+    );
+    const paths = held.flatMap((old) => (old ? changedPaths(repo, old.oid, job.tree, []) : []));
+    return paths.some((path) => `/${path}`.endsWith(`/${name}`) && !existsSync(join(dir, path)));
+  };
+  const lacking = lackingCommand(ran.attempt, keptOutput(repo, ran.attempt.output) ?? [], dir, wasDeleted);
+  if (!lacking) return ran;
+  const reason = `${clip(redact(lacking, env), 100)} was not found on this machine: install it, or have the policy's setup do so`;
+  return { attempt: { ...ran.attempt, result: "error", reason } };
 }
 
 function report(runner: Runner, job: Job, { attempts }: JobResult, progress: string): void {

@@ -1,5 +1,5 @@
 // Keeps what the policy's `setup` made, for as long as the lockfiles are unchanged.
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { constants, cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Reuse } from "../generated/types.js";
@@ -18,6 +18,14 @@ export interface SetupCache {
   save(): Promise<void>;
 }
 
+/** A Python environment's editable installs name the checkout that made it, which the next run lacks. */
+const isTiedToItsPlace = (checkout: string, path: string): boolean => {
+  if (!existsSync(join(path, "pyvenv.cfg"))) return false;
+  return readdirSync(path, { recursive: true, encoding: "utf8" })
+    .filter((name) => /\.(pth|egg-link)$|__editable__[^/\\]*\.py$/.test(name))
+    .some((name) => readFileSync(join(path, name), "utf8").includes(checkout));
+};
+
 export function setupCache(repo: Repo, checkout: string, setup: string, { paths, lockfiles }: Reuse): SetupCache {
   const locks = lockfiles.map((file) => existsSync(join(checkout, file)) && sha256(readFileSync(join(checkout, file))));
   const entry = join(setupCacheDir(repo), digestOf({ setup, paths, lockfiles, locks, node: process.version }));
@@ -32,6 +40,7 @@ export function setupCache(repo: Repo, checkout: string, setup: string, { paths,
       return true;
     },
     async save() {
+      if (paths.some((path) => isTiedToItsPlace(checkout, join(checkout, path)))) return;
       mkdirSync(setupCacheDir(repo), { recursive: true });
       const draft = mkdtempSync(`${entry}-`);
       try {

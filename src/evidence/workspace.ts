@@ -2,14 +2,21 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { LoopError } from "../errors.js";
 import type { Attempt, Job, Plan } from "../generated/types.js";
-import { checkOut, overlay } from "../git/checkout.js";
+import { checkOut, type Gap, overlay } from "../git/checkout.js";
 import { describeObjects } from "../git/objects.js";
-import { codeTree } from "../git/trees.js";
+import { workTreesOf } from "../git/repo.js";
+import { codeTree, tracksAny } from "../git/trees.js";
 import type { Policy } from "../policy/policy.js";
-import { shortId } from "../text/plain.js";
-import { attempt, type Runner } from "./attempt.js";
-import { verifierEnvironment } from "./command.js";
+import { clip, shortId } from "../text/plain.js";
+import type { Environment } from "../text/secrets.js";
+import { redact } from "../text/secrets.js";
+import { type Attempted, attempt, type Runner } from "./attempt.js";
+import { ownEnvironment, verifierEnvironment } from "./command.js";
+import { keptOutput } from "./output.js";
+import { escapedImport, withPythonRedirected } from "./python.js";
+import { type Places, redirectedEnvironment, relinkPackages } from "./redirect.js";
 import { copyTree, setupCache } from "./setup-cache.js";
 
 export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode">;
@@ -28,6 +35,8 @@ export class Workspace {
   private root: string | undefined;
   private prepared: Promise<Attempt | undefined> | undefined;
   private copies = 0;
+  private workTrees: string[] | undefined;
+  private hasPython = false;
 
   constructor(
     private readonly runner: Runner,
@@ -48,6 +57,39 @@ export class Workspace {
     return work(copy).finally(() => remove(copy));
   }
 
+  /** Runs evidence in a checkout, where whatever pointed at a work tree points at that checkout. */
+  run(
+    command: Parameters<typeof attempt>[1],
+    env: Environment,
+    review = (ran: Attempted, _dir: string) => ran,
+  ): Promise<Attempted> {
+    return this.use(async (dir) => {
+      const places = this.placesFor(dir);
+      relinkPackages(places);
+      const redirected = this.environmentFor(places, env);
+      const ran = await attempt(this.runner, command, dir, redirected);
+      const output = () => keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
+      const escaped = this.hasPython && (await escapedImport(places, command.run, output(), redirected));
+      if (!escaped) return review(ran, dir);
+      const reason = `an editable install points at "${clip(escaped, 40)}" in the work tree, and the command drops PYTHONPATH, which redirects it: add to $PYTHONPATH instead`;
+      return { attempt: { ...ran.attempt, result: "error", reason } };
+    });
+  }
+
+  private placesFor(checkout: string): Places {
+    this.workTrees ??= workTreesOf(this.runner.repo);
+    return { workTrees: this.workTrees, checkout, aside: mkdtempSync(this.dir("aside-")) };
+  }
+
+  private environmentFor(places: Places, env: Environment): Environment {
+    const redirected = redirectedEnvironment(places, env);
+    return this.hasPython ? withPythonRedirected(places, redirected) : redirected;
+  }
+
+  private error(reason: string): Attempt {
+    return { result: "error", ms: 0, reason: clip(redact(reason, this.runner.env), 200) };
+  }
+
   async dispose(): Promise<void> {
     if (this.root) await remove(this.root);
   }
@@ -59,13 +101,26 @@ export class Workspace {
 
   private async prepare(): Promise<Attempt | undefined> {
     const { runner, code } = this;
-    const { setup, reuse, env } = this.setting;
     const missing = [code, ...(code.overlay ? [code.overlay] : [])].find((part) => !this.has(part));
-    if (missing)
-      return { result: "error", ms: 0, reason: `the code (tree ${shortId(missing.tree)}) is not in this clone` };
-    const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay.tree, code.overlay.paths) : code.tree;
+    if (missing) return this.error(`the code (tree ${shortId(missing.tree)}) is not in this clone`);
     const dir = this.dir("code");
-    checkOut(runner.repo, dir, tree, code.commit);
+    let gaps: Gap[];
+    try {
+      const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay.tree, code.overlay.paths) : code.tree;
+      gaps = await checkOut(runner.repo, dir, tree, code.commit);
+      this.hasPython = tracksAny({ cwd: dir, env: ownEnvironment(runner.env) }, "*.py");
+    } catch (error) {
+      if (!(error instanceof LoopError && error.code === "git-failed")) throw error;
+      return this.error(`the code cannot be checked out: ${error.message}`);
+    }
+    const failed = await this.setUp(dir);
+    const [gap, ...more] = gaps.filter(({ isFilled }) => !isFilled());
+    return gap ? this.error(`${more.length > 0 ? `${more.length + 1} parts are missing; ` : ""}${gap.what}`) : failed;
+  }
+
+  private async setUp(dir: string): Promise<Attempt | undefined> {
+    const { runner, code } = this;
+    const { setup, reuse, env } = this.setting;
     if (!setup) return undefined;
 
     const cache = reuse && setupCache(runner.repo, dir, setup, reuse);
@@ -78,7 +133,7 @@ export class Workspace {
       runner,
       { run: setup, timeoutMs: SETUP_TIMEOUT_MS },
       dir,
-      verifierEnvironment(runner.env, env),
+      this.environmentFor(this.placesFor(dir), verifierEnvironment(runner.env, env)),
     );
     if (ran.attempt.result !== "pass")
       return { ...ran.attempt, result: "error", reason: `setup failed: ${ran.attempt.reason}` };

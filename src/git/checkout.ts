@@ -1,53 +1,137 @@
-import { copyFileSync, existsSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { describeObjects } from "./objects.js";
-import { openRepo, type Repo } from "./repo.js";
-import { git, withoutRepositoryVariables } from "./run.js";
-import { filesAt, withScratchDir } from "./trees.js";
+import { privately } from "./private-objects.js";
+import type { Repo } from "./repo.js";
+import { git, NO_PROMPTS, runGit, splitNul, withoutRepositoryVariables } from "./run.js";
+import { withScratchDir } from "./scratch.js";
+import { type Source, sourceOf, submodulesIn } from "./submodules.js";
+import { filesAt } from "./trees.js";
 
-const WHOLE = ["core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "index.sparse"].flatMap((key) => [
-  "-c",
-  `${key}=false`,
-]);
+const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-c", pair]);
+
+const WHOLE = settings(
+  "core.sparseCheckout=false",
+  "core.splitIndex=false",
+  "core.fsmonitor=false",
+  "index.sparse=false",
+);
+
+/** Only the tree's own `.gitattributes` may decide what its files hold, whoever checks it out. */
+const CORE = [
+  "autocrlf=false",
+  "eol=lf",
+  "symlinks=true",
+  "ignoreStat=false",
+  `attributesFile=${devNull.replaceAll("\\", "/")}`,
+];
+const AS_COMMITTED = [...WHOLE, ...settings(...CORE.map((pair) => `core.${pair}`))];
+
+const LFS_OFF = settings("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false");
+const LFS_ON = settings(
+  "filter.lfs.process=git-lfs filter-process",
+  "lfs.fetchinclude=",
+  "lfs.fetchexclude=",
+  "lfs.skipdownloaderrors=true",
+);
+
+/** A part of a tree that could not be had. */
+export interface Gap {
+  what: string;
+  /** A command may have fetched it since. */
+  isFilled(): boolean;
+}
 
 /**
  * Puts a tree in `dir`, as a repository of its own that borrows our objects, so that evidence can run git there without
- * touching the real one. HEAD is `commit` if that holds the tree, or else a child of it that does.
+ * touching the real one. HEAD is `commit` if that holds the tree, or else a child of it that does. Submodules and Git
+ * LFS files are fetched where this clone lacks them.
  */
-export function checkOut(repo: Repo, dir: string, tree: string, commit?: string): void {
+export const checkOut = (repo: Repo, dir: string, tree: string, commit?: string): Promise<Gap[]> =>
+  checkOutFrom(repo, repo, { dir, prefix: "" }, tree, commit);
+
+/** `prefix` is the path of `dir` in the outermost checkout. */
+interface Target {
+  dir: string;
+  prefix: string;
+}
+
+async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: string, commit?: string): Promise<Gap[]> {
+  const { dir } = target;
   const outside = { cwd: repo.cwd, env: withoutRepositoryVariables(repo.env) };
   git(outside, ["init", "--quiet", "--template=", `--object-format=${repo.objectFormat}`, dir]);
   const gitDir = join(dir, ".git");
-  const objectDirs = [join(repo.commonDir, "objects"), ...(repo.writable ? [] : [join(repo.stateDir, "objects")])];
-  writeFileSync(join(gitDir, "objects/info/alternates"), `${objectDirs.join("\n")}\n`);
-  if (existsSync(join(repo.commonDir, "shallow")))
-    copyFileSync(join(repo.commonDir, "shallow"), join(gitDir, "shallow"));
+  appendFileSync(join(gitDir, "config"), `[core]\n${CORE.join("\n")}\n`);
+  writeFileSync(join(gitDir, "objects/info/alternates"), `${source.objectDirs.join("\n")}\n`);
+  if (existsSync(join(source.commonDir, "shallow")))
+    copyFileSync(join(source.commonDir, "shallow"), join(gitDir, "shallow"));
 
   // The real repository writes the files: it knows the filters, and where a partial clone's blobs are.
-  git(repo, [...WHOLE, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree], {
-    env: { GIT_DIR: repo.gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: join(gitDir, "index") },
-  });
+  const places = { GIT_DIR: source.gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: join(gitDir, "index") };
+  const writer = { ...source, cwd: dir, env: { ...source.env, ...places, GIT_ATTR_NOSYSTEM: "1" } };
+  git(writer, [...AS_COMMITTED, ...LFS_OFF, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
 
-  const [commitTree, modules] = describeObjects(repo, [`${commit ?? tree}^{tree}`, `${tree}:.gitmodules`]);
+  const [commitTree] = describeObjects(source, [`${commit ?? tree}^{tree}`]);
   const parent = commit && commitTree ? ["-p", commit] : [];
   const inside = { ...outside, cwd: dir };
-  const identity = ["-c", "user.name=git loop", "-c", "user.email=git-loop@localhost"];
+  const identity = settings("user.name=git loop", "user.email=git-loop@localhost");
   const head =
-    commit && commitTree?.oid === tree
+    commit && (commitTree?.oid === tree || commit === tree)
       ? commit
       : git(inside, [...identity, "commit-tree", "--no-gpg-sign", "-m", "The claimed code", ...parent, tree]);
   git(inside, ["-c", "core.hooksPath=", "update-ref", "--no-deref", "HEAD", head]);
-  if (modules) checkOutSubmodules(repo, dir, tree);
+  return [...checkOutLargeFiles(writer, target), ...(await checkOutSubmodules(repo, source, target, tree))];
 }
 
-/** Those that this clone has. The policy's `setup` can fetch the others. */
-function checkOutSubmodules(repo: Repo, dir: string, tree: string): void {
-  for (const { mode, oid, path } of filesAt(repo, tree)) {
-    if (mode !== "160000" || !repo.workTree || !existsSync(join(repo.workTree, path, ".git"))) continue;
-    const module = openRepo(join(repo.workTree, path), withoutRepositoryVariables(repo.env));
-    const [moduleTree] = describeObjects(module, [`${oid}^{tree}`]);
-    if (moduleTree) checkOut(module, join(dir, path), moduleTree.oid, oid);
+async function checkOutSubmodules(repo: Repo, parent: Source, { dir, prefix }: Target, tree: string): Promise<Gap[]> {
+  const declared = submodulesIn(parent, dir);
+  const gaps: Gap[] = [];
+  for (const { mode, oid, path } of declared.length > 0 ? filesAt(parent, tree) : []) {
+    const submodule = mode === "160000" && declared.find((each) => each.path === path);
+    if (!submodule) continue;
+    const target = { dir: join(dir, path), prefix: `${prefix}${path}/` };
+    const source = await sourceOf(repo, parent, submodule, oid, target.dir);
+    if (source === "not-wanted") continue;
+    if ("problem" in source) {
+      const isFilled = () => existsSync(target.dir) && readdirSync(target.dir).length > 0;
+      gaps.push({ what: `the submodule ${prefix}${path} cannot be fetched: ${source.problem}`, isFilled });
+    } else gaps.push(...(await checkOutFrom(repo, source, target, oid, oid)));
   }
+  return gaps;
+}
+
+/** Replaces pointers with their files, even for a user who has told Git LFS not to. */
+function checkOutLargeFiles(writer: Source, { dir, prefix }: Target): Gap[] {
+  const isLacking = (path: string) => {
+    const stats = lstatSync(join(dir, path), { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > 1024) return !stats;
+    return readFileSync(join(dir, path), "latin1").startsWith("version https://git-lfs.github.com/spec/");
+  };
+  const list = [...AS_COMMITTED, "ls-files", "-z", "--", ":(attr:filter=lfs)"];
+  const pointers = splitNul(git(writer, list, { env: { GIT_LITERAL_PATHSPECS: undefined } })).filter(isLacking);
+  if (pointers.length === 0) return [];
+  const hasLfs = runGit(writer, ["lfs", "version"]).status === 0;
+  if (hasLfs) {
+    for (const path of pointers) rmSync(join(dir, path), { force: true });
+    runGit(writer, [...AS_COMMITTED, ...LFS_ON, "checkout-index", "--index", "--force", "-z", "--stdin"], {
+      input: pointers.join("\0"),
+      env: { ...NO_PROMPTS, GIT_LFS_SKIP_SMUDGE: undefined },
+    });
+  }
+  const why = hasLfs ? "cannot be fetched" : "needs git-lfs, which is not installed";
+  return pointers
+    .filter(isLacking)
+    .map((path) => ({ what: `the Git LFS file ${prefix}${path} ${why}`, isFilled: () => !isLacking(path) }));
 }
 
 /** `tree` with `paths` as they are in `other`, present or not. */
@@ -61,6 +145,6 @@ export function overlay(repo: Repo, tree: string, other: string, paths: readonly
     const env = { GIT_INDEX_FILE: join(dir, "index") };
     git(repo, [...WHOLE, "read-tree", tree], { env });
     git(repo, [...WHOLE, "update-index", "-z", "--index-info"], { env, input: [...removals, ...additions].join("") });
-    return git(repo, [...WHOLE, "write-tree"], { env });
+    return git(privately(repo), [...WHOLE, "write-tree"], { env });
   });
 }

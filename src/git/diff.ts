@@ -1,7 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { asLines, type GitContext, git, splitLines, splitNul } from "./run.js";
-import { withScratchDir } from "./trees.js";
+import { withScratchDir } from "./scratch.js";
 
 // A patch id hashes the text of a diff, so nothing in the user's settings may change that text.
 const PINNED_CONFIG = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];

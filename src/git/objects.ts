@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { couldNot } from "../errors.js";
 import type { Repo } from "./repo.js";
-import { asLines, DURABLE, type GitContext, git, gitBytes, runGit } from "./run.js";
+import { asLines, DURABLE, type GitContext, git, gitBytes, runGit, withoutPrivateObjects } from "./run.js";
 
 export interface ObjectInfo {
   oid: string;
@@ -78,7 +78,8 @@ export function writeObjects(repo: Repo, objects: readonly NewObject[]): void {
   const command = unique.length < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
   const args = [...DURABLE, ...command];
   // `git gc` can remove an empty object directory just as git is about to write in it. Writing twice does no harm.
-  if (runGit(repo, args, { input }).status !== 0) git(repo, args, { input });
+  const store = withoutPrivateObjects(repo);
+  if (runGit(store, args, { input }).status !== 0) git(store, args, { input });
 }
 
 function entryHeader({ type, content }: NewObject): Buffer {

@@ -1,3 +1,4 @@
+import { redact } from "../text/secrets.js";
 import {
   askGit,
   DURABLE,
@@ -5,7 +6,10 @@ import {
   gitOverNetwork,
   type NetworkOptions,
   type NetworkResult,
+  NO_PROMPTS,
+  runGit,
   splitLines,
+  withoutPrivateObjects,
 } from "./run.js";
 
 const QUIET_FETCH = [
@@ -64,15 +68,14 @@ export function pushCommit(
   return gitOverNetwork(repo, [...notMirror, "push", ...flags, "--", remote, `${commit}:${ref}`], options);
 }
 
-/** Fetches the rest of a shallow clone's history. The empty refmap keeps the user's remote branches where they are. */
-export const unshallow = (
-  repo: GitContext,
-  remote: string,
-  commits: readonly string[],
-  options: NetworkOptions,
-): Promise<NetworkResult> =>
-  gitOverNetwork(
-    repo,
-    ["fetch", ...QUIET_FETCH, "--unshallow", "--refmap=", "--", remote, "HEAD", ...commits],
-    options,
-  );
+const UNSHALLOW_MS = 600_000;
+
+/**
+ * Fetches the rest of a shallow clone's history, and returns git's complaint, if any. The empty refmap keeps the user's
+ * remote branches where they are.
+ */
+export function unshallow(repo: GitContext, remote: string, commits: readonly string[]): string {
+  const args = ["fetch", ...QUIET_FETCH, "--unshallow", "--refmap=", "--", remote, "HEAD", ...commits];
+  const { stderr } = runGit(withoutPrivateObjects(repo), args, { env: NO_PROMPTS, timeoutMs: UNSHALLOW_MS });
+  return redact(stderr.toString().trim(), repo.env);
+}

@@ -1,13 +1,23 @@
-import { accessSync, chmodSync, constants, copyFileSync, existsSync, lstatSync, mkdirSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { couldNot } from "../errors.js";
 import { sha256 } from "../records/record.js";
 import type { Environment } from "../text/secrets.js";
-import { type GitContext, runGit } from "./run.js";
+import { adoptSnapshotRefs, alternates, SNAPSHOT_REFS } from "./private-objects.js";
+import { type GitContext, git, requireRecentGit, runGit, splitNul } from "./run.js";
 
 export const LEDGER_REF = "refs/loop/ledger";
-/** Refs that never leave this clone. */
+/** Refs that we never send. `git push --mirror` does, so they reach only what a remote already has. */
 export const LOCAL_REFS = "refs/loop-local";
 
 /** Git runs at the top of the work tree, or in the git directory when there is none. */
@@ -21,6 +31,10 @@ export interface Repo extends GitContext {
   writable: boolean;
   /** For the index, the lock and other state of this clone. Always writable. */
   stateDir: string;
+  /** Where `privately` writes. Git sees it through `env`, and the user's own git does not. */
+  privateObjects: string;
+  /** The repository's object store, and ours. */
+  objectDirs: string[];
   /** The ledger's tip when the repository was opened: it saves a read its second process. */
   tipAtOpen: string | undefined;
 }
@@ -33,35 +47,44 @@ export function openRepo(dir: string, callerEnv: Environment): Repo {
     ...questions,
     "--revs-only",
     LEDGER_REF,
+    "--symbolic",
+    `--glob=${SNAPSHOT_REFS}`,
   ]);
-  if (result.status !== 0) {
-    throw couldNot(
-      "not-a-repository",
-      `cannot open a git repository at ${resolve(dir)}: ${result.stderr.toString().replace(/^fatal: |\n$/g, "")}`,
-      "run this inside a git repository, or make one with: git init",
-    );
-  }
   const [gitDir = "", commonDir = "", format, inside, ...rest] = result.stdout.toString().split("\n");
+  // An old git repeats an option that it does not know.
+  if (gitDir.startsWith("--")) requireRecentGit({ cwd: dir, env: callerEnv });
+  if (result.status !== 0) throw cannotOpen(resolve(dir), result.stderr.toString());
   const workTree = inside === "true" ? resolve(dir, rest[0] ?? "") : undefined;
-  const writable = canWrite(commonDir) && canWrite(join(commonDir, "objects"));
+  const writable = can(constants.W_OK, commonDir) && can(constants.W_OK, join(commonDir, "objects"));
   const stateDir = writable ? join(commonDir, "loop") : standInFor(commonDir);
+  const privateObjects = join(stateDir, "objects");
   mkdirSync(stateDir, { recursive: true });
+  mkdirSync(privateObjects, { recursive: true, mode: 0o700 });
+  const kept = join(commonDir, "loop", "objects");
+  const ours = !writable && can(constants.R_OK, kept) ? [privateObjects, kept] : [privateObjects];
 
   const env: Record<string, string | undefined> = {
     ...callerEnv,
     GIT_NO_REPLACE_OBJECTS: "1",
     GIT_OPTIONAL_LOCKS: "0",
+    // A partial clone fetches by itself, and a `git gc` after that would drop the objects that we also hold privately.
+    GIT_CONFIG_PARAMETERS: `${callerEnv.GIT_CONFIG_PARAMETERS ?? ""} 'maintenance.auto=false' 'gc.auto=0'`.trimStart(),
   };
   // Hooks get these as relative paths, and git will run in another directory.
   if (env.GIT_DIR || env.GIT_WORK_TREE) Object.assign(env, { GIT_DIR: gitDir, GIT_WORK_TREE: workTree });
   if (!writable) {
-    env.GIT_OBJECT_DIRECTORY = join(stateDir, "objects");
-    const others = [join(commonDir, "objects"), callerEnv.GIT_ALTERNATE_OBJECT_DIRECTORIES];
-    env.GIT_ALTERNATE_OBJECT_DIRECTORIES = others.filter(Boolean).join(delimiter);
+    env.GIT_OBJECT_DIRECTORY = privateObjects;
+    env.GIT_ALTERNATE_OBJECT_DIRECTORIES = alternates(
+      [join(commonDir, "objects")],
+      env.GIT_ALTERNATE_OBJECT_DIRECTORIES,
+    );
   }
-  return {
+  const repo: Repo = {
     cwd: workTree ?? gitDir,
-    env,
+    env: { ...env, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates(ours, env.GIT_ALTERNATE_OBJECT_DIRECTORIES) },
+    ownObjectsOnly: { GIT_ALTERNATE_OBJECT_DIRECTORIES: env.GIT_ALTERNATE_OBJECT_DIRECTORIES },
+    privateObjects,
+    objectDirs: [join(commonDir, "objects"), ...ours],
     workTree,
     gitDir,
     commonDir,
@@ -70,6 +93,41 @@ export function openRepo(dir: string, callerEnv: Environment): Repo {
     stateDir,
     tipAtOpen: rest.find((line) => /^[0-9a-f]{40,}$/.test(line)),
   };
+  try {
+    if (workTree && writable && rest.some((line) => line.startsWith(SNAPSHOT_REFS))) adoptSnapshotRefs(repo);
+  } catch {
+    // A full disk must not stop a read. The refs stay for the next command, and the pre-push hook guards them.
+  }
+  return repo;
+}
+
+function cannotOpen(dir: string, stderr: string) {
+  const said = stderr.replace(/^fatal: |\n$/g, "");
+  // The command is the same in every language, and has the path as git wants it.
+  const [trust] = /git config --global --add safe\.directory .*/.exec(said) ?? [];
+  return couldNot(
+    "not-a-repository",
+    `cannot open a git repository at ${dir}: ${trust ? said.split("\n")[0] : said}`,
+    trust
+      ? `another user owns it; if you trust them: ${trust}`
+      : "run this inside a git repository, or make one with: git init",
+  );
+}
+
+/** For looking at a repository without opening it, which would make our state directory there. */
+export function commonDirAt(dir: string, env: Environment): string | undefined {
+  const { status, stdout } = runGit({ cwd: dir, env }, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  return status === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
+}
+
+/** The real paths of the clone's work trees. */
+export function workTreesOf(repo: Repo): string[] {
+  const listed = splitNul(git(repo, ["worktree", "list", "--porcelain", "-z"])).flatMap(
+    (line) => /^worktree (.*)/s.exec(line)?.[1] ?? [],
+  );
+  return [...listed, ...(repo.workTree ? [repo.workTree] : [])]
+    .filter((dir) => existsSync(dir))
+    .map((dir) => realpathSync(dir));
 }
 
 export function requireWorkTree(repo: Repo): string {
@@ -82,9 +140,9 @@ export function requireWritable(repo: Repo): void {
   throw couldNot("read-only", `${repo.commonDir} is read-only`, "run this where the git directory can be written");
 }
 
-function canWrite(path: string): boolean {
+function can(mode: number, path: string): boolean {
   try {
-    accessSync(path, constants.W_OK);
+    accessSync(path, mode);
     return true;
   } catch {
     return false;
@@ -100,7 +158,6 @@ function standInFor(commonDir: string): string {
   if (!stats.isDirectory() || (uid !== undefined && stats.uid !== uid)) {
     throw couldNot("read-only", `${dir} belongs to another user`, "point TMPDIR at a directory of your own");
   }
-  mkdirSync(join(dir, "objects"), { recursive: true });
   const index = join(commonDir, "loop", "index.db");
   if (made && existsSync(index)) {
     // Starting from the clone's index spares a rebuild.

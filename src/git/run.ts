@@ -6,7 +6,15 @@ import { type Environment, redact } from "../text/secrets.js";
 export interface GitContext {
   cwd: string;
   env: Environment;
+  /** What to lay over `env` so that git does not see our private objects. */
+  ownObjectsOnly?: Environment;
 }
+
+/** For what must last in the repository, or leaves it: git does not store an object that it can already see. */
+export const withoutPrivateObjects = ({ cwd, env, ownObjectsOnly }: GitContext): GitContext => ({
+  cwd,
+  env: { ...env, ...ownObjectsOnly },
+});
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -14,6 +22,7 @@ export interface GitOptions {
   /** Open files to read from or write to, for data too large to hold. */
   stdin?: number;
   stdout?: number;
+  timeoutMs?: number;
 }
 
 /** Git leaves loose objects and refs unsynced unless told otherwise. */
@@ -37,15 +46,17 @@ export function runGit({ cwd, env }: GitContext, args: string[], options: GitOpt
     input: options.input,
     stdio: [options.stdin ?? (options.input === undefined ? "ignore" : "pipe"), options.stdout ?? "pipe", "pipe"],
     maxBuffer: 2 ** 30,
+    timeout: options.timeoutMs,
   });
   // A git that stops reading early has its own, better, message.
-  if (result.error && codeOf(result.error) !== "EPIPE") throw cannotStart(result.error, cwd);
+  if (result.error && !["EPIPE", "ETIMEDOUT"].includes(codeOf(result.error) ?? ""))
+    throw cannotStart(result.error, cwd);
   return result;
 }
 
 export function gitBytes(context: GitContext, args: string[], options?: GitOptions): Buffer {
   const result = runGit(context, args, options);
-  if (result.status !== 0) throw gitFailure(args, result);
+  if (result.status !== 0) throw gitFailure(context, args, result);
   return result.stdout ?? Buffer.alloc(0);
 }
 
@@ -57,7 +68,7 @@ export const git = (context: GitContext, args: string[], options?: GitOptions): 
 export function askGit(context: GitContext, args: string[], options?: GitOptions): string | undefined {
   const result = runGit(context, args, options);
   if (result.status === 1) return undefined;
-  if (result.status !== 0) throw gitFailure(args, result);
+  if (result.status !== 0) throw gitFailure(context, args, result);
   return result.stdout.toString().replace(/\n$/, "");
 }
 
@@ -65,13 +76,26 @@ export const splitLines = (output: string): string[] => output.split("\n").filte
 export const splitNul = (output: string): string[] => output.split("\0").filter(Boolean);
 export const asLines = (items: readonly string[]): string => items.map((item) => `${item}\n`).join("");
 
-export function gitFailure(args: string[], result: SpawnSyncReturns<Buffer>): LoopError {
+/** It costs a process, so everyday commands ask only once git has failed. */
+export function requireRecentGit(context: GitContext): void {
+  const [, major, minor] = /(\d+)\.(\d+)/.exec(runGit(context, ["--version"]).stdout.toString()) ?? [];
+  if (!major || Number(major) > 2 || (Number(major) === 2 && Number(minor) >= 39)) return;
+  throw couldNot(
+    "old-git",
+    `git loop needs git 2.39 or later, and this is git ${major}.${minor}`,
+    "on Ubuntu: sudo add-apt-repository ppa:git-core/ppa && sudo apt install git",
+    "on macOS: brew install git; elsewhere: https://git-scm.com/downloads",
+  );
+}
+
+function gitFailure(context: GitContext, args: string[], result: SpawnSyncReturns<Buffer>): LoopError {
+  requireRecentGit(context);
   const verb = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
   const said = result.stderr.toString().trim() || `it ended with ${result.signal ?? `exit ${result.status}`}`;
   return couldNot(
     "git-failed",
     `git ${verb} failed: ${said}`,
-    "mend what git reports, then try again; nothing was lost",
+    "fix what git reports, then try again; nothing was lost",
   );
 }
 
@@ -90,14 +114,21 @@ export interface NetworkResult {
   stderr: string;
 }
 
+export const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+  GCM_INTERACTIVE: "never",
+};
+
 /** Runs a git command that talks to a remote. */
 export function gitOverNetwork(context: GitContext, args: string[], options: NetworkOptions): Promise<NetworkResult> {
   const { unattendedMs } = options;
-  const silent = { GIT_TERMINAL_PROMPT: "0", GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACTIVE: "never" };
+  const { env } = withoutPrivateObjects(context);
   // A detached process has no terminal, so ssh cannot prompt on one.
   const child = spawn("git", args, {
     cwd: context.cwd,
-    env: unattendedMs ? { ...context.env, ...silent } : context.env,
+    env: unattendedMs ? { ...env, ...NO_PROMPTS } : env,
     detached: unattendedMs !== undefined,
     stdio: ["ignore", "pipe", "pipe"],
   });

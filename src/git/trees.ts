@@ -1,41 +1,8 @@
-// The code that claims are about: snapshots of the work tree, and commits' trees less what is not code.
-import { copyFileSync, existsSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+// Trees: what they hold, and commits' trees less what is not code.
 import { describeObjects, emptyTree, readObjects } from "./objects.js";
+import { privately } from "./private-objects.js";
 import type { Repo } from "./repo.js";
-import { DURABLE, type GitContext, git, gitBytes, splitNul } from "./run.js";
-
-/** Runs `use` with a directory that is gone afterwards. */
-export function withScratchDir<T>(use: (dir: string) => T): T {
-  const dir = mkdtempSync(join(tmpdir(), "git-loop-"));
-  try {
-    return use(dir);
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
-  }
-}
-
-/** The work tree as `git add -A` would see it, or the index alone. The user's index is not touched. */
-export function snapshot(repo: Repo, source: "work-tree" | "index"): string {
-  const real = repo.env.GIT_INDEX_FILE ? resolve(repo.cwd, repo.env.GIT_INDEX_FILE) : join(repo.gitDir, "index");
-  return withScratchDir((dir) => {
-    const env = { GIT_INDEX_FILE: join(dir, "index") };
-    if (existsSync(real)) {
-      // A copy keeps git's stat cache. Git trusts an entry only if it is older than the file, so the time is kept too.
-      const { atime, mtimeMs } = statSync(real);
-      copyFileSync(real, env.GIT_INDEX_FILE);
-      utimesSync(env.GIT_INDEX_FILE, atime, Math.floor(mtimeMs) / 1000);
-    }
-    const settings = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"];
-    if (source === "work-tree") git(repo, [...settings, "add", "--all"], { env });
-    return git(repo, [...settings, "write-tree"], { env });
-  });
-}
-
-/** The files of a snapshot that the index does not have. */
-export const untrackedIn = (repo: Repo, tree: string): string[] =>
-  splitNul(git(repo, ["diff-index", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "-z", tree]));
+import { DURABLE, type GitContext, git, gitBytes, runGit, splitNul } from "./run.js";
 
 /** Each tree less the paths in `notCode`. */
 export function codeTrees(repo: Repo, trees: readonly string[], notCode: readonly string[]): string[] {
@@ -64,7 +31,9 @@ function without(repo: Repo, tree: string, paths: string[][]): string {
     const subtree = without(repo, line.split(/[ \t]/)[2] ?? "", below);
     return subtree === emptyTree(repo) ? [] : [`040000 tree ${subtree}\t${name}\0`];
   });
-  return git(repo, [...DURABLE, "mktree", "-z", "--missing"], { input: Buffer.from(kept.join(""), "latin1") });
+  return git(privately(repo), [...DURABLE, "mktree", "-z", "--missing"], {
+    input: Buffer.from(kept.join(""), "latin1"),
+  });
 }
 
 /** A file of a commit or tree, or undefined. With an empty `rev`, the staged file. */
@@ -103,3 +72,10 @@ export function filesAt(repo: GitContext, rev: string, ...paths: string[]): Tree
 /** The work tree's files that match pathspecs: those tracked, and those that are not ignored. */
 export const workTreeFiles = (repo: GitContext, pathspecs: readonly string[]): string[] =>
   [...new Set(splitNul(git(repo, ["ls-files", "-z", "-co", "--exclude-standard", "--", ...pathspecs])))].sort();
+
+export const tracksAny = (repo: GitContext, glob: string): boolean =>
+  git(repo, ["ls-files", "--", glob], { env: { GIT_LITERAL_PATHSPECS: undefined } }) !== "";
+
+/** Whether this clone has a tree and everything in it. */
+export const isComplete = (repo: GitContext, tree: string): boolean =>
+  runGit(repo, ["rev-list", "--objects", "--quiet", "--missing=allow-promisor", tree]).status === 0;

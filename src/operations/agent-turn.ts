@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import { patchId } from "../git/diff.js";
 import { emptyTree } from "../git/objects.js";
 import { type HeadMove, headMoves } from "../git/reflog.js";
-import { resolve, resolveCommit } from "../git/refs.js";
+import { resolveCommit } from "../git/refs.js";
+import { unheldEdits } from "../git/snapshot.js";
 import type { Policy } from "../policy/policy.js";
 import { patchKey, treeKey } from "../records/keys.js";
 import { sameName } from "../rules/actors.js";
@@ -15,7 +16,7 @@ import { CONVERSATIONS_DIR, conversationFile, type Harness, harnessNamed } from 
 import { loadPolicy, read } from "./read.js";
 import type { Session } from "./session.js";
 import { readState, writeState } from "./state-files.js";
-import { currentTree, subjectOf } from "./subject.js";
+import { currentTree, glance, subjectOf } from "./subject.js";
 import { recordViolation } from "./write.js";
 
 export interface Conversation {
@@ -29,6 +30,10 @@ interface Baseline {
   at: string;
   tree: string;
   head?: string;
+  /** The patch id of what was not committed. The tree itself is not stored. */
+  uncommitted?: string;
+  /** Edited paths that no tree holds, such as those in a submodule. */
+  unheld?: string[];
   lastMove?: HeadMove;
 }
 
@@ -48,17 +53,30 @@ const load = ({ repo }: Session, { harness, id }: Conversation) =>
 const save = ({ repo }: Session, { harness, id }: Conversation, turn: Turn) =>
   writeState(repo, conversationFile(harness, id, "turn"), turn);
 
-function baselineNow(session: Session, tree: string): Baseline {
-  const [lastMove] = headMoves(session.repo, 1);
-  return { at: session.now().toISOString(), tree, head: resolveCommit(session.repo, "HEAD"), lastMove };
+/** The code as it is now. Call it inside `glance`. */
+function stateOf(session: Session, policy: Policy): Baseline {
+  const { repo } = session;
+  const tree = currentTree(session, policy, "work-tree");
+  const head = resolveCommit(repo, "HEAD");
+  return {
+    at: session.now().toISOString(),
+    tree,
+    head,
+    uncommitted: patchId(repo, head ?? emptyTree(repo), tree, policy.notCode),
+    unheld: unheldEdits(repo).map(({ path }) => path),
+    lastMove: headMoves(repo, 1)[0],
+  };
+}
+
+async function baselineNow(session: Session): Promise<Baseline> {
+  const policy = await loadPolicy(session);
+  return glance(session, (now) => stateOf(now, policy));
 }
 
 /** A conversation opens, or goes on after being compacted or resumed. What the agent already owes, it still owes. */
 export async function openConversation(session: Session, conversation: Conversation): Promise<void> {
-  if (!load(session, conversation)) {
-    const tree = currentTree(session, await loadPolicy(session), "work-tree");
-    save(session, conversation, { baseline: baselineNow(session, tree), phase: "idle" });
-  }
+  if (!load(session, conversation))
+    save(session, conversation, { baseline: await baselineNow(session), phase: "idle" });
   const dir = join(session.repo.stateDir, CONVERSATIONS_DIR);
   for (const path of readdirSync(dir).map((name) => join(dir, name))) {
     const touched = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
@@ -69,8 +87,7 @@ export async function openConversation(session: Session, conversation: Conversat
 /** The agent gets a prompt. A turn that was interrupted, or sent back, carries on from its old baseline. */
 export async function beginTurn(session: Session, conversation: Conversation): Promise<void> {
   if ((load(session, conversation)?.phase ?? "idle") !== "idle") return;
-  const tree = currentTree(session, await loadPolicy(session), "work-tree");
-  save(session, conversation, { baseline: baselineNow(session, tree), phase: "working" });
+  save(session, conversation, { baseline: await baselineNow(session), phase: "working" });
 }
 
 export type TurnEnd = { outcome: "settled" | "left-unclaimed" } | { outcome: "sent-back"; policy: Policy };
@@ -79,25 +96,24 @@ export type TurnEnd = { outcome: "settled" | "left-unclaimed" } | { outcome: "se
 export async function endTurn(session: Session, conversation: Conversation, wasSentBack: boolean): Promise<TurnEnd> {
   const policy = await loadPolicy(session);
   const turn = load(session, conversation);
-  const tree = currentTree(session, policy, "work-tree");
-  // Without a baseline there is no telling whose the changes are.
-  const owes =
-    turn !== undefined &&
-    changedCode(session, policy, turn.baseline, tree) &&
-    !isAnsweredFor(session, await read(session, policy), conversation.harness, turn.baseline, tree);
-  if (owes && !wasSentBack && turn.phase !== "sent-back" && policy.config.mode !== "observe") {
+  const world = await read(session, policy);
+  const { state, owes } = glance(session, (now) => {
+    const state = stateOf(now, policy);
+    // Without a baseline there is no telling whose the changes are.
+    return { state, owes: turn !== undefined && owesClaim(now, world, conversation.harness, turn.baseline, state) };
+  });
+  if (owes && turn && !wasSentBack && turn.phase !== "sent-back" && policy.config.mode !== "observe") {
     save(session, conversation, { ...turn, phase: "sent-back" });
     return { outcome: "sent-back", policy };
   }
-  save(session, conversation, { baseline: baselineNow(session, tree), phase: "idle" });
+  save(session, conversation, { baseline: state, phase: "idle" });
   if (owes) await recordViolation(session, "stopped-without-claim", "agent-stop");
   return { outcome: owes ? "left-unclaimed" : "settled" };
 }
 
 /** Switching branches and pulling change the work tree too, but are not the agent's code. */
-function changedCode({ repo }: Session, policy: Policy, baseline: Baseline, tree: string): boolean {
+function changedCode({ repo }: Session, baseline: Baseline, { tree, head, uncommitted }: Baseline): boolean {
   if (tree === baseline.tree) return false;
-  const head = resolveCommit(repo, "HEAD");
   const moves = headMoves(repo, MOVES_READ);
   if (moves.length === 0 && head !== baseline.head) return true;
   const began = Math.floor(Date.parse(baseline.at) / 1000);
@@ -105,24 +121,23 @@ function changedCode({ repo }: Session, policy: Policy, baseline: Baseline, tree
     if (move.time < began || isDeepStrictEqual(move, baseline.lastMove)) break;
     if (MAKES_A_COMMIT.test(move.action)) return true;
   }
-  const uncommitted = (commit: string | undefined, code: string) =>
-    patchId(repo, commit ?? emptyTree(repo), code, policy.notCode);
-  const now = uncommitted(head, tree);
-  if (now === undefined) return false;
-  // Nothing refers to the baseline's tree, so `git gc` may have taken it.
-  return !resolve(repo, `${baseline.tree}^{tree}`) || now !== uncommitted(baseline.head, baseline.tree);
+  return uncommitted !== undefined && uncommitted !== baseline.uncommitted;
 }
 
-function isAnsweredFor(session: Session, world: World, harness: Harness, baseline: Baseline, tree: string): boolean {
+function owesClaim(session: Session, world: World, harness: Harness, baseline: Baseline, now: Baseline): boolean {
+  // No claim can be about these, so only a blocked one answers for them.
+  const hasUnheld = now.unheld?.some((path) => !baseline.unheld?.includes(path));
+  if (!hasUnheld && !changedCode(session, baseline, now)) return false;
   const hasLive = (key: string) => world.records.find(key, "claim").some((claim) => claimState(world, claim).live);
-  if (hasLive(treeKey(tree))) return true;
+  if (!hasUnheld && hasLive(treeKey(now.tree))) return false;
 
   // The agent may have passed --as, so unless the hook is told its name, only another harness's word is ruled out.
   const known = session.as ?? session.env.LOOP_ACTOR;
   const mayBeItsName = (name: string) => (known ? sameName(name, known) : (harnessNamed(name) ?? harness) === harness);
   for (const { actor, body } of world.records.newest({ type: "claim", since: baseline.at })) {
-    if (body.outcome === "blocked" && mayBeItsName(actor.name)) return true;
+    if (body.outcome === "blocked" && mayBeItsName(actor.name)) return false;
   }
-  const { patch } = subjectOf(session, world.policy, tree);
-  return patch !== undefined && hasLive(patchKey(patch));
+  if (hasUnheld) return true;
+  const { patch } = subjectOf(session, world.policy, now.tree);
+  return patch === undefined || !hasLive(patchKey(patch));
 }

@@ -1,14 +1,16 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { relative, resolve } from "node:path";
-import { badInput, messageOf, refused } from "../errors.js";
+import { badInput, couldNot, type LoopError, messageOf, refused } from "../errors.js";
 import { attempt, sayEndOfOutput } from "../evidence/attempt.js";
 import { ownEnvironment } from "../evidence/command.js";
+import { lackingCommand } from "../evidence/lacking.js";
+import { keptOutput } from "../evidence/output.js";
 import { settingOf, Workspace } from "../evidence/workspace.js";
 import type { Artifact, Attempt, ClaimBody, Closes, Evidence, Subject } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
 import { requireWorkTree } from "../git/repo.js";
-import { untrackedIn } from "../git/trees.js";
+import { unheldEdits } from "../git/snapshot.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
 import { resolveCloses } from "../rules/closes.js";
 import { type Command, claimLine, commandFor, commandOfCheck, labelOf } from "../rules/commands.js";
@@ -20,7 +22,7 @@ import { withOwnChecks } from "./policy-in-force.js";
 import { loadPolicy, read } from "./read.js";
 import type { Session } from "./session.js";
 import { expireOld, keepSnapshot } from "./snapshots.js";
-import { currentTree, subjectOf } from "./subject.js";
+import { currentCode, currentTree, glance, subjectOf } from "./subject.js";
 import { credentialGuard, recordingRefusals, writeOne } from "./write.js";
 
 export interface ClaimOptions {
@@ -89,7 +91,8 @@ async function done(session: Session, policy: Policy, options: Offered): Promise
   credentialGuard(session)(commands);
   const artifacts = await Promise.all((options.artifact ?? []).map((path) => digestFile(session, path)));
   expireOld(session);
-  const tree = currentTree(session, policy, options.staged ? "index" : "work-tree");
+  const { tree, untracked, leftOut } = currentCode(session, policy, options.staged ? "index" : "work-tree");
+  if (!options.staged) refuseUnheldEdits(session);
   const subject = subjectOf(session, policy, tree);
   if (options.reproduces && !(subject.base && subject.patch && commands.length > 0)) {
     throw badInput(
@@ -98,7 +101,7 @@ async function done(session: Session, policy: Policy, options: Offered): Promise
       "make the fix on a branch",
     );
   }
-  const untracked = options.staged ? [] : untrackedIn(session.repo, tree);
+  if (leftOut.length > 0) session.say(`left out, as a nested repository or unreadable: ${listOf(leftOut, 20)}`);
   if (untracked.length > 0)
     session.say(`took in ${plural(untracked.length, "untracked file")}: ${listOf(untracked, 20)}`);
 
@@ -121,9 +124,30 @@ async function done(session: Session, policy: Policy, options: Offered): Promise
   };
 }
 
+const UNHELD_REMEDIES = {
+  submodule: "commit them in the submodule, or undo them",
+  "skip-worktree": "to claim them: git update-index --no-skip-worktree FILE",
+  "assume-unchanged": "to claim them: git update-index --no-assume-unchanged FILE",
+};
+
+/** The evidence would pass with them here, and fail without them for the verifier. */
+function refuseUnheldEdits({ repo }: Session): void {
+  const edits = unheldEdits(repo);
+  if (edits.length === 0) return;
+  const named = edits.map(({ path, under }) => `${path} (${under})`);
+  throw refused(
+    "unheld-edits",
+    `a claim cannot hold the edits to ${listOf(named, 20)}`,
+    [...new Set(edits.map(({ under }) => UNHELD_REMEDIES[under]))].join("\n"),
+    "to leave them out: git add the rest, and claim with --staged",
+  );
+}
+
 /** Test runners leave caches, snapshots and lockfiles, and a commit that takes them in is not the claimed code. */
 function warnOfDrift(session: Session, policy: Policy, claimed: string): void {
-  const paths = changedPaths(session.repo, claimed, currentTree(session, policy, "work-tree"), policy.notCode);
+  const paths = glance(session, (now) =>
+    changedPaths(now.repo, claimed, currentTree(now, policy, "work-tree"), policy.notCode),
+  );
   if (paths.length === 0) return;
   session.say(`warning: ${listOf(paths)} changed while the evidence ran, and the claim is about the code before that`);
   session.say("hint: leave that out of the commit, or claim again");
@@ -174,31 +198,47 @@ async function observe(
   subject: Subject,
 ): Promise<Attempt> {
   const label = clip(labelOf(command), 100);
-  const run = (dir: string) => attempt(session, command, dir, ownEnvironment(session.env));
+  const env = ownEnvironment(session.env);
   session.say(`running ${label}`);
-  const seen = options.staged
-    ? await inCleanCheckout(session, policy, subject, run)
-    : await run(requireWorkTree(session.repo));
-  const { result, reason, failing, output } = seen.attempt;
-  if (result === "pass") return seen.attempt;
+  const { attempt: seen } = options.staged
+    ? await inCleanCheckout(session, policy, subject, (workspace) => workspace.run(command, env))
+    : await attempt(session, command, requireWorkTree(session.repo), env);
+  const { result, reason, failing, output } = seen;
+  if (result === "pass") return seen;
   sayEndOfOutput(session, output);
-  if (result === "fail") await recordAttempt(session, options.title, options.closing, command, seen.attempt);
+  const setup = options.staged ? undefined : policy.config.setup;
+  const unprepared = setup && notSetUp(session, label, setup, seen);
+  if (unprepared) throw unprepared;
+  if (result === "fail") await recordAttempt(session, options.title, options.closing, command, seen);
+  const lacksLibrary = setup && keptOutput(session.repo, output)?.some((line) => NO_LIBRARY.test(line));
   throw refused(
     "evidence-failed",
     `${label} did not pass: ${reason}${failing ? ` (${listOf(failing)})` : ""}`,
-    "mend it and claim again; the claim was not stored",
+    `${lacksLibrary ? `${setupHint(setup)}\notherwise ` : ""}fix it and claim again; the claim was not stored`,
     notDoneHint(options.title),
   );
+}
+
+const NO_LIBRARY = /Cannot find (module|package)|ModuleNotFoundError|No such file or directory|cannot load such file/;
+
+const setupHint = (setup: string): string => `if the policy's setup has not run in this work tree, run it: ${setup}`;
+
+/** Running `setup` for the user could replace what they have installed. */
+function notSetUp({ repo }: Session, label: string, setup: string, seen: Attempt): LoopError | undefined {
+  const lacking = lackingCommand(seen, keptOutput(repo, seen.output) ?? [], repo.cwd, () => false);
+  if (!lacking) return undefined;
+  const message = `${label} could not run: ${clip(lacking, 100)} was not found`;
+  return couldNot("not-set-up", message, setupHint(setup), "then claim again; the claim was not stored");
 }
 
 async function inCleanCheckout<T>(
   session: Session,
   policy: Policy,
   { tree, base }: Subject,
-  work: (dir: string) => Promise<T>,
-) {
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
   const workspace = new Workspace(session, settingOf(policy), { tree, commit: base }, false);
-  return workspace.use(work).finally(() => workspace.dispose());
+  return work(workspace).finally(() => workspace.dispose());
 }
 
 async function digestFile({ dir, repo }: Session, file: string): Promise<Artifact> {

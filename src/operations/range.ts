@@ -28,8 +28,6 @@ export interface Range extends Change, Diff {
   carried: AnyRecord[];
 }
 
-const DEEPEN_MS = 600_000;
-
 export async function readRange(session: Session, spec: string): Promise<Range> {
   const { repo } = session;
   const [, from, to] = /^(.+?)\.\.\.?(.*)$/.exec(spec) ?? [];
@@ -81,10 +79,15 @@ async function deepen(session: Session, ends: string[]): Promise<void> {
   const { repo } = session;
   if (isWhole(session, ends)) return;
   const { remote } = (await loadPolicy(session).catch(() => policyFrom({}))).sync;
-  session.say(`this clone is shallow: fetching its history from ${remote}`);
   const absent = ends.filter((rev) => /^[0-9a-f]{40,}$/.test(rev) && !resolveCommit(repo, rev));
-  const { stderr } = await unshallow(repo, remote, absent, { unattendedMs: DEEPEN_MS });
-  if (!isShallow(repo) || isWhole(session, ends)) return;
+  fetchHistory(session, remote, absent, () => isWhole(session, ends));
+}
+
+/** Deepens a shallow clone. Failing that it throws, unless what the clone has `isEnough`. */
+export function fetchHistory({ repo, say }: Session, remote: string, commits: string[], isEnough: () => boolean): void {
+  say(`this clone is shallow: fetching its history from ${remote}`);
+  const stderr = unshallow(repo, remote, commits);
+  if (!isShallow(repo) || isEnough()) return;
   throw couldNot(
     "shallow",
     `this clone is shallow, and its history could not be fetched${stderr && `: ${stderr}`}`,

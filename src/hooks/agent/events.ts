@@ -1,6 +1,4 @@
 // What we do when a harness calls a hook.
-import { realpathSync } from "node:fs";
-import { resolve, sep } from "node:path";
 import { toLoopError } from "../../errors.js";
 import { beginTurn, type Conversation, endTurn, openConversation } from "../../operations/agent-turn.js";
 import { suggestedEvidence } from "../../operations/claim.js";
@@ -10,6 +8,7 @@ import { type Session, type SessionOptions, withSession } from "../../operations
 import type { Policy } from "../../policy/policy.js";
 import { plain, shellWord } from "../../text/plain.js";
 import { type Payload, parsePayload } from "./payload.js";
+import { workingDir } from "./place.js";
 import { allowPrompt, giveContext, type Reply, sendBack, tellPerson } from "./replies.js";
 
 export type AgentEvent = "start" | "prompt" | "model" | "stop";
@@ -50,7 +49,7 @@ export async function answerHook(event: AgentEvent, { harness, dir, input, ...op
     if (payload.fromCursor && harness !== "cursor") return {};
     const conversation = { harness, id: payload.conversation };
     const env = { ...(options.env ?? process.env), LOOP_HARNESS: harness, LOOP_CONVERSATION: conversation.id };
-    return await withSession(workingDir(dir, payload.dirs), { ...options, env }, (session) => {
+    return await withSession(workingDir(dir, payload.dirs, conversation, env), { ...options, env }, (session) => {
       if (payload.model) learnModel(session, harness, conversation.id, payload.model);
       return HANDLERS[event](session, conversation, payload);
     });
@@ -60,13 +59,6 @@ export async function answerHook(event: AgentEvent, { harness, dir, input, ...op
     options.onProgress?.(`warning: ${problem}`);
     return { ...(event === "prompt" && allowPrompt(harness)), ...tellPerson(harness, plain(problem)) };
   }
-}
-
-/** Of a workspace's several roots, the one whose settings started the hook. */
-function workingDir(started: string, named: string[]): string {
-  const dirs = named.map((dir) => resolve(started, dir));
-  const holdsHook = (dir: string) => `${realpathSync(started)}${sep}`.startsWith(`${dir}${sep}`);
-  return dirs.find(holdsHook) ?? dirs[0] ?? started;
 }
 
 function askForClaim(policy: Policy): string {

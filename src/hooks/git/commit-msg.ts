@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { badInput, type LoopError, messageOf, refused } from "../../errors.js";
+import { badInput, LoopError, messageOf, refused } from "../../errors.js";
 import { changedPaths, patchId } from "../../git/diff.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
 import { resolveCommit } from "../../git/refs.js";
@@ -9,7 +9,7 @@ import { suggestedEvidence } from "../../operations/claim.js";
 import { codeTreeOf } from "../../operations/range.js";
 import { read } from "../../operations/read.js";
 import type { Session } from "../../operations/session.js";
-import { currentBase, currentTree } from "../../operations/subject.js";
+import { currentBase, currentTree, glance } from "../../operations/subject.js";
 import { recordViolation } from "../../operations/write.js";
 import { patchKey, treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
@@ -38,16 +38,10 @@ export async function commitMsg(session: Session, [file]: string[]): Promise<voi
     return;
 
   const world = await read(session);
-  const tree = currentTree(session, world.policy, "index");
-  let claims = liveUnder(world, [treeKey(tree)]);
-  const [uncovered] = uncoveredCompletions(world, [{ id: "", parents: [], message, tree, patches: [] }]);
-  if (uncovered) {
-    claims = liveUnder(world, patchesOf(session, world, tree).map(patchKey));
-    if (claims.length === 0) {
-      const error = refusal(session, world, uncovered);
-      await recordViolation(session, "uncovered-completion", "commit-msg");
-      throw error;
-    }
+  const claims = glance(session, (now) => coveringClaims(now, world, message));
+  if (claims instanceof LoopError) {
+    await recordViolation(session, "uncovered-completion", "commit-msg");
+    throw claims;
   }
   const named = namedClaims(message).filter(Boolean);
   const trailers = claims
@@ -59,6 +53,15 @@ export async function commitMsg(session: Session, [file]: string[]): Promise<voi
   // A byte to a character, so that a message in any `i18n.commitEncoding` is left as it was.
   const comment = Buffer.from(style.comment).toString("latin1");
   writeFileSync(path, withTrailers(bytes.toString("latin1"), { ...style, comment }, trailers), "latin1");
+}
+
+/** The live claims about the staged code, or the refusal of a completion that has none. */
+function coveringClaims(session: Session, world: World, message: string): Entry<"claim">[] | LoopError {
+  const tree = currentTree(session, world.policy, "index");
+  const [uncovered] = uncoveredCompletions(world, [{ id: "", parents: [], message, tree, patches: [] }]);
+  if (!uncovered) return liveUnder(world, [treeKey(tree)]);
+  const claims = liveUnder(world, patchesOf(session, world, tree).map(patchKey));
+  return claims.length > 0 ? claims : refusal(session, world, uncovered);
 }
 
 function readMessage(path: string): Buffer {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { couldNot, toLoopError } from "../../errors.js";
 import { resolve, resolveCommit } from "../../git/refs.js";
 import { remoteTip, remoteUrl } from "../../git/remote.js";
+import { requireRecentGit } from "../../git/run.js";
 import { attributeOf, getConfig, hooksDir } from "../../git/settings.js";
 import { trackingRef } from "../../ledger/transport.js";
 import { POLICY_FILE, type Policy, policyFrom, RECORDS_DIR } from "../../policy/policy.js";
@@ -42,6 +43,7 @@ const REMOTE_MS = 15_000;
 
 /** Examines the set-up of a clone, or of a server when the repository is bare. It writes no record and moves no ref. */
 export async function doctor(session: Session): Promise<Diagnosis> {
+  requireRecentGit(session.repo);
   const { workTree } = session.repo;
   const policy = await loadPolicy(session).catch(() => policyFrom({}));
   const examinations: Record<string, () => Finding | Promise<Finding>> = {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { badInput, couldNot, toLoopError } from "../../errors.js";
 import { remoteUrl } from "../../git/remote.js";
 import { requireWritable } from "../../git/repo.js";
+import { requireRecentGit } from "../../git/run.js";
 import { POLICY_FILE, type Policy } from "../../policy/policy.js";
 import { decode } from "../../text/decode.js";
 import { configInWorkTree, policyFileIn } from "../policy-files.js";
@@ -42,6 +43,7 @@ export async function init(session: Session, { observe = false }: InitOptions = 
   const { workTree } = repo;
   if (!workTree)
     throw couldNot("no-work-tree", "init needs a work tree", "in a bare repository, run: git loop setup server");
+  requireRecentGit(repo);
   requireWritable(repo);
   // A checked-out link could send a write anywhere on the machine.
   const link = [dirname(POLICY_FILE), ".loopstate/.gitignore", ".gitattributes"].find((file) =>

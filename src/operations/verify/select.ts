@@ -1,8 +1,10 @@
 // Which claims a `verify` is for, and the code that each is run on.
 
 import { badInput } from "../../errors.js";
+import { isShallow } from "../../git/history.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
 import { defaultBranchTip, mergeBase, resolveCommit } from "../../git/refs.js";
+import { isComplete } from "../../git/trees.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { sameName } from "../../rules/actors.js";
@@ -13,7 +15,7 @@ import { getOf, type World } from "../../rules/world.js";
 import { listOf, plural, shortId } from "../../text/plain.js";
 import { type Diff, describeDiff } from "../change.js";
 import { codeCommits } from "../commits.js";
-import { codeTreeOf, type Range } from "../range.js";
+import { codeTreeOf, fetchHistory, type Range } from "../range.js";
 import type { Session } from "../session.js";
 import { currentBase } from "../subject.js";
 import { startOfWork } from "./start.js";
@@ -63,6 +65,15 @@ export function claimTrials(
 ): Trial[] {
   const candidates = ids.length > 0 ? named(world, ids) : awaiting(world, verifier);
   const elsewhere = candidates.some(({ id }) => !madeHere.has(id));
+  if (elsewhere && isShallow(session.repo)) {
+    // The cut hides the commits that claims are linked to, and those that their changes are measured from.
+    const hasAllCode = () =>
+      describeObjects(
+        session.repo,
+        candidates.flatMap(({ body: { subject } }) => [subject?.tree ?? [], subject?.base ?? []].flat()),
+      ).every(Boolean);
+    fetchHistory(session, world.policy.sync.remote, [], hasAllCode);
+  }
   const history = elsewhere ? recentHistory(session, world) : [];
   const linked = new Set(linkedClaims(world.records, history).map(({ id }) => id));
   const isInHand = ({ id }: Entry<"claim">) => ids.length > 0 || madeHere.has(id) || linked.has(id);
@@ -108,9 +119,10 @@ function ownCode(
   if (!subject) return undefined;
   const commit = commits.findLast(({ tree }) => tree === subject.tree);
   if (commit) return { tree: subject.tree, commit: commit.id };
-  return describeObjects(repo, [subject.tree])[0]?.type === "tree"
-    ? { tree: subject.tree, commit: subject.base }
-    : undefined;
+  const [tree, base] = describeObjects(repo, [subject.tree, subject.base ?? subject.tree]);
+  // A kept tree shares files with its base, which may have been purged since.
+  const isHeld = tree?.type === "tree" && (base !== undefined || isComplete(repo, subject.tree));
+  return isHeld ? { tree: subject.tree, commit: subject.base } : undefined;
 }
 
 export function claimTrial(
