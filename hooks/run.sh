@@ -62,6 +62,25 @@ loop_feed() {
   esac
 }
 
+# Git LFS sends its files from a pre-push hook, which it does not install where ours has the name.
+loop_send_large_files() {
+  [ -d "$(git rev-parse --git-common-dir)/lfs" ] || git config lfs.storage >/dev/null || return 0
+  for loop_file in "${loop_first-}" "$0"; do
+    # A hook that git skips sends nothing.
+    [ -f "$loop_file" ] && { [ -x "$loop_file" ] || [ "$loop_file" = "$0" ]; } || continue
+    while IFS= read -r loop_line || [ -n "$loop_line" ]; do
+      case ${loop_line%%#*} in *"lfs pre-push"*) return 0 ;; esac
+    done <"$loop_file"
+  done
+  if git lfs version >/dev/null 2>&1; then
+    loop_feed git lfs pre-push "$@"
+  elif [ -n "$(git ls-files -- ':(top,attr:filter=lfs)')" ]; then
+    echo "error: this repository uses Git LFS, and git-lfs is not on PATH, so its large files would not be sent" >&2
+    echo "hint:  install git-lfs, then push again" >&2
+    return 2
+  fi
+}
+
 loop_main() {
   if [ -n "${LOOP_PROBE-}" ]; then
     # `git loop doctor` is asking. Leaving here keeps the user's own hook from running.
@@ -84,6 +103,7 @@ loop_main() {
   case $loop_status.$loop_hook in
     0.* | *.post-*) if loop_has_work "$@"; then loop_feed loop_start hook "$loop_hook" -- "$@" || loop_status=$?; fi ;;
   esac
+  if [ "$loop_status.$loop_hook" = 0.pre-push ]; then loop_send_large_files "$@" || loop_status=$?; fi
   case $loop_status.$loop_hook in
     0.* | *.post-*) ;;
     *) exit "$loop_status" ;;
