@@ -1,5 +1,5 @@
 // The jobs that GitHub Actions and Gitea Actions have in common.
-import { block, HEALTH, installScript, PLAN, RUN, type Settings } from "./scripts.js";
+import { block, fetchCode, HEALTH, installScript, PLAN, RUN, type Settings } from "./scripts.js";
 
 /** The versions of the stock actions that a forge can run. */
 export interface Actions {
@@ -89,6 +89,11 @@ export function planAndRunJobs(actions: Actions, settings: Settings): string {
         with:
           name: git-loop-plan
           path: ${LOOP_DIR}
+      - name: Fetch submodules and large files
+        env:
+          LOOP_DIR: ${LOOP_DIR}
+          FETCH_TOKEN: ${expr("github.token")}
+        run: ${block(10, fetchCode("x-access-token", "FETCH_TOKEN"))}
       - name: Run the evidence
         env:
           LOOP_DIR: ${LOOP_DIR}

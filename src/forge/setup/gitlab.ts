@@ -1,17 +1,30 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
-import { ATTEST, block, HEALTH, installScript, PLAN, REPORT, RUN, type Settings, stopOnFork } from "./scripts.js";
+import {
+  ATTEST,
+  block,
+  fetchCode,
+  HEALTH,
+  installScript,
+  PLAN,
+  REPORT,
+  RUN,
+  SERVER,
+  type Settings,
+  stopOnFork,
+} from "./scripts.js";
 import type { Template } from "./template.js";
 
 const FILE = ".gitlab/ci/git-loop.yml";
 const MAIN_FILE = ".gitlab-ci.yml";
 const INCLUDE = `include: ${FILE} # added by git loop setup`;
 
-/** The token stays in the environment: it is in no address and no file. */
+/** The token stays in the environment: it is in no address and no file, and goes to no other server. */
 const CLONE = `cd "$(mktemp -d)"
 helper='!f() { echo username=gitlab-ci-token; echo "password=\${LOOP_TOKEN:-$CI_JOB_TOKEN}"; }; f'
-git clone --quiet --config credential.helper= --config credential.helper="$helper" "\${CI_MERGE_REQUEST_PROJECT_URL:-$CI_PROJECT_URL}.git" .`;
+origin="\${CI_MERGE_REQUEST_PROJECT_URL:-$CI_PROJECT_URL}.git"
+git clone --quiet --config credential.helper= --config "credential.${SERVER}.helper=$helper" "$origin" .`;
 
 const NO_SECRETS = `if [ -n "\${LOOP_KEY:-}\${LOOP_KEY_FILE:-}\${LOOP_TOKEN:-}" ]; then
   echo "This job runs the change's code: give LOOP_KEY_FILE and LOOP_TOKEN the environment scope git-loop."
@@ -63,7 +76,7 @@ git-loop-run:
   extends: .git-loop
   needs: [git-loop-plan]${settings.shards > 1 ? `\n  parallel: ${settings.shards}` : ""}
   script:
-    - ${block(6, NO_SECRETS, SHARD, RUN)}
+    - ${block(6, NO_SECRETS, SHARD, fetchCode("gitlab-ci-token", "CI_JOB_TOKEN"), RUN)}
   artifacts:
     paths: [git-loop-$CI_PIPELINE_ID/results-*.json]
 
@@ -96,6 +109,7 @@ function stageFor(workTree: string): string {
 
 export const gitlabTemplate: Template = {
   files: { [FILE]: pipeline },
+  linkedFrom: MAIN_FILE,
   link(workTree) {
     const text = mainText(workTree);
     if (text.includes(FILE) || /^["']?include["']? *:/m.test(text)) return [];

@@ -38,6 +38,35 @@ mkdir -p "$LOOP_DIR"
 git loop verify --range "$range" --allow-commands --plan "$LOOP_DIR/plan.json"
 if [ -n "\${LOOP_KEY:-}\${LOOP_KEY_FILE:-}" ]; then git loop sync; fi`;
 
+/** The scheme and host of `$origin`. */
+export const SERVER = `\${origin%/"\${origin#*://*/}"}`;
+
+/**
+ * Brings the submodules and Git LFS files of every commit in the plan into the clone, with the token in the variable
+ * `token`. It runs none of the change's code, and the token goes only to the forge and into no file. What it cannot
+ * fetch, the verdict names.
+ */
+export const fetchCode = (user: string, token: string): string => `(
+  origin=$(git remote get-url origin)
+  server=${SERVER}
+  host=\${server#*://}
+  export GIT_TERMINAL_PROMPT=0 GIT_LFS_SKIP_SMUDGE=1 GIT_CONFIG_COUNT=3
+  export GIT_CONFIG_KEY_0="credential.$server.helper"
+  export GIT_CONFIG_VALUE_0='!f() { echo username=${user}; echo "password=$${token}"; }; f'
+  export GIT_CONFIG_KEY_1="url.$server/.insteadOf" GIT_CONFIG_VALUE_1="git@\${host%:*}:"
+  export GIT_CONFIG_KEY_2="url.$server/.insteadOf" GIT_CONFIG_VALUE_2="ssh://git@\${host%:*}/"
+  large='if git grep -q filter=lfs -- ":(glob)**/.gitattributes"; then git lfs fetch -I "" -X "" origin HEAD || true; fi'
+  start=$(git rev-parse HEAD)
+  for commit in $(node -p '[...new Set(require(process.argv[1]).jobs.map((job) => job.commit))].join(" ")' "$LOOP_DIR/plan.json"); do
+    git grep -qE 'filter=lfs|^.submodule ' "$commit" -- .gitmodules ":(glob)**/.gitattributes" || continue
+    git checkout --quiet --force --detach "$commit"
+    git submodule --quiet sync --recursive && git submodule --quiet update --init --recursive --force || true
+    sh -c "$large"
+    git submodule --quiet foreach --recursive "$large" || true
+  done
+  if [ "$(git rev-parse HEAD)" != "$start" ]; then git checkout --quiet --force --detach "$start"; fi
+)`;
+
 export const RUN = `git loop verify --from "$LOOP_DIR/plan.json" --shard "$SHARD/$SHARDS" --out "$LOOP_DIR/results-$SHARD.json"`;
 
 /** It plans again, since all that an earlier job left behind may be the work of the change's code. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { badInput, refused } from "../../errors.js";
 import { requireWorkTree } from "../../git/repo.js";
+import { leadsOutside, refuseOutside } from "../../operations/links-out.js";
 import { loadPolicy } from "../../operations/read.js";
 import { removeWithEmptyParents } from "../../operations/remove-file.js";
 import type { Session } from "../../operations/session.js";
@@ -37,6 +38,8 @@ export async function setUpCi(session: Session, forge: ForgeName, options: CiOpt
   const workTree = requireWorkTree(session.repo);
   const template = TEMPLATES[forge];
   const policy = await loadPolicy(session);
+  for (const path of [...Object.keys(template.files), ...(template.linkedFrom ? [template.linkedFrom] : [])])
+    refuseOutside(workTree, path);
   const files = Object.entries(template.files).map(([path, make]) => ({
     path,
     make,
@@ -65,6 +68,7 @@ export async function setUpCi(session: Session, forge: ForgeName, options: CiOpt
   }
   const tarballPath = join(workTree, TARBALL);
   if (tarball && !(existsSync(tarballPath) && readFileSync(tarballPath).equals(tarball))) writes.set(TARBALL, tarball);
+  if (writes.has(TARBALL)) refuseOutside(workTree, TARBALL);
   for (const [path, content] of writes) {
     mkdirSync(dirname(join(workTree, path)), { recursive: true });
     writeFileSync(join(workTree, path), content);
@@ -97,7 +101,7 @@ export function removeCi(session: Session, forge: ForgeName): string[] {
   const template = TEMPLATES[forge];
   const oursOf = ({ files }: Template) =>
     Object.keys(files).flatMap((path) => {
-      const held = readManaged(join(workTree, path));
+      const held = leadsOutside(workTree, path) ? undefined : readManaged(join(workTree, path));
       return held?.settings ? [{ path, edited: held.edited, source: held.settings.package }] : [];
     });
   const ours = oursOf(template);
@@ -106,9 +110,10 @@ export function removeCi(session: Session, forge: ForgeName): string[] {
   if (removed.length === 0) return [];
   for (const path of removed) removeWithEmptyParents(workTree, path);
   const stillUsed = Object.values(TEMPLATES).some((each) => oursOf(each).some(({ source }) => source === TARBALL));
-  if (!stillUsed && existsSync(join(workTree, TARBALL))) {
+  if (!stillUsed && existsSync(join(workTree, TARBALL)) && !leadsOutside(workTree, TARBALL)) {
     removeWithEmptyParents(workTree, TARBALL);
     removed.push(TARBALL);
   }
+  if (template.linkedFrom && leadsOutside(workTree, template.linkedFrom)) return removed;
   return [...removed, ...(template.unlink?.(workTree) ?? [])];
 }

@@ -2,6 +2,8 @@ import type { Settings } from "./scripts.js";
 
 /** The CI files of one forge. */
 export interface Template {
+  /** The file that `link` and `unlink` edit. */
+  linkedFrom?: string;
   /** By path, each file's text. */
   files: Record<string, (settings: Settings, workTree: string) => string>;
   /** Makes the forge read the files, where it would not by itself. Returns the paths that it changed. */

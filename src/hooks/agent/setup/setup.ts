@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { badInput } from "../../../errors.js";
 import { requireWorkTree } from "../../../git/repo.js";
 import type { Harness } from "../../../operations/harness.js";
+import { leadsOutside, refuseOutside } from "../../../operations/links-out.js";
 import { removeWithEmptyParents } from "../../../operations/remove-file.js";
 import type { Session } from "../../../operations/session.js";
 import { readState, writeState } from "../../../operations/state-files.js";
@@ -75,20 +76,4 @@ function open(root: string, file: string) {
   }
   const bytes = stats ? readFileSync(path) : Buffer.alloc(0);
   return { path, exists: Boolean(stats), text: decode(bytes, file), bom: bytes.toString().startsWith(BOM) ? BOM : "" };
-}
-
-/** A link that leads nowhere counts too: writing through it would make a file wherever it points. */
-function leadsOutside(root: string, file: string): boolean {
-  let path = join(root, file);
-  while (!lstatSync(path, { throwIfNoEntry: false })) path = dirname(path);
-  return !existsSync(path) || !`${realpathSync(path)}${sep}`.startsWith(`${realpathSync(root)}${sep}`);
-}
-
-function refuseOutside(root: string, file: string): void {
-  if (!leadsOutside(root, file)) return;
-  throw badInput(
-    "bad-settings",
-    `${file} is behind a link that leads out of the work tree, or nowhere`,
-    "setup edits only the project's own files: replace the link; nothing was changed",
-  );
 }
