@@ -6,7 +6,6 @@ import { type Environment, redactor } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
 import { isFailing } from "./cases.js";
 import { runCommand } from "./command.js";
-import { outputLines } from "./failure.js";
 import { Output } from "./output.js";
 import { type Report, readReport } from "./report.js";
 import { reportFiles } from "./report-files.js";
@@ -86,8 +85,4 @@ export function assess(
 function clipBeforePlace(message: string): string {
   const [place = ""] = / \([^\s()]{1,200}:\d+\)$/.exec(message) ?? [];
   return clip(message.slice(0, message.length - place.length), 200) + place;
-}
-
-export function sayEndOfOutput(runner: Runner, digest: string | undefined): void {
-  for (const line of outputLines(runner, digest)) runner.say(line);
 }

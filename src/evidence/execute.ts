@@ -10,8 +10,9 @@ import { resultOf } from "../rules/judge.js";
 import { clip, shortId } from "../text/plain.js";
 import { redact } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
-import { type Attempted, type Runner, sayEndOfOutput } from "./attempt.js";
+import type { Attempted, Runner } from "./attempt.js";
 import { verifierEnvironment } from "./command.js";
+import { failureLines } from "./failure.js";
 import { lackingCommand } from "./lacking.js";
 import { keptOutput } from "./output.js";
 import { type Setting, Workspace } from "./workspace.js";
@@ -117,10 +118,10 @@ function unlessLacking({ repo, env }: Runner, job: Job, plan: readonly Job[], ra
   return { attempt: { ...ran.attempt, result: "error", reason } };
 }
 
-function report(runner: Runner, job: Job, { attempts }: JobResult, progress: string): void {
+function report(runner: Runner, job: Job, { attempts, cases }: JobResult, progress: string): void {
   const result = resultOf(attempts);
   const last = attempts.at(-1);
   const took = elapsed(attempts.reduce((sum, { ms }) => sum + ms, 0));
   runner.say(`${progress} ${result}: ${describe(job)} (${took})${last?.reason ? `: ${last.reason}` : ""}`);
-  if (last?.reason && !job.overlay) sayEndOfOutput(runner, last.output);
+  if (last?.reason && !job.overlay) for (const line of failureLines(runner, { attempt: last, cases })) runner.say(line);
 }

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { relative, resolve } from "node:path";
 import { badInput, couldNot, type LoopError, messageOf, refused } from "../errors.js";
-import { attempt, sayEndOfOutput } from "../evidence/attempt.js";
+import { attempt } from "../evidence/attempt.js";
 import { ownEnvironment } from "../evidence/command.js";
+import { failureLines } from "../evidence/failure.js";
 import { lackingCommand } from "../evidence/lacking.js";
 import { keptOutput } from "../evidence/output.js";
 import { settingOf, Workspace } from "../evidence/workspace.js";
@@ -17,6 +18,7 @@ import { type Command, claimLine, commandFor, commandOfCheck, labelOf } from "..
 import { cannotFail } from "../rules/hollow.js";
 import type { Shown } from "../rules/status.js";
 import { clip, listOf, plural, shellWord } from "../text/plain.js";
+import { redactAll } from "../text/secrets.js";
 import { recordAttempt } from "./attempts.js";
 import { withOwnChecks } from "./policy-in-force.js";
 import { loadPolicy, read } from "./read.js";
@@ -48,7 +50,9 @@ export interface ClaimOptions {
 
 const VIOLATIONS = ["no-evidence", "cannot-fail", "credential"];
 
-export function claim(session: Session, options: ClaimOptions): Promise<Shown<"claim">> {
+export function claim(session: Session, given: ClaimOptions): Promise<Shown<"claim">> {
+  // There must always be a way to say "not done".
+  const options = given.blocked === undefined ? given : redactAll(given, session.env);
   return recordingRefusals(session, "claim", VIOLATIONS, async () => {
     const { title, blocked, uncertain } = options;
     credentialGuard(session)(options);
@@ -200,12 +204,13 @@ async function observe(
   const label = clip(labelOf(command), 100);
   const env = ownEnvironment(session.env);
   session.say(`running ${label}`);
-  const { attempt: seen } = options.staged
+  const ran = options.staged
     ? await inCleanCheckout(session, policy, subject, (workspace) => workspace.run(command, env))
     : await attempt(session, command, requireWorkTree(session.repo), env);
+  const seen = ran.attempt;
   const { result, reason, failing, output } = seen;
   if (result === "pass") return seen;
-  sayEndOfOutput(session, output);
+  for (const line of failureLines(session, ran)) session.say(line);
   const setup = options.staged ? undefined : policy.config.setup;
   const unprepared = setup && notSetUp(session, label, setup, seen);
   if (unprepared) throw unprepared;

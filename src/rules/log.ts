@@ -1,6 +1,7 @@
 import type { RecordType } from "../records/record.js";
 import { sameName } from "./actors.js";
 import { CLAIM_STATUSES, claimsView } from "./claims.js";
+import { isRepeatedEscalation } from "./health/escalation.js";
 import { REQUEST_STATUSES } from "./requests/state.js";
 import { requestsView } from "./requests/view.js";
 import { type Shown, withStatus } from "./status.js";
@@ -26,7 +27,8 @@ export const matchesFilter = (entry: Shown, { type, actor, status, since }: LogF
 export function* selectLog(world: World, filter: LogFilter): Iterable<Shown> {
   const { records, policy } = world;
   if (filter.status === undefined) {
-    for (const entry of records.newest(filter)) yield withStatus(world, entry);
+    for (const entry of records.newest(filter))
+      if (!isRepeatedEscalation(records, entry)) yield withStatus(world, entry);
     return;
   }
   const { status } = filter;

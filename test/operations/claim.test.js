@@ -146,3 +146,10 @@ test("files that the evidence leaves behind are named, since a commit with them 
   await repo.do(claim, { title: "Untidy", run: ["cp app.txt Cargo.lock"] }, { onProgress: say });
   expect(said.join()).toContain("Cargo.lock changed while the evidence ran");
 });
+
+test("a blocked claim is never refused for a credential: that is masked", async () => {
+  const made = await sandbox()
+    .repo()
+    .do(claim, { title: `Use ${token}`, blocked: `${token} has expired` });
+  expect(made.body).toMatchObject({ title: "Use [redacted]", reason: "[redacted] has expired" });
+});

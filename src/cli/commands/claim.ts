@@ -32,7 +32,7 @@ export const claimCommands: Command[] = [
   },
   {
     usage: "withdraw <id>",
-    summary: "take a claim back",
+    summary: "take a claim or an alias back",
     details: "Only its claimant or a reviewer can. A failure that was already recorded still counts.",
     options: [["--why <text>", "the reason (required)"]],
     examples: ['withdraw 3f2a91 --why "it covers only the first login"'],

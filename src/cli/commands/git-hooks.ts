@@ -27,7 +27,7 @@ export const gitHooks: Hook[] = [
   ),
   absorbing("post-commit"),
   absorbing("post-merge"),
-  observed("pre-push", async (session, args) => (await import("../../hooks/git/pre-push.js")).prePush(session, args)),
+  hook("pre-push", async (session, args) => (await import("../../hooks/git/pre-push.js")).prePush(session, args)),
   // Each pushed branch has its own policy, and so its own mode.
   hook("pre-receive", async (session) => (await import("../../hooks/git/pre-receive.js")).preReceive(session)),
 ];

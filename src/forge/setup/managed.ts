@@ -1,6 +1,8 @@
 // A written file starts with its settings and a checksum, so that a later run can tell whether anyone has edited it.
+
 import { existsSync, readFileSync } from "node:fs";
 import { sha256 } from "../../records/record.js";
+import { decodeLoosely } from "../../text/decode.js";
 import type { Settings } from "./scripts.js";
 
 export interface Managed {
@@ -22,7 +24,7 @@ export function stamped(target: string, settings: Settings, body: string): strin
 
 export function readManaged(path: string): Managed | undefined {
   if (!existsSync(path)) return undefined;
-  const text = new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n");
+  const text = decodeLoosely(readFileSync(path)).replaceAll("\r\n", "\n");
   const [header = "", command = "", source, shards, sum] = HEADER.exec(text) ?? [];
   return {
     text,

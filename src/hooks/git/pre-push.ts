@@ -4,6 +4,7 @@ import { defaultBranchTip, listRefs, resolve, resolveCommit } from "../../git/re
 import { remoteUrl } from "../../git/remote.js";
 import { LEDGER_REF, LOCAL_REFS } from "../../git/repo.js";
 import { trackingRef } from "../../ledger/transport.js";
+import { upgradeBeforePush } from "../../operations/install/upgrade.js";
 import { loadPolicy } from "../../operations/read.js";
 import type { Session } from "../../operations/session.js";
 import { sync } from "../../operations/sync.js";
@@ -23,7 +24,11 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
     const [to, ref = "", from] = line.split(" ").slice(-3);
     return { ref, from: objectOrNone(from), to: objectOrNone(to) };
   });
-  const policy = await loadPolicy(session);
+  upgradeBeforePush(session, updates);
+  // What would leak is refused in every mode.
+  await unlessObserving(session, () => loadPolicy(session));
+  const policy = await loadPolicy(session).catch(() => undefined);
+  if (!policy) return;
   const isLedger = ({ ref }: Update) => ref === policy.sync.ref || ref === LEDGER_REF;
   const isHome = remote === policy.sync.remote || (url !== undefined && url === remoteUrl(repo, policy.sync.remote));
   const exchange = (fetchOnly: boolean) =>

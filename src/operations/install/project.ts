@@ -1,8 +1,10 @@
 // What a project's own files say about how to prepare and test it. Nothing is run.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../errors.js";
 import type { Config } from "../../generated/types.js";
+import { decodeLoosely } from "../../text/decode.js";
 
 export interface Project {
   /** The tool that it was known by. */
@@ -29,7 +31,7 @@ export function projectsIn(workTree: string, say: (line: string) => void): Proje
   const stats = (name: string) => statSync(join(workTree, name), { throwIfNoEntry: false });
   const files: Files = {
     has: (...names) => names.some((name) => existsSync(join(workTree, name))),
-    text: (name) => (stats(name)?.isFile() ? new TextDecoder().decode(readFileSync(join(workTree, name))) : ""),
+    text: (name) => (stats(name)?.isFile() ? decodeLoosely(readFileSync(join(workTree, name))) : ""),
     list: (dir) => (stats(dir)?.isDirectory() ? readdirSync(join(workTree, dir)) : []),
   };
   const found = [node, cargo, go, pytest].flatMap((find) => {

@@ -156,7 +156,7 @@ test("tables that Codex added after ours stay, and our sub-tables go", () => {
 test.for([
   ["claude", ".mcp.json", '{\n  "mcpServers": {\n', /^\.mcp\.json:3: close brace expected/],
   ["claude", ".mcp.json", "[]", /not a JSON object/],
-  ["claude", ".mcp.json", Buffer.from("\ufeff{}", "utf16le"), /not UTF-8/],
+  ["claude", ".mcp.json", Buffer.from('{"é":1}', "latin1"), /not UTF-8/],
   ["cursor", ".cursor/hooks.json", '{ "hooks": { "stop": {} } }', /"hooks.stop" is not a list/],
   ["codex", ".codex/config.toml", "a = 1\nb = \n", /^\.codex\/config\.toml:2: /],
   [
