@@ -18,7 +18,7 @@ export async function reporting(top, projects) {
 }
 
 export async function remoteReads(top) {
-  const { serveGit } = await import("../../test/forge/git-server.js");
+  const { serveGit } = await import("../../test/forges/git-server.js");
   const server = createServer((request, response) => serveGit(top, request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const rows = [];

@@ -1,5 +1,5 @@
 import { badInput } from "../errors.js";
-import type { Session } from "../operations/session.js";
+import type { Session } from "../session/session.js";
 
 /** One command. Help, the man page, docs/commands.md and shell completion are all made from these. */
 export interface Command {

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { toLoopError } from "../errors.js";
-import { openSession, type Session } from "../operations/session.js";
+import { openSession, type Session } from "../session/session.js";
 import { type Parsed, parse } from "./parse.js";
 import { printError, printOutput, say } from "./print.js";
 

@@ -1,6 +1,6 @@
 import { remoteUrl } from "../git/remote.js";
-import { noteSkipped, readForLog } from "../operations/log.js";
 import { first, type World } from "../rules/world.js";
+import { noteSkipped, readForLog } from "../verbs/log.js";
 import type { Call, OptionSpec } from "./command.js";
 
 /** For a command that needs only `worldFor`. With it there may be no repository, so `call.session` is out of bounds. */
@@ -10,7 +10,7 @@ export const REMOTE_OPTION: OptionSpec = ["--remote <url>", "read the ledger at 
 export async function worldFor(call: Call): Promise<World> {
   const { remote } = call.options;
   if (remote === undefined) return readForLog(call.session);
-  const { readRemote } = await import("../operations/remote.js");
+  const { readRemote } = await import("../exchange/remote.js");
   return noteSkipped(await readRemote(remote, { onProgress: call.say }), call.say);
 }
 

@@ -1,15 +1,15 @@
 import { toLoopError } from "../errors.js";
-import { blameIn, factIn, queryIn } from "../operations/facts/read.js";
-import { gateIn } from "../operations/gate.js";
-import { logOf } from "../operations/log.js";
-import { type RemoteOptions, readRemote } from "../operations/remote.js";
-import type { Session } from "../operations/session.js";
-import { statusIn } from "../operations/status.js";
-import { trustIn } from "../operations/trust/trust.js";
+import { type RemoteOptions, readRemote } from "../exchange/remote.js";
 import { healthOf } from "../rules/health/health.js";
 import { resolveRecord } from "../rules/ids.js";
 import { withStatus } from "../rules/status.js";
 import type { World } from "../rules/world.js";
+import { blameIn, factIn, queryIn } from "../session/facts/read.js";
+import type { Session } from "../session/session.js";
+import { gateIn } from "../verbs/gate.js";
+import { logOf } from "../verbs/log.js";
+import { statusIn } from "../verbs/status.js";
+import { trustIn } from "../verbs/trust.js";
 import type { LoopReader } from "./types.js";
 
 type Look = <T>(rule: (world: World, session?: Session) => T | Promise<T>) => Promise<T>;

@@ -1,15 +1,9 @@
 // The library's whole contract. Each method is the command of that name: it takes the command's arguments, then its
 // options in camel case, and resolves to what `--json` prints.
-import type { ClaimOptions } from "../operations/claim.js";
-import type { ContextOptions } from "../operations/context.js";
-import type { PathQueryOptions } from "../operations/facts/read.js";
-import type { CorrectOptions, SetOptions } from "../operations/facts/set.js";
-import type { LogOptions } from "../operations/log.js";
-import type { RequestOptions } from "../operations/requests/request.js";
-import type { Waited, WaitOptions } from "../operations/requests/wait.js";
-import type { ReviewOptions } from "../operations/review/review.js";
-import type { Synced } from "../operations/sync.js";
-import type { Verification, VerifyOptions } from "../operations/verify/verify.js";
+
+import type { ReviewOptions } from "../evidence/review/review.js";
+import type { Verification, VerifyOptions } from "../evidence/verify/verify.js";
+import type { Synced } from "../exchange/sync.js";
 import type { RecordType } from "../records/record.js";
 import type { Context } from "../rules/context/fit.js";
 import type { Blame } from "../rules/facts/blame.js";
@@ -19,6 +13,13 @@ import type { Status } from "../rules/health/attention.js";
 import type { Health } from "../rules/health/health.js";
 import type { Shown } from "../rules/status.js";
 import type { TrustReport } from "../rules/trust/report.js";
+import type { PathQueryOptions } from "../session/facts/read.js";
+import type { ClaimOptions } from "../verbs/claim.js";
+import type { ContextOptions } from "../verbs/context.js";
+import type { LogOptions } from "../verbs/log.js";
+import type { RequestOptions } from "../verbs/request.js";
+import type { CorrectOptions, SetOptions } from "../verbs/set.js";
+import type { Waited, WaitOptions } from "../verbs/wait.js";
 
 /** A record as stored, plus `id`, plus `status` for a claim or a request. */
 export type LoopRecord<T extends RecordType = RecordType> = Shown<T>;

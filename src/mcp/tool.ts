@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { Session } from "../operations/session.js";
+import type { Session } from "../session/session.js";
 import type { Answer } from "./answer.js";
 import type { Jobs } from "./jobs.js";
 

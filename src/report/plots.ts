@@ -1,5 +1,5 @@
 // Plots as SVG. Positions are percentages, so that a plot fits any width while its text keeps its size.
-import { percent } from "../rules/audit.js";
+import { percent } from "../rules/trust/audit.js";
 import type { Point } from "../rules/trust/history.js";
 import type { Rate } from "../rules/trust/score.js";
 import { type Content, type Html, html } from "./html.js";

@@ -4,7 +4,7 @@ import type { Policy } from "../policy/policy.js";
 import type { AnyRecord, Entry } from "../records/record.js";
 import { isSignedBy, signaturesOf } from "../records/signatures.js";
 import { fold } from "../text/plain.js";
-import { ranAgreedChecks } from "./definitions.js";
+import { ranAgreedChecks } from "./claims/definitions.js";
 
 export type Right = "verify" | "review";
 

@@ -1,6 +1,6 @@
 import type { RecordType } from "../records/record.js";
 import { sameName } from "./actors.js";
-import { CLAIM_STATUSES, claimsView } from "./claims.js";
+import { CLAIM_STATUSES, claimsView } from "./claims/claims.js";
 import { isRepeatedEscalation } from "./health/escalation.js";
 import { REQUEST_STATUSES } from "./requests/state.js";
 import { requestsView } from "./requests/view.js";

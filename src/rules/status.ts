@@ -1,5 +1,5 @@
 import type { Entry, RecordType } from "../records/record.js";
-import { claimState } from "./claims.js";
+import { claimState } from "./claims/claims.js";
 import { requestStatus } from "./requests/state.js";
 import type { World } from "./world.js";
 

@@ -1,10 +1,10 @@
 // What the verifier's machine has, or lacks, is never held against the claimant.
 import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { doctor } from "../../src/operations/install/doctor.ts";
-import { init } from "../../src/operations/install/init.ts";
-import { sync } from "../../src/operations/sync.ts";
-import { verify } from "../../src/operations/verify/verify.ts";
+import { verify } from "../../src/evidence/verify/verify.ts";
+import { sync } from "../../src/exchange/sync.ts";
+import { doctor } from "../../src/setup/git/doctor.ts";
+import { init } from "../../src/setup/git/init.ts";
 import { claimIt, recordsIn } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";
 import { addSubmodule, allowLocalSubmodules, hasLfs, pushClaim } from "../support/submodules.js";

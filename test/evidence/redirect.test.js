@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { verify } from "../../src/operations/verify/verify.ts";
+import { verify } from "../../src/evidence/verify/verify.ts";
 import { claimIt } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";
 

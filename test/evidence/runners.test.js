@@ -1,8 +1,8 @@
 // The evidence rules, on reports that vitest and node --test really write.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { verify } from "../../src/operations/verify/verify.ts";
+import { verify } from "../../src/evidence/verify/verify.ts";
+import { claim } from "../../src/verbs/claim.ts";
 import { ROOT, sandbox } from "../support/sandbox.js";
 
 const nodeTest = (reporter) => ({

@@ -1,9 +1,9 @@
 import { readdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { upgradeBeforePush } from "../../src/operations/install/upgrade.ts";
-import { expireOld } from "../../src/operations/snapshots.ts";
-import { verify } from "../../src/operations/verify/verify.ts";
+import { expireOld } from "../../src/change/snapshots.ts";
+import { verify } from "../../src/evidence/verify/verify.ts";
+import { upgradeBeforePush } from "../../src/setup/git/upgrade.ts";
+import { claim } from "../../src/verbs/claim.ts";
 import { claimIt } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";
 import { statusOf } from "../support/writes.js";

@@ -1,9 +1,9 @@
 // Every kind of repository works as native git does.
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { gate } from "../../src/operations/gate.ts";
-import { sync } from "../../src/operations/sync.ts";
-import { verify } from "../../src/operations/verify/verify.ts";
+import { verify } from "../../src/evidence/verify/verify.ts";
+import { sync } from "../../src/exchange/sync.ts";
+import { claim } from "../../src/verbs/claim.ts";
+import { gate } from "../../src/verbs/gate.ts";
 import { POLICY, sandbox } from "../support/sandbox.js";
 import { note, statusOf, titles } from "../support/writes.js";
 

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { currentTree } from "../../src/change/subject.ts";
 import { answerHook } from "../../src/hooks/agent/events.ts";
-import { currentTree } from "../../src/operations/subject.ts";
 import { policyFrom } from "../../src/policy/policy.ts";
 import { claimIt, hooked, tryCommit } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { setUpCi } from "../../src/forge/setup/setup.ts";
-import { standInTarball } from "../forge/runners.js";
+import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { standInTarball } from "../forges/runners.js";
 import { sandbox } from "../support/sandbox.js";
 import { requireProgram } from "./gitea-server.js";
 

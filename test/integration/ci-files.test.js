@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { setUpCi } from "../../src/forge/setup/setup.ts";
-import { claim } from "../../src/operations/claim.ts";
-import { log } from "../../src/operations/log.ts";
-import { request } from "../../src/operations/requests/request.ts";
-import { sync } from "../../src/operations/sync.ts";
-import { githubPull, mockForge, REPO } from "../forge/mock-forge.js";
-import { runPipeline, runWorkflow, STAND_IN, standInTarball } from "../forge/runners.js";
+import { sync } from "../../src/exchange/sync.ts";
+import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { claim } from "../../src/verbs/claim.ts";
+import { log } from "../../src/verbs/log.ts";
+import { request } from "../../src/verbs/request.ts";
+import { githubPull, mockForge, REPO } from "../forges/mock-forge.js";
+import { runPipeline, runWorkflow, STAND_IN, standInTarball } from "../forges/runners.js";
 import { newKey, sandbox } from "../support/sandbox.js";
 
 async function project(kind, sourceIn = standInTarball) {

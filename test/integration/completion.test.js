@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
+import { claim } from "../../src/verbs/claim.ts";
 import { sandbox } from "../support/sandbox.js";
 import { GIT_COMPLETION, typeInto } from "../support/shell.js";
 

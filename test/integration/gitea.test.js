@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { setUpCi } from "../../src/forge/setup/setup.ts";
-import { runWorkflow, standInTarball } from "../forge/runners.js";
+import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { runWorkflow, standInTarball } from "../forges/runners.js";
 import { newKey, POLICY, sandbox } from "../support/sandbox.js";
 import { eventually, startGitea } from "./gitea-server.js";
 

@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { expect, test } from "vitest";
-import { fsck } from "../../src/operations/fsck.ts";
-import { write } from "../../src/operations/write.ts";
 import { canonical, idOf, storedForm } from "../../src/records/record.ts";
+import { write } from "../../src/session/write.ts";
+import { fsck } from "../../src/verbs/fsck.ts";
 import { sandbox } from "../support/sandbox.js";
 import { commitOnLedger, note, times, titles } from "../support/writes.js";
 

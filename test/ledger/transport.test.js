@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { sync } from "../../src/operations/sync.ts";
-import { withdraw } from "../../src/operations/withdraw.ts";
+import { sync } from "../../src/exchange/sync.ts";
+import { claim } from "../../src/verbs/claim.ts";
+import { withdraw } from "../../src/verbs/withdraw.ts";
 import { POLICY, sandbox } from "../support/sandbox.js";
 import { commitOnLedger, note, statusOf, times, titles } from "../support/writes.js";
 

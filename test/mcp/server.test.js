@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { NOTICE, resultOf } from "../../src/mcp/answer.ts";
-import { log } from "../../src/operations/log.ts";
-import { request } from "../../src/operations/requests/request.ts";
+import { log } from "../../src/verbs/log.ts";
+import { request } from "../../src/verbs/request.ts";
 import { connect, driveClaimThroughMcp } from "../support/mcp.js";
 import { BIN, sandbox } from "../support/sandbox.js";
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { set } from "../../src/operations/facts/set.ts";
-import { sync } from "../../src/operations/sync.ts";
+import { sync } from "../../src/exchange/sync.ts";
 import { html } from "../../src/report/html.ts";
 import { reportOf } from "../../src/report/page.ts";
-import { gitServer } from "../forge/git-server.js";
+import { claim } from "../../src/verbs/claim.ts";
+import { set } from "../../src/verbs/set.ts";
+import { gitServer } from "../forges/git-server.js";
 import { ledgerStory } from "../support/ledger-story.js";
 import { claimRecord, record, verdictRecord, worldOf } from "../support/records.js";
 import { sandbox } from "../support/sandbox.js";

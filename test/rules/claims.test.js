@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { claimState } from "../../src/rules/claims.ts";
+import { claimState } from "../../src/rules/claims/claims.ts";
 import { claimGate } from "../../src/rules/gate/claim.ts";
 import { holds } from "../support/properties.js";
 import { claimRecord, oid, record, verdictRecord, worldOf } from "../support/records.js";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cannotFail } from "../../src/rules/hollow.ts";
+import { cannotFail } from "../../src/rules/claims/hollow.ts";
 import { holds, soup } from "../support/properties.js";
 
 test.each([

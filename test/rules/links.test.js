@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { policyFrom } from "../../src/policy/policy.ts";
+import { completionIn, namedClaims, uncoveredCompletions } from "../../src/rules/claims/links.ts";
 import { resolveId } from "../../src/rules/ids.ts";
-import { completionIn, namedClaims, uncoveredCompletions } from "../../src/rules/links.ts";
 import { holds, soup } from "../support/properties.js";
 import { claimRecord, oid, worldOf } from "../support/records.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { answerIn } from "../../src/rules/reviewer-answer.ts";
+import { answerIn } from "../../src/rules/claims/reviewer-answer.ts";
 import { holds, soup } from "../support/properties.js";
 
 test("one JSON object is an answer, bare or fenced", () => {

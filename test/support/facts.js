@@ -1,6 +1,6 @@
 // Observations in memory, and a second, naive reading of them to hold the real one against.
 
-import { claimState } from "../../src/rules/claims.ts";
+import { claimState } from "../../src/rules/claims/claims.ts";
 import { placed } from "../../src/rules/facts/change.ts";
 import { standingIn } from "../../src/rules/facts/standing.ts";
 import { record, worldOf } from "./records.js";

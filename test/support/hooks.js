@@ -1,8 +1,8 @@
 // Clones with the hooks installed.
 import { existsSync } from "node:fs";
-import { claim } from "../../src/operations/claim.ts";
-import { init } from "../../src/operations/install/init.ts";
-import { read } from "../../src/operations/read.ts";
+import { read } from "../../src/session/read.ts";
+import { init } from "../../src/setup/git/init.ts";
+import { claim } from "../../src/verbs/claim.ts";
 
 /** A repository after `init`, with what that wrote committed. */
 export async function hooked(box, options, name = "repo") {

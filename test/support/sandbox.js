@@ -15,8 +15,8 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { withSession } from "../../src/operations/session.ts";
 import { generateKey, parseKey } from "../../src/records/signatures.ts";
+import { withSession } from "../../src/session/session.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(ROOT, "dist/git-loop.cjs");

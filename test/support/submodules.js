@@ -1,7 +1,7 @@
 // Repositories with submodules and large files.
 import { spawnSync } from "node:child_process";
-import { claim } from "../../src/operations/claim.ts";
-import { sync } from "../../src/operations/sync.ts";
+import { sync } from "../../src/exchange/sync.ts";
+import { claim } from "../../src/verbs/claim.ts";
 
 export const hasLfs = spawnSync("git", ["lfs", "version"]).status === 0;
 

@@ -1,6 +1,7 @@
 // The quickest real writes and reads, for tests of what lies under them.
-import { claim } from "../../src/operations/claim.ts";
-import { read } from "../../src/operations/read.ts";
+
+import { read } from "../../src/session/read.ts";
+import { claim } from "../../src/verbs/claim.ts";
 
 export const note = (place, title, sessionOptions) => place.do(claim, { title, blocked: "a test" }, sessionOptions);
 

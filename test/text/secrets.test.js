@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { claim } from "../../src/operations/claim.ts";
-import { set } from "../../src/operations/facts/set.ts";
 import { credentialFinder, redact, redactAll } from "../../src/text/secrets.ts";
+import { claim } from "../../src/verbs/claim.ts";
+import { set } from "../../src/verbs/set.ts";
 import { sandbox } from "../support/sandbox.js";
 
 const random = (length) => "Zq7Xw2".repeat(length).slice(0, length);

@@ -1,5 +1,5 @@
 import type { AgentEvent } from "../../hooks/agent/events.js";
-import { HARNESSES, type Harness, harnessNamed } from "../../operations/harness.js";
+import { HARNESSES, type Harness, harnessNamed } from "../../session/harness.js";
 import { plainJson } from "../../text/plain.js";
 import type { Command, Hook, SetupTarget } from "../command.js";
 import { setupLines } from "../render/setup.js";
@@ -30,10 +30,10 @@ export const agentTargets: SetupTarget[] = HARNESSES.map((name) => ({
   name,
   summary: SUMMARIES[name],
   async install({ session }) {
-    const json = (await import("../../hooks/agent/setup/setup.js")).setupAgent(session, name);
+    const json = (await import("../../setup/agents/setup.js")).setupAgent(session, name);
     return { json, text: () => setupLines(json) };
   },
-  uninstall: async (session) => (await import("../../hooks/agent/setup/setup.js")).uninstallAgent(session, name),
+  uninstall: async (session) => (await import("../../setup/agents/setup.js")).uninstallAgent(session, name),
 }));
 
 const EVENTS: AgentEvent[] = ["start", "prompt", "model", "stop"];
@@ -48,7 +48,7 @@ export const agentHooks: Hook[] = EVENTS.map((event) => ({
       return { json: undefined, text: () => [], exit: 1 };
     }
     const { answerHook } = await import("../../hooks/agent/events.js");
-    const { readInput } = await import("../../operations/input.js");
+    const { readInput } = await import("../../session/input.js");
     const reply = await answerHook(event, {
       harness,
       dir: process.cwd(),

@@ -26,7 +26,7 @@ export const claimCommands: Command[] = [
     ],
     interruptible: true,
     async run({ session, args: [title = ""], options }) {
-      const { claim } = await import("../../operations/claim.js");
+      const { claim } = await import("../../verbs/claim.js");
       return written(await claim(session, { ...options, title }));
     },
   },
@@ -38,7 +38,7 @@ export const claimCommands: Command[] = [
     examples: ['withdraw 3f2a91 --why "it covers only the first login"'],
     async run({ session, args: [id = ""], options: { why } }) {
       if (!why) throw usageError("withdraw needs a reason", 'withdraw ID --why "<reason>"');
-      const { withdraw } = await import("../../operations/withdraw.js");
+      const { withdraw } = await import("../../verbs/withdraw.js");
       return written(await withdraw(session, { id, why }));
     },
   },

@@ -1,5 +1,5 @@
 import { LoopError } from "../../errors.js";
-import { read } from "../../operations/read.js";
+import { read } from "../../session/read.js";
 import { COMMON_OPTIONS, type Command, usageError } from "../command.js";
 
 /** It takes the list of commands, of which it is one. */

@@ -1,6 +1,6 @@
-import { readInput } from "../../operations/input.js";
-import { read } from "../../operations/read.js";
 import { isKnown, printedForm } from "../../records/record.js";
+import { readInput } from "../../session/input.js";
+import { read } from "../../session/read.js";
 import { plain, plainJson, plural, shortId } from "../../text/plain.js";
 import { type Command, usageError } from "../command.js";
 import { oneLine } from "../render/record.js";
@@ -15,7 +15,7 @@ export const dataCommands: Command[] = [
     options: [["--fetch-only", "send nothing, for a clone that may not push"]],
     examples: ["sync", "sync upstream --fetch-only"],
     async run({ session, args: [remote], options: { fetchOnly } }) {
-      const result = await (await import("../../operations/sync.js")).sync(session, { remote, fetchOnly });
+      const result = await (await import("../../exchange/sync.js")).sync(session, { remote, fetchOnly });
       const { fetched, pushed } = result;
       const text =
         fetched + pushed === 0 ? "already in sync" : `fetched ${plural(fetched, "ledger commit")}, pushed ${pushed}`;
@@ -31,7 +31,7 @@ export const dataCommands: Command[] = [
     examples: ["add backup.jsonl", "add - < drafts.yaml"],
     async run({ session, args }) {
       const inputs = await Promise.all([...new Set(args)].map((file) => readInput(session.dir, file)));
-      const { records, stored } = await (await import("../../operations/add.js")).addInputs(session, inputs);
+      const { records, stored } = await (await import("../../verbs/add.js")).addInputs(session, inputs);
       const held = new Set(records.map(({ id }) => id)).size - stored.length;
       const total = `${plural(stored.length, "record")} stored${held > 0 ? `, ${held} already here` : ""}`;
       const each = () =>
@@ -54,8 +54,8 @@ export const dataCommands: Command[] = [
         throw usageError(`"${format}" is not a format: use records or in-toto`, "export --format in-toto");
       const records: Iterable<object> =
         format === "records"
-          ? (await import("../../operations/export.js")).exportRecords(session)
-          : (await import("../../operations/trust/in-toto.js")).inTotoStatements(await read(session));
+          ? (await import("../../verbs/export.js")).exportRecords(session)
+          : (await import("../../verbs/trust/in-toto.js")).inTotoStatements(await read(session));
       return {
         json: records,
         *text() {
@@ -72,7 +72,7 @@ export const dataCommands: Command[] = [
       "problem. Warnings, such as a record under a name whose key did not sign it, do not change the exit status.",
     examples: ["fsck"],
     async run({ session }) {
-      const result = await (await import("../../operations/fsck.js")).fsck(session);
+      const result = await (await import("../../verbs/fsck.js")).fsck(session);
       const { records, problems, warnings } = result;
       const lines = (label: string, findings: typeof problems) =>
         findings.map(({ where, message }) => `${label}: ${plain(where)}: ${plain(message)}`);

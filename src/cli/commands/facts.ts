@@ -1,5 +1,5 @@
-import type { SetOptions } from "../../operations/facts/set.js";
 import { parseAssignments } from "../../rules/facts/values.js";
+import type { SetOptions } from "../../verbs/set.js";
 import type { Call, Command, OptionSpec } from "../command.js";
 import { blameLines, factLines } from "../render/facts.js";
 import { written } from "../render/record.js";
@@ -34,7 +34,7 @@ export const factCommands: Command[] = [
     options: WRITE_OPTIONS,
     examples: ["set service/api port=8080 owner=payments --path deploy/api.yaml", "set service/api --unset owner"],
     async run(call) {
-      const { set } = await import("../../operations/facts/set.js");
+      const { set } = await import("../../verbs/set.js");
       return written(await set(call.session, changeIn(call)));
     },
   },
@@ -45,7 +45,7 @@ export const factCommands: Command[] = [
     options: [["--why <text>", "the reason (required)"], ...WRITE_OPTIONS],
     examples: ['correct service/api port=8443 --why "it moved behind TLS"'],
     async run(call) {
-      const { correct } = await import("../../operations/facts/set.js");
+      const { correct } = await import("../../verbs/set.js");
       return written(await correct(call.session, { ...changeIn(call), why: call.options.why }));
     },
   },
@@ -58,7 +58,7 @@ export const factCommands: Command[] = [
     async run(call) {
       const options = { entity: call.args[0] ?? "", at: call.options.at };
       const world = await worldFor(call);
-      const { factIn } = await import("../../operations/facts/read.js");
+      const { factIn } = await import("../../session/facts/read.js");
       const fact = await factIn(world, localSession(call), options);
       return { json: fact, text: () => factLines(fact, world.now) };
     },
@@ -71,7 +71,7 @@ export const factCommands: Command[] = [
     async run(call) {
       const options = { entity: call.args[0] ?? "", at: call.options.at };
       const world = await worldFor(call);
-      const { blameIn } = await import("../../operations/facts/read.js");
+      const { blameIn } = await import("../../session/facts/read.js");
       const blame = await blameIn(world, localSession(call), options);
       return { json: blame, text: () => blameLines(blame, world.now), page: true };
     },
@@ -96,7 +96,7 @@ export const factCommands: Command[] = [
     examples: ["query service --where 'port>=8000' --field owner", "query rule --path src/auth/refresh.ts"],
     async run(call) {
       const world = await worldFor(call);
-      const { queryIn } = await import("../../operations/facts/read.js");
+      const { queryIn } = await import("../../session/facts/read.js");
       const { facts, more } = await queryIn(world, localSession(call), { ...call.options, type: call.args[0] ?? "" });
       if (more)
         call.say(`hint: more match; see them with --skip ${(call.options.skip ?? 0) + facts.length}, or raise -n`);
@@ -110,7 +110,7 @@ export const factCommands: Command[] = [
       "Both must be of one type. Their fields are joined, and those that differ are contested. To undo it, give its id to git loop withdraw.",
     examples: ["alias service/api service/public-api"],
     async run({ session, args: [entity = "", other = ""] }) {
-      const { alias } = await import("../../operations/facts/alias.js");
+      const { alias } = await import("../../verbs/alias.js");
       return written(await alias(session, { entity, alias: other }));
     },
   },

@@ -5,13 +5,13 @@ import { type Call, type Command, type Hook, type Output, usageError } from "../
 
 async function add({ session, options }: Call, ids: string[]): Promise<Output> {
   if (ids.length === 0 || options.dryRun) throw usageError("files add takes ids, and no --dry-run", "files add 3f2a91");
-  const result = await (await import("../../operations/files/carry.js")).addToFiles(session, { ids });
+  const result = await (await import("../../verbs/files/carry.js")).addToFiles(session, { ids });
   return { json: result, text: () => result.files.map((file) => `recorded in ${file}; commit it with your code`) };
 }
 
 async function prune({ session, options: { dryRun } }: Call, [remote, extra]: string[]): Promise<Output> {
   if (extra !== undefined) throw usageError("files prune takes at most one remote", "files prune upstream");
-  const result = await (await import("../../operations/files/prune.js")).pruneFiles(session, { remote, dryRun });
+  const result = await (await import("../../verbs/files/prune.js")).pruneFiles(session, { remote, dryRun });
   const { removed, kept } = result;
   const verb = dryRun ? "would remove" : "removed";
   return {
@@ -48,7 +48,7 @@ export const fileHooks: Hook[] = [
     async run({ session, say, args: [, ours, theirs, path = "the record file"] }) {
       if (!ours || !theirs)
         throw usageError("the merge driver needs git's three files", "hook merge-driver %O %A %B %P");
-      const { mergeRecordFiles } = await import("../../operations/files/merge.js");
+      const { mergeRecordFiles } = await import("../../hooks/git/merge-driver.js");
       const { corrections, problems } = await mergeRecordFiles(session, { ours, theirs, path });
       if (problems.length > 0) {
         throw refused(

@@ -1,4 +1,4 @@
-import type { ForgeName } from "../../forge/forge.js";
+import type { ForgeName } from "../../forges/forge.js";
 import { type Command, type OptionSpec, type SetupTarget, usageError } from "../command.js";
 import { setupLines } from "../render/setup.js";
 
@@ -22,7 +22,7 @@ const botCommand: Command = {
   ],
   examples: ["bot --dry-run --range origin/main..HEAD", "bot --forge gitea --pr 12"],
   async run({ session, options }) {
-    const { bot, pullRange } = await import("../../forge/bot.js");
+    const { bot, pullRange } = await import("../../forges/bot.js");
     if (options.printRange) {
       if (options.range) throw usageError("--print-range finds the range, so it takes no --range", "bot --print-range");
       const range = await pullRange(session, options);
@@ -50,10 +50,10 @@ const ciTarget = (name: ForgeName, summary: string): SetupTarget => ({
   summary,
   options: CI_OPTIONS,
   async install({ session, options }) {
-    const json = await (await import("../../forge/setup/setup.js")).setUpCi(session, name, options);
+    const json = await (await import("../../forges/setup/setup.js")).setUpCi(session, name, options);
     return { json, text: () => setupLines(json) };
   },
-  uninstall: async (session) => (await import("../../forge/setup/setup.js")).removeCi(session, name),
+  uninstall: async (session) => (await import("../../forges/setup/setup.js")).removeCi(session, name),
 });
 
 export const forgeTargets: SetupTarget[] = [

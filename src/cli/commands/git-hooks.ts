@@ -1,4 +1,4 @@
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../session/session.js";
 import type { Hook } from "../command.js";
 
 /** A hook prints only warnings and refusals. */
@@ -16,11 +16,11 @@ const observed: typeof hook = (name, run) =>
   );
 
 const absorbing = (name: string): Hook =>
-  observed(name, async (session) => (await import("../../operations/absorb.js")).absorb(session));
+  observed(name, async (session) => (await import("../../exchange/absorb.js")).absorb(session));
 
 export const gitHooks: Hook[] = [
   observed("pre-commit", async (session) =>
-    (await import("../../operations/validate-staged.js")).validateStaged(session),
+    (await import("../../hooks/git/validate-staged.js")).validateStaged(session),
   ),
   observed("commit-msg", async (session, args) =>
     (await import("../../hooks/git/commit-msg.js")).commitMsg(session, args),

@@ -20,7 +20,7 @@ export const healthCommands: Command[] = [
     async run(call) {
       const { escalate, remote, limit } = call.options;
       if (escalate && remote) throw usageError("--escalate needs a clone", "health --remote URL");
-      if (escalate) await (await import("../../operations/health/escalate.js")).escalate(call.session);
+      if (escalate) await (await import("../../exchange/escalate.js")).escalate(call.session);
       const world = await worldFor(call);
       hintAtSync(call, world);
       const health = healthOf(world, limit);
@@ -40,7 +40,7 @@ export const healthCommands: Command[] = [
     ],
     examples: ["lint --since 7d"],
     async run(call) {
-      const { lintIn } = await import("../../operations/health/lint.js");
+      const { lintIn } = await import("../../verbs/lint.js");
       const world = await worldFor(call);
       hintAtSync(call, world);
       const lint = lintIn(world, call.options);

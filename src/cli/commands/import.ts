@@ -1,4 +1,4 @@
-import { readInput } from "../../operations/input.js";
+import { readInput } from "../../session/input.js";
 import { clip, plain, plural } from "../../text/plain.js";
 import type { Command } from "../command.js";
 import { indent, table } from "../style.js";
@@ -21,7 +21,7 @@ export const importCommand: Command = {
   examples: ["import --git", "import verdicts.csv", "import track-record.json --signer ed25519:KEY"],
   async run({ session, args, options }) {
     const inputs = await Promise.all([...new Set(args)].map((file) => readInput(session.dir, file)));
-    const { importPast } = await import("../../operations/trust/import.js");
+    const { importPast } = await import("../../verbs/import.js");
     const result = await importPast(session, { ...options, inputs, git: options.git === true ? "HEAD" : options.git });
     const rows = result.actors.map(({ actor, passed, failed }) => [
       clip(plain(actor), 60),

@@ -1,4 +1,4 @@
-import { gate } from "../../operations/gate.js";
+import { gate } from "../../verbs/gate.js";
 import type { Command } from "../command.js";
 import { gateLines } from "../render/gate.js";
 import { reviewCommand } from "./review.js";

@@ -1,9 +1,9 @@
-import { follow, logFilter } from "../../operations/log.js";
-import { statusIn } from "../../operations/status.js";
 import { resolveRecord } from "../../rules/ids.js";
 import { selectLog } from "../../rules/log.js";
 import { type Shown, withStatus } from "../../rules/status.js";
 import { plainJson } from "../../text/plain.js";
+import { follow, logFilter } from "../../verbs/log.js";
+import { statusIn } from "../../verbs/status.js";
 import { type Command, usageError } from "../command.js";
 import { onOneScreen, statusLines } from "../render/health.js";
 import { isFolded, logLines } from "../render/log.js";
@@ -76,7 +76,7 @@ export const readCommands: Command[] = [
       const world = await worldFor(call);
       const [id = ""] = call.args;
       if (!call.options.remote && world.records.idsFrom(id.toLowerCase(), 1).length === 0)
-        (await import("../../operations/commit-for-id.js")).refuseCommitForId(call.session, world, id);
+        (await import("../../change/commit-for-id.js")).refuseCommitForId(call.session, world, id);
       if (call.options.markdown) {
         const request = resolveRecord(world.records, id, "request");
         return { json: withStatus(world, request), text: () => requestMarkdown(world, request) };
@@ -99,7 +99,7 @@ export const readCommands: Command[] = [
     options: [["--budget <chars>", "print at most this many characters; 4000 by default", "count"]],
     examples: ["context", "context src/auth --budget 1500"],
     async run({ session, args, options: { budget } }) {
-      const { context } = await import("../../operations/context.js");
+      const { context } = await import("../../verbs/context.js");
       const result = await context(session, { budget, paths: args.length > 0 ? args : undefined });
       return { json: result, text: () => [result.text.trimEnd()] };
     },

@@ -28,7 +28,7 @@ export const reportCommands: Command[] = [
       }
       const world = await worldFor(call);
       const { reportOf } = await import("../../report/page.js");
-      const { withChanged } = await import("../../operations/facts/read.js");
+      const { withChanged } = await import("../../session/facts/read.js");
       // Only the last step of an address is used, since the rest may hold a credential.
       const title = basename(session ? session.repo.cwd : new URL(remote).pathname).replace(/\.git$/, "") || "git loop";
       const { html, omitted } = await withChanged(session, (changed) => reportOf(world, { title, limit, changed }));

@@ -41,7 +41,7 @@ export const requestCommands: Command[] = [
     async run({ session, args: [title = ""], options }) {
       if (options.question && options.work) throw usageError("give --question or --work, not both", "request -h");
       const kind = options.question ? "question" : options.work ? "work" : undefined;
-      const { request } = await import("../../operations/requests/request.js");
+      const { request } = await import("../../verbs/request.js");
       const entry = await request(session, { ...options, title, kind, maxCost: amount("--max-cost", options.maxCost) });
       return { ...written(entry), exit: entry.status === "dead-letter" ? 1 : 0 };
     },
@@ -62,7 +62,7 @@ export const requestCommands: Command[] = [
       if (options.release ? options.lease : options.why) {
         throw usageError("--why goes with --release, and --lease without it", 'take ID --release --why "<reason>"');
       }
-      const { release, take } = await import("../../operations/requests/take.js");
+      const { release, take } = await import("../../verbs/take.js");
       return written(await (options.release ? release : take)(session, { ...options, id }));
     },
   },
@@ -76,7 +76,7 @@ export const requestCommands: Command[] = [
     ],
     examples: ['progress 3f2a91 "JSON done, YAML next" --cost 0.40'],
     async run({ session, args: [id = "", text], options: { cost, lease } }) {
-      const { progress } = await import("../../operations/requests/progress.js");
+      const { progress } = await import("../../verbs/progress.js");
       return written(await progress(session, { id, text, lease, cost: amount("--cost", cost) }));
     },
   },
@@ -87,7 +87,7 @@ export const requestCommands: Command[] = [
     options: [["--cost <amount>", "what you spent since your last report"]],
     examples: ['reply 3f2a91 "Keep Postgres"'],
     async run({ session, args: [id = "", text = ""], options: { cost } }) {
-      const { reply } = await import("../../operations/requests/reply.js");
+      const { reply } = await import("../../verbs/reply.js");
       return written(await reply(session, { id, text, cost: amount("--cost", cost) }));
     },
   },
@@ -98,7 +98,7 @@ export const requestCommands: Command[] = [
     options: [["--why <text>", "the reason"]],
     examples: ["approve 3f2a91"],
     async run({ session, args: [id = ""], options: { why } }) {
-      const { approve } = await import("../../operations/requests/approve.js");
+      const { approve } = await import("../../verbs/approve.js");
       return written(await approve(session, { id, why }));
     },
   },
@@ -109,7 +109,7 @@ export const requestCommands: Command[] = [
     options: [["--why <text>", "the reason"]],
     examples: ['cancel 3f2a91 --why "the parser is being dropped"'],
     async run({ session, args: [id = ""], options: { why } }) {
-      const { cancel } = await import("../../operations/requests/cancel.js");
+      const { cancel } = await import("../../verbs/cancel.js");
       return written(await cancel(session, { id, why }));
     },
   },
@@ -127,7 +127,7 @@ export const requestCommands: Command[] = [
     examples: ["wait 3f2a91 --timeout 30m"],
     interruptible: true,
     async run({ session, args: [id = ""], options, say }) {
-      const { wait } = await import("../../operations/requests/wait.js");
+      const { wait } = await import("../../verbs/wait.js");
       const { outcome, record, answer } = await wait(session, { ...options, id });
       if (outcome === "timeout") say(`not closed after ${options.timeout}`);
       const text = () => [oneLine(record), ...indent(answer === undefined ? [] : field("answer", answer))];

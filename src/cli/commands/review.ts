@@ -1,5 +1,5 @@
-import { read } from "../../operations/read.js";
 import { resolveRecord } from "../../rules/ids.js";
+import { read } from "../../session/read.js";
 import { type Command, usageError } from "../command.js";
 import { field, oneLine, written } from "../render/record.js";
 import { indent } from "../style.js";
@@ -39,21 +39,21 @@ export const reviewCommand: Command = {
     }
     const mayBeApproval = result === "pass" && id && !options.range;
     if (mayBeApproval && resolveRecord((await read(session)).records, id).type === "request") {
-      const { approve } = await import("../../operations/requests/approve.js");
+      const { approve } = await import("../../verbs/approve.js");
       return written(await approve(session, { id, why: options.why }));
     }
     if (result) {
-      const { review } = await import("../../operations/review/review.js");
+      const { review } = await import("../../evidence/review/review.js");
       return written(await review(session, { ...target, result, why: options.why }));
     }
     if (options.with) {
-      const { askReviewer } = await import("../../operations/review/reviewer.js");
+      const { askReviewer } = await import("../../evidence/review/reviewer.js");
       const verdict = await askReviewer(session, { ...target, reviewer: options.with });
       const { result, why } = verdict.body;
       const text = () => [oneLine(verdict), ...(why ? indent(field("why", why)) : [])];
       return { json: verdict, text, exit: result === "pass" ? 0 : result === "fail" ? 1 : 3 };
     }
-    const packet = await (await import("../../operations/review/packet.js")).reviewPacket(session, target);
+    const packet = await (await import("../../evidence/review/packet.js")).reviewPacket(session, target);
     const { packetLines } = await import("../render/packet.js");
     return { json: packet, text: () => packetLines(packet), page: true };
   },

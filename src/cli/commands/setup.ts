@@ -12,7 +12,7 @@ const server: SetupTarget = {
   name: "server",
   summary: "in a bare repository: refuse uncovered completions, and keep the ledger append-only",
   async install({ session }) {
-    const json = (await import("../../operations/install/server.js")).setupServer(session);
+    const json = (await import("../../setup/git/server.js")).setupServer(session);
     const did = json.changed.length > 0 ? "installed the pre-receive hook" : "already set up";
     return { json, text: () => [did, "", "Next:", "  git loop doctor"] };
   },
@@ -42,7 +42,7 @@ export const setupCommands: Command[] = [
     options: [["--observe", "set the policy's mode, so that hooks warn and never refuse"]],
     examples: ["init", "init --observe"],
     async run({ session, options }) {
-      const json = await (await import("../../operations/install/init.js")).init(session, options);
+      const json = await (await import("../../setup/git/init.js")).init(session, options);
       return { json, text: () => initLines(json) };
     },
   },
@@ -52,7 +52,7 @@ export const setupCommands: Command[] = [
     details: "Your own hooks are put back as they were. The ledger, record files and the policy stay.",
     examples: ["uninstall"],
     async run({ session }) {
-      const { uninstall } = await import("../../operations/install/uninstall.js");
+      const { uninstall } = await import("../../setup/git/uninstall.js");
       const json = await uninstall(session, {
         also: TARGETS.flatMap((target) => target.uninstall?.bind(target) ?? []),
       });
@@ -71,7 +71,7 @@ export const setupCommands: Command[] = [
       "signing key and the index. Exits with 1 if a check fails; each failure comes with its remedy.",
     examples: ["doctor"],
     async run({ session }) {
-      const json = await (await import("../../operations/install/doctor.js")).doctor(session);
+      const json = await (await import("../../setup/git/doctor.js")).doctor(session);
       return { json, text: () => doctorLines(json), exit: json.ok ? 0 : 1 };
     },
   },

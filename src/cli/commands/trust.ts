@@ -19,11 +19,11 @@ const identityCommand: Command = {
   async run({ session, options }) {
     const { countersign: oldKey, upTo } = options;
     if (oldKey !== undefined) {
-      const done = await (await import("../../operations/trust/countersign.js")).countersign(session, { oldKey, upTo });
+      const done = await (await import("../../verbs/trust/countersign.js")).countersign(session, { oldKey, upTo });
       return { json: done, text: () => [`countersigned ${plural(done.countersigned, "record")}`] };
     }
     if (upTo) throw usageError("--up-to goes with --countersign", "identity --countersign KEY --up-to COMMIT");
-    const result = await (await import("../../operations/trust/identity.js")).identity(session, options);
+    const result = await (await import("../../verbs/identity.js")).identity(session, options);
     const { identityLines } = await import("../render/identity.js");
     return { json: result, text: () => identityLines(result) };
   },
@@ -39,7 +39,7 @@ const keygenCommand: Command = {
   examples: ["keygen --out ~/.config/git-loop/ci.key"],
   async run({ options: { out }, say }) {
     if (!out || out === "-") throw usageError("keygen needs a file for the private key", "keygen --out FILE");
-    const result = (await import("../../operations/trust/keygen.js")).keygen({ out });
+    const result = (await import("../../verbs/keygen.js")).keygen({ out });
     say(`wrote the private key to ${plain(out)}; never commit it`);
     say("to sign with it, set LOOP_KEY_FILE to that path, and list this public key under actors.NAME.keys:");
     return { json: result, text: () => [result.publicKey] };
@@ -59,13 +59,13 @@ const trustCommand: Command = {
     if (call.options.export) {
       if (call.options.remote)
         throw usageError("--export signs this clone's records, not a remote's", "trust --export");
-      const { exportTrackRecord } = await import("../../operations/trust/track-record.js");
+      const { exportTrackRecord } = await import("../../verbs/trust/track-record.js");
       const record = await exportTrackRecord(call.session, { actor });
       return { json: record, text: () => [plainJson(record, 2)] };
     }
     const world = await worldFor(call);
     hintAtSync(call, world);
-    const report = (await import("../../operations/trust/trust.js")).trustIn(world, { actor });
+    const report = (await import("../../verbs/trust.js")).trustIn(world, { actor });
     const { actorLines, overviewLines } = await import("../render/trust.js");
     return { json: report, text: () => (actor === undefined ? overviewLines : actorLines)(report), page: true };
   },

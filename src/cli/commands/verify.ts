@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { readInput } from "../../operations/input.js";
-import { read } from "../../operations/read.js";
-import type { Verification } from "../../operations/verify/verify.js";
+import type { Verification } from "../../evidence/verify/verify.js";
 import { summaryOf } from "../../records/summary.js";
 import { getOf } from "../../rules/world.js";
+import { readInput } from "../../session/input.js";
+import { read } from "../../session/read.js";
 import { plain, plural, shortId } from "../../text/plain.js";
 import { type Call, type Command, type Output, usageError } from "../command.js";
 import { verdictLines } from "../render/record.js";
@@ -37,7 +37,7 @@ export const verifyCommand: Command = {
     if (options.shard || options.out)
       throw usageError("--shard and --out go with --from", "verify --from plan.json --out results.json");
     if (options.plan) return writePlanFile(call);
-    const { verify } = await import("../../operations/verify/verify.js");
+    const { verify } = await import("../../evidence/verify/verify.js");
     const verification = await verify(call.session, { ...options, ids });
     if (verification.records.length === 0) hintAtSync(call, await read(call.session, verification.policy));
     return verificationOutput(call, verification);
@@ -62,8 +62,8 @@ export const attestCommand: Command = {
   examples: ["attest results-*.json", "attest --plan plan.json --result test=0 --report test=junit.xml"],
   async run(call) {
     const { session, args, options } = call;
-    const { parsePlan, parseResults } = await import("../../operations/verify/files.js");
-    const { attest } = await import("../../operations/verify/attest.js");
+    const { parsePlan, parseResults } = await import("../../evidence/verify/files.js");
+    const { attest } = await import("../../evidence/verify/attest.js");
     const results = await Promise.all(args.map(async (file) => parseResults(await readInput(session.dir, file))));
     const plan = options.plan && parsePlan(await readInput(session.dir, options.plan));
     const reports = new Map(pairs(options.report, /^(.+?)=(.+)$/));
@@ -89,7 +89,7 @@ function sayRefused({ say }: Call, refused: Verification["refused"]): void {
 }
 
 async function writePlanFile(call: Call): Promise<Output> {
-  const { planVerification } = await import("../../operations/verify/plan.js");
+  const { planVerification } = await import("../../evidence/verify/plan.js");
   const { plan, draws, refused } = await planVerification(call.session, { ...call.options, ids: call.args });
   writeFileSync(call.options.plan, `${JSON.stringify(plan, null, 2)}\n`);
   sayRefused(call, refused);
@@ -115,7 +115,7 @@ async function runPlanFile({ session, args, options }: Call): Promise<Output> {
       ?.slice(1)
       .map(Number) ?? [];
   if (index < 1 || index > of) throw usageError("--shard is I/N, with I from 1 to N", example);
-  const { parsePlan, runPlan } = await import("../../operations/verify/files.js");
+  const { parsePlan, runPlan } = await import("../../evidence/verify/files.js");
   const results = await runPlan(session, parsePlan(await readInput(session.dir, options.from)), {
     jobs: options.jobs,
     shard: { index, of },

@@ -1,5 +1,5 @@
 import type { Entry } from "../../records/record.js";
-import { failureText } from "../../rules/commands.js";
+import { failureText } from "../../rules/claims/commands.js";
 import { isOutdated } from "../../rules/facts/corrections.js";
 import { deliveryOf } from "../../rules/health/view.js";
 import type { Shown } from "../../rules/status.js";

@@ -1,5 +1,5 @@
-import type { Identity } from "../../operations/trust/identity.js";
 import { listOf, plain, shortId } from "../../text/plain.js";
+import type { Identity } from "../../verbs/identity.js";
 import { table } from "../style.js";
 
 const STANDING = {

@@ -1,6 +1,6 @@
-import type { Diagnosis } from "../../operations/install/doctor.js";
-import type { Initialized } from "../../operations/install/init.js";
 import { POLICY_FILE } from "../../policy/policy.js";
+import type { Diagnosis } from "../../setup/git/doctor.js";
+import type { Initialized } from "../../setup/git/init.js";
 import { listOf, plain, plainLines, plural, shellWord } from "../../text/plain.js";
 import { green, red, yellow } from "../style.js";
 

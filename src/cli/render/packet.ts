@@ -1,4 +1,4 @@
-import type { Packet } from "../../operations/review/packet.js";
+import type { Packet } from "../../evidence/review/packet.js";
 import { plainLines, shortId } from "../../text/plain.js";
 import { field } from "./record.js";
 

@@ -3,8 +3,8 @@ import type { Actor, Evidence, Run, TestCounts } from "../../generated/types.js"
 import type { Entry } from "../../records/record.js";
 import { summaryOf } from "../../records/summary.js";
 import { standingOf, whyNotCounted } from "../../rules/actors.js";
-import { type ClaimState, claimState } from "../../rules/claims.js";
-import { labelOf } from "../../rules/commands.js";
+import { type ClaimState, claimState } from "../../rules/claims/claims.js";
+import { labelOf } from "../../rules/claims/commands.js";
 import { type Shown, statusWords } from "../../rules/status.js";
 import { getOf, type World } from "../../rules/world.js";
 import { clip, listOf, plain, plainLines, shortId } from "../../text/plain.js";

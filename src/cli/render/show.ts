@@ -1,7 +1,7 @@
 import { keptOutput } from "../../evidence/output.js";
 import type { Repo } from "../../git/repo.js";
 import type { Entry } from "../../records/record.js";
-import { labelOf } from "../../rules/commands.js";
+import { labelOf } from "../../rules/claims/commands.js";
 import type { Shown } from "../../rules/status.js";
 import { about, type World } from "../../rules/world.js";
 import { clip, plain, shortId } from "../../text/plain.js";

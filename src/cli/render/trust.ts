@@ -1,4 +1,4 @@
-import { percent } from "../../rules/audit.js";
+import { percent } from "../../rules/trust/audit.js";
 import type { Track, TrustReport } from "../../rules/trust/report.js";
 import type { Rate } from "../../rules/trust/score.js";
 import { clip, plain, plural } from "../../text/plain.js";

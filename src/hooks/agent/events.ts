@@ -1,12 +1,13 @@
 // What we do when a harness calls a hook.
+
+import { beginTurn, type Conversation, endTurn, openConversation } from "../../agents/turn.js";
 import { toLoopError } from "../../errors.js";
-import { beginTurn, type Conversation, endTurn, openConversation } from "../../operations/agent-turn.js";
-import { suggestedEvidence } from "../../operations/claim.js";
-import { context } from "../../operations/context.js";
-import { type Harness, learnModel } from "../../operations/harness.js";
-import { type Session, type SessionOptions, withSession } from "../../operations/session.js";
 import type { Policy } from "../../policy/policy.js";
+import { type Harness, learnModel } from "../../session/harness.js";
+import { type Session, type SessionOptions, withSession } from "../../session/session.js";
 import { plain, shellWord } from "../../text/plain.js";
+import { suggestedEvidence } from "../../verbs/claim.js";
+import { context } from "../../verbs/context.js";
 import { type Payload, parsePayload } from "./payload.js";
 import { workingDir } from "./place.js";
 import { allowPrompt, giveContext, type Reply, sendBack, tellPerson } from "./replies.js";

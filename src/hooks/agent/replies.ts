@@ -1,5 +1,5 @@
 // What each harness expects on a hook's standard output. Codex refuses keys that it does not know.
-import type { Harness } from "../../operations/harness.js";
+import type { Harness } from "../../session/harness.js";
 
 export type Reply = Record<string, unknown>;
 

@@ -1,23 +1,23 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { codeTreeOf } from "../../change/range.js";
+import { currentBase, currentTree, glance } from "../../change/subject.js";
 import { badInput, LoopError, messageOf, refused } from "../../errors.js";
 import { changedPaths, patchId } from "../../git/diff.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
 import { resolveCommit } from "../../git/refs.js";
 import { configMatching, getConfig } from "../../git/settings.js";
-import { suggestedEvidence } from "../../operations/claim.js";
-import { codeTreeOf } from "../../operations/range.js";
-import { read } from "../../operations/read.js";
-import type { Session } from "../../operations/session.js";
-import { currentBase, currentTree, glance } from "../../operations/subject.js";
-import { recordViolation } from "../../operations/write.js";
 import { patchKey, treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
-import { claimState } from "../../rules/claims.js";
-import { claimLine } from "../../rules/commands.js";
-import { namedClaims, type Uncovered, uncoveredCompletions } from "../../rules/links.js";
+import { claimState } from "../../rules/claims/claims.js";
+import { claimLine } from "../../rules/claims/commands.js";
+import { namedClaims, type Uncovered, uncoveredCompletions } from "../../rules/claims/links.js";
 import { first, type World } from "../../rules/world.js";
+import { read } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
+import { recordViolation } from "../../session/write.js";
 import { clip, listOf, shortId } from "../../text/plain.js";
+import { suggestedEvidence } from "../../verbs/claim.js";
 import { finalMessage, type MessageStyle, withTrailers } from "./message.js";
 
 /** Further claims on one tree are still found by that tree. */

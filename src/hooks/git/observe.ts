@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { toLoopError } from "../../errors.js";
 import { workTreeFiles } from "../../git/trees.js";
-import { bytesOf } from "../../operations/install/files.js";
-import { loadPolicy } from "../../operations/read.js";
-import type { Session } from "../../operations/session.js";
 import { POLICY_PATHSPEC } from "../../policy/policy.js";
+import { loadPolicy } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
+import { bytesOf } from "../../setup/git/files.js";
 
 /** Says what went wrong, without stopping git. */
 export function warn({ say }: Session, thrown: unknown): void {

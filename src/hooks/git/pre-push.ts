@@ -1,15 +1,15 @@
 import { refused } from "../../errors.js";
+import { sync } from "../../exchange/sync.js";
 import { isDryRun } from "../../git/push-intent.js";
 import { defaultBranchTip, listRefs, resolve, resolveCommit } from "../../git/refs.js";
 import { remoteUrl } from "../../git/remote.js";
 import { LEDGER_REF, LOCAL_REFS } from "../../git/repo.js";
 import { trackingRef } from "../../ledger/transport.js";
-import { upgradeBeforePush } from "../../operations/install/upgrade.js";
-import { loadPolicy } from "../../operations/read.js";
-import type { Session } from "../../operations/session.js";
-import { sync } from "../../operations/sync.js";
-import { recordViolation } from "../../operations/write.js";
 import type { Policy } from "../../policy/policy.js";
+import { loadPolicy } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
+import { recordViolation } from "../../session/write.js";
+import { upgradeBeforePush } from "../../setup/git/upgrade.js";
 import { unlessObserving, warn } from "./observe.js";
 import { beforeThePolicy, inputLines, objectOrNone, pushRefusal, type Update, uncoveredIn } from "./pushed.js";
 

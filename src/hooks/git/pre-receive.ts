@@ -4,12 +4,12 @@ import { commitIds } from "../../git/history.js";
 import { defaultBranchTip, isAncestor, resolveCommit } from "../../git/refs.js";
 import { LEDGER_REF } from "../../git/repo.js";
 import { scanCommits } from "../../ledger/scan.js";
-import { policyAt } from "../../operations/read.js";
-import type { Session } from "../../operations/session.js";
 import { type Policy, policyFrom } from "../../policy/policy.js";
 import { type AnyRecord, isKnown } from "../../records/record.js";
 import { layered } from "../../rules/layered.js";
 import type { Records } from "../../rules/world.js";
+import { policyAt } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
 import { warn } from "./observe.js";
 import { beforeThePolicy, inputLines, objectOrNone, pushRefusal, type Update, uncoveredIn } from "./pushed.js";
 

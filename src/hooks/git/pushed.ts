@@ -1,21 +1,21 @@
 // What pre-push and pre-receive share: the test of a branch's new commits.
 
 import { text } from "node:stream/consumers";
+import { codeCommits } from "../../change/commits.js";
 import { type LoopError, refused } from "../../errors.js";
 import { commitIds, listCommits } from "../../git/history.js";
 import { mergeBase } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
 import { git, splitLines } from "../../git/run.js";
 import { recordLinesAt, validRecords } from "../../ledger/record-files.js";
-import { suggestedEvidence } from "../../operations/claim.js";
-import { codeCommits } from "../../operations/commits.js";
-import type { Session } from "../../operations/session.js";
 import { POLICY_PATHSPEC, type Policy } from "../../policy/policy.js";
-import { claimLine } from "../../rules/commands.js";
+import { claimLine } from "../../rules/claims/commands.js";
+import { completionIn, type Uncovered, uncoveredCompletions } from "../../rules/claims/links.js";
 import { layered } from "../../rules/layered.js";
-import { completionIn, type Uncovered, uncoveredCompletions } from "../../rules/links.js";
 import type { Records } from "../../rules/world.js";
+import type { Session } from "../../session/session.js";
 import { clip, shortId } from "../../text/plain.js";
+import { suggestedEvidence } from "../../verbs/claim.js";
 
 /** One ref of a push. An end is undefined where the ref is created or deleted. */
 export interface Update {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { claim } from "../../operations/claim.js";
-import { gate } from "../../operations/gate.js";
-import { withdraw } from "../../operations/withdraw.js";
+import { claim } from "../../verbs/claim.js";
+import { gate } from "../../verbs/gate.js";
+import { withdraw } from "../../verbs/withdraw.js";
 import { APPENDS, flag, READS, text, texts, tool, worktree } from "../tool.js";
 
 /** The default is under the shortest time limit that clients are known to put on a call. */

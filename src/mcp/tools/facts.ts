@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { badInput } from "../../errors.js";
-import { blame, get, query } from "../../operations/facts/read.js";
-import { correct, set } from "../../operations/facts/set.js";
+import { blame, get, query } from "../../session/facts/read.js";
+import { correct, set } from "../../verbs/set.js";
 import { APPENDS, flag, READS, text, texts, tool, worktree } from "../tool.js";
 
 export const factTools = [

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { RECORD_TYPES } from "../../generated/build.js";
-import { context } from "../../operations/context.js";
-import { logOf } from "../../operations/log.js";
-import { read } from "../../operations/read.js";
-import { claimState } from "../../rules/claims.js";
+import { claimState } from "../../rules/claims/claims.js";
 import { MIN_BUDGET } from "../../rules/context/fit.js";
 import { resolveRecord } from "../../rules/ids.js";
 import { STATUSES } from "../../rules/log.js";
 import { requestState } from "../../rules/requests/state.js";
 import { withStatus } from "../../rules/status.js";
 import type { World } from "../../rules/world.js";
+import { read } from "../../session/read.js";
+import { context } from "../../verbs/context.js";
+import { logOf } from "../../verbs/log.js";
 import { READS, text, texts, tool, worktree } from "../tool.js";
 
 /** A record, with what has been said of it since. */

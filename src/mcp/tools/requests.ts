@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { cancel } from "../../operations/requests/cancel.js";
-import { progress } from "../../operations/requests/progress.js";
-import { reply } from "../../operations/requests/reply.js";
-import { request } from "../../operations/requests/request.js";
-import { release, take } from "../../operations/requests/take.js";
+import { cancel } from "../../verbs/cancel.js";
+import { progress } from "../../verbs/progress.js";
+import { reply } from "../../verbs/reply.js";
+import { request } from "../../verbs/request.js";
+import { release, take } from "../../verbs/take.js";
 import { APPENDS, flag, text, texts, tool } from "../tool.js";
 
 export const requestTools = [

@@ -2,9 +2,9 @@
 import type { Evidence, Run } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { standingOf, whyNotCounted } from "../../rules/actors.js";
-import { percent } from "../../rules/audit.js";
-import type { ClaimState } from "../../rules/claims.js";
-import { labelOf } from "../../rules/commands.js";
+import type { ClaimState } from "../../rules/claims/claims.js";
+import { labelOf } from "../../rules/claims/commands.js";
+import { percent } from "../../rules/trust/audit.js";
 import type { World } from "../../rules/world.js";
 import { clip, listOf, plural, shortId } from "../../text/plain.js";
 import { elapsed } from "../../text/time.js";

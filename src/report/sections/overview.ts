@@ -1,4 +1,4 @@
-import { type ClaimStatus, claimsView } from "../../rules/claims.js";
+import { type ClaimStatus, claimsView } from "../../rules/claims/claims.js";
 import { allRows, type World } from "../../rules/world.js";
 import { type Html, html } from "../html.js";
 import { number, toneOf, wordsFor } from "../parts.js";

@@ -1,5 +1,5 @@
 import type { Entry } from "../../records/record.js";
-import { claimState } from "../../rules/claims.js";
+import { claimState } from "../../rules/claims/claims.js";
 import type { World } from "../../rules/world.js";
 import { clip } from "../../text/plain.js";
 import { html } from "../html.js";

@@ -1,4 +1,4 @@
-import { percent } from "../../rules/audit.js";
+import { percent } from "../../rules/trust/audit.js";
 import { type Series, trustHistory } from "../../rules/trust/history.js";
 import { type Track, trustReport } from "../../rules/trust/report.js";
 import { namesIn, tags, trustView } from "../../rules/trust/samples.js";

@@ -1,5 +1,5 @@
 import { shellWord } from "../../text/plain.js";
-import { claimsView, openTag } from "../claims.js";
+import { claimsView, openTag } from "../claims/claims.js";
 import type { Changed } from "../facts/fact.js";
 import { thresholdsOf } from "../health/alarm.js";
 import { after } from "../requests/budget.js";

@@ -3,8 +3,8 @@
 import type { Entry } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { relative } from "../../text/time.js";
-import { claimState } from "../claims.js";
-import { labelOf } from "../commands.js";
+import { claimState } from "../claims/claims.js";
+import { labelOf } from "../claims/commands.js";
 import { claimCommandFor } from "../gate/request.js";
 import { ROW_LABELS, tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";

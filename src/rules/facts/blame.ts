@@ -1,7 +1,7 @@
 // Where each value came from, and what it beat.
 import type { Actor, DecidingRule, MergeRule } from "../../generated/types.js";
 import { standingOf } from "../actors.js";
-import type { ClaimStatus } from "../claims.js";
+import type { ClaimStatus } from "../claims/claims.js";
 import type { World } from "../world.js";
 import { correctionOf } from "./corrections.js";
 import { type Candidate, candidateOf, type Decision } from "./decide.js";

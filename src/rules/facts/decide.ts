@@ -2,7 +2,7 @@
 import type { DecidingRule, MergeRule } from "../../generated/types.js";
 import { canonical } from "../../records/record.js";
 import { compareText, fold } from "../../text/plain.js";
-import { type ClaimStatus, claimState } from "../claims.js";
+import { type ClaimStatus, claimState } from "../claims/claims.js";
 import { getOf } from "../world.js";
 import type { Basis, Observation } from "./names.js";
 import { own, type Write } from "./standing.js";

@@ -1,8 +1,8 @@
 import type { Entry } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
-import { claimState } from "../claims.js";
-import { listedChecks, requiredChecks, reviewGrounds } from "../classes.js";
-import { commandOfCheck } from "../commands.js";
+import { claimState } from "../claims/claims.js";
+import { listedChecks, requiredChecks, reviewGrounds } from "../claims/classes.js";
+import { commandOfCheck } from "../claims/commands.js";
 import { distinctFlags, type Gate } from "./gate.js";
 import { standsIn } from "./range.js";
 import {

@@ -6,9 +6,9 @@ import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, whyNotCounted } from "../actors.js";
-import type { Sighting } from "../claims.js";
-import { type ClaimState, isWaived, outcomeOf } from "../claims.js";
-import { type Command, commandFor, labelOf } from "../commands.js";
+import type { Sighting } from "../claims/claims.js";
+import { type ClaimState, isWaived, outcomeOf } from "../claims/claims.js";
+import { type Command, commandFor, labelOf } from "../claims/commands.js";
 import { getOf, type World } from "../world.js";
 import type { Reason } from "./gate.js";
 

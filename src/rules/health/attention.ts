@@ -1,7 +1,7 @@
 // What needs a person, for `status`.
 import { summaryOf } from "../../records/summary.js";
 import { clip, listOf } from "../../text/plain.js";
-import { claimsView, openTag } from "../claims.js";
+import { claimsView, openTag } from "../claims/claims.js";
 import type { Changed, Fact } from "../facts/fact.js";
 import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";

@@ -2,7 +2,7 @@ import { workKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { newestFirst } from "../../records/record.js";
 import { clip, fold, shortId } from "../../text/plain.js";
-import { type ClaimState, claimState, claimsView, openTag } from "../claims.js";
+import { type ClaimState, claimState, claimsView, openTag } from "../claims/claims.js";
 import type { Basis } from "../gate/requirements.js";
 import { after } from "../requests/budget.js";
 import { first, getOf, type Records } from "../world.js";

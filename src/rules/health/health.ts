@@ -1,4 +1,4 @@
-import { claimsView, openTag } from "../claims.js";
+import { claimsView, openTag } from "../claims/claims.js";
 import { entitiesView } from "../facts/view.js";
 import { requestsView } from "../requests/view.js";
 import { first, type View, type World } from "../world.js";

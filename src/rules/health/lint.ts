@@ -1,7 +1,7 @@
 import type { Entry } from "../../records/record.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
-import { claimsView } from "../claims.js";
+import { claimsView } from "../claims/claims.js";
 import { mayAnswer } from "../requests/rights.js";
 import { allRows, getOf, type World } from "../world.js";
 

@@ -1,5 +1,5 @@
 import { canonical } from "../../records/record.js";
-import type { ClaimState } from "../claims.js";
+import type { ClaimState } from "../claims/claims.js";
 
 /** Equal for two claims when the same commands failed with the same tests, or both failed a review. */
 function failureOf({ failures }: ClaimState): string {

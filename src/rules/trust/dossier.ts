@@ -1,6 +1,6 @@
 // Reads a track record. Old samples have faded, so only the newest are fetched, whatever the ledger's size.
 import type { Policy } from "../../policy/policy.js";
-import { DEFAULT_CLASS } from "../classes.js";
+import { DEFAULT_CLASS } from "../claims/classes.js";
 import type { World } from "../world.js";
 import { type Sample, tags, trustView, type Who } from "./samples.js";
 import type { Dossier } from "./score.js";

@@ -1,8 +1,8 @@
 // How track records moved, for plots.
 import { keysOfActor } from "../actors.js";
-import { earnedChance } from "../audit.js";
-import { toleranceOf } from "../classes.js";
+import { toleranceOf } from "../claims/classes.js";
 import type { World } from "../world.js";
+import { earnedChance } from "./audit.js";
 import { auditSettings, dossierOf, samplesUnder, WINDOW } from "./dossier.js";
 import { activeClasses, latestActor } from "./report.js";
 import { namesIn, type Sample, tags, trustView } from "./samples.js";

@@ -1,6 +1,6 @@
 // What a history from before the ledger says about whose work held up.
 import type { Claimant, Imported } from "../../generated/types.js";
-import { namedClaims } from "../links.js";
+import { namedClaims } from "../claims/links.js";
 
 /** A verdict that was given elsewhere. */
 export interface Past extends Imported {

@@ -2,9 +2,9 @@
 import type { Actor } from "../../generated/types.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic, keysOfActor } from "../actors.js";
-import { type Chance, earnedChance, whyAlways } from "../audit.js";
-import { DEFAULT_CLASS, toleranceOf } from "../classes.js";
+import { DEFAULT_CLASS, toleranceOf } from "../claims/classes.js";
 import type { World } from "../world.js";
+import { type Chance, earnedChance, whyAlways } from "./audit.js";
 import { classNames, distinctWork, dossierOf, PRIOR_WINDOW, peersOf, samplesUnder, WINDOW } from "./dossier.js";
 import { namesIn, type Sample, TRUSTED, tags, trustView, type Who, whoOf } from "./samples.js";
 import { type Dossier, modelTally, type Rate, rateOf, type Tally, tallyOf } from "./score.js";

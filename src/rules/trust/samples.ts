@@ -6,9 +6,9 @@ import { patchKey, treeKey } from "../../records/keys.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { fold, shortId } from "../../text/plain.js";
 import { isAuthentic, isSameActor, may, sameName } from "../actors.js";
-import { type ClaimState, claimState } from "../claims.js";
-import { DEFAULT_CLASS } from "../classes.js";
-import { countingBasis } from "../definitions.js";
+import { type ClaimState, claimState } from "../claims/claims.js";
+import { DEFAULT_CLASS } from "../claims/classes.js";
+import { countingBasis } from "../claims/definitions.js";
 import { about, getOf, type Records, type Row, type View } from "../world.js";
 
 /** At or under this chance of a check an actor is trusted: most of their claims are not looked at. */

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { answerHook } from "../../../src/hooks/agent/events.ts";
-import { setupAgent } from "../../../src/hooks/agent/setup/setup.ts";
-import { claim } from "../../../src/operations/claim.ts";
-import { learnedModel } from "../../../src/operations/harness.ts";
-import { log } from "../../../src/operations/log.ts";
-import { request } from "../../../src/operations/requests/request.ts";
-import { withdraw } from "../../../src/operations/withdraw.ts";
+import { learnedModel } from "../../../src/session/harness.ts";
+import { setupAgent } from "../../../src/setup/agents/setup.ts";
+import { claim } from "../../../src/verbs/claim.ts";
+import { log } from "../../../src/verbs/log.ts";
+import { request } from "../../../src/verbs/request.ts";
+import { withdraw } from "../../../src/verbs/withdraw.ts";
 import { POLICY, sandbox } from "../../support/sandbox.js";
 
 const ASKS = expect.stringMatching(/git loop claim "<what you did>" --check test\n.*--blocked "<what is missing>"/s);

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { LAYOUTS } from "../../../src/hooks/agent/setup/layouts.ts";
-import { setupAgent, uninstallAgent } from "../../../src/hooks/agent/setup/setup.ts";
-import { HARNESSES } from "../../../src/operations/harness.ts";
+import { HARNESSES } from "../../../src/session/harness.ts";
+import { LAYOUTS } from "../../../src/setup/agents/layouts.ts";
+import { setupAgent, uninstallAgent } from "../../../src/setup/agents/setup.ts";
 import { sandbox } from "../../support/sandbox.js";
 
 const editOf = (file) =>

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { init } from "../../../src/operations/install/init.ts";
-import { withdraw } from "../../../src/operations/withdraw.ts";
+import { init } from "../../../src/setup/git/init.ts";
+import { withdraw } from "../../../src/verbs/withdraw.ts";
 import { claimIt, hooked, lastMessage, recordsIn, tryCommit, watchNode } from "../../support/hooks.js";
 import { POLICY, sandbox } from "../../support/sandbox.js";
 

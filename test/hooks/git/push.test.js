@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { init } from "../../../src/operations/install/init.ts";
-import { setupServer } from "../../../src/operations/install/server.ts";
-import { sync } from "../../../src/operations/sync.ts";
+import { sync } from "../../../src/exchange/sync.ts";
+import { init } from "../../../src/setup/git/init.ts";
+import { setupServer } from "../../../src/setup/git/server.ts";
 import { claimIt, hooked, recordsIn, tryCommit, tryPush, watchNode } from "../../support/hooks.js";
 import { POLICY, sandbox } from "../../support/sandbox.js";
 

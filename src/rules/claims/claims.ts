@@ -1,0 +1,184 @@
+import type { Policy } from "../../policy/policy.js";
+import { workKey } from "../../records/keys.js";
+import { type Entry, oldestFirst } from "../../records/record.js";
+import { isSignedBy } from "../../records/signatures.js";
+import { fold } from "../../text/plain.js";
+import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "../actors.js";
+import { isHonestDraw } from "../trust/draw.js";
+import { about, getOf, type Records, type View } from "../world.js";
+import { countingBasis } from "./definitions.js";
+
+export const CLAIM_STATUSES = [
+  "blocked",
+  "failed",
+  "withdrawn",
+  "flaky",
+  "verified",
+  "unchecked",
+  "self-checked",
+  "pending",
+] as const;
+
+export type ClaimStatus = (typeof CLAIM_STATUSES)[number];
+
+export type Outcome = "pass" | "fail" | "flaky" | "error";
+
+/** Everything that the records say of one claim. Lists are oldest first. */
+export interface ClaimState {
+  claim: Entry<"claim">;
+  status: ClaimStatus;
+  /** It says done and is not withdrawn. */
+  live: boolean;
+  /** Every verdict about it, whether it counts or not. */
+  verdicts: Entry<"verdict">[];
+  /** Only what counts. */
+  runs: Entry<"verdict">[];
+  reviews: Entry<"verdict">[];
+  draws: Entry<"draw">[];
+  withdrawal?: Entry<"withdrawal">;
+  /** The verdicts that count against the claimant. */
+  failures: Entry<"verdict">[];
+  /** The trees on which one verifier saw it both pass and fail. */
+  flakyTrees: (string | undefined)[];
+  /** It is flaky, and a reviewer has accepted that on every tree where it was seen. */
+  waived: boolean;
+}
+
+type Basis = { records: Records; policy: Policy };
+
+export function claimState({ records, policy }: Basis, claim: Entry<"claim">): ClaimState {
+  const verdicts = about(records, claim.id, "verdict");
+  const counting = verdicts.filter((verdict) => !whyNotCounted(policy, verdict, [claim]));
+  const runs = counting.filter(({ body }) => body.kind === "run");
+  const reviews = counting.filter(({ body }) => body.kind === "review");
+  const draws = about(records, claim.id, "draw").filter((draw) => drawCounts(policy, draw, claim));
+  const withdrawal = about(records, claim.id, "withdrawal").find(
+    (entry) => mayWithdraw(policy, entry.actor.name, claim) && isAuthentic(policy, entry),
+  );
+
+  const byTree = outcomesByTree(claim, runs);
+  const treesWith = (outcome: Outcome) => [...byTree].filter(([, seen]) => seen === outcome).map(([tree]) => tree);
+  // Later code that breaks the evidence is not the claimant's fault, once it was seen to hold on their own.
+  const blamed = byTree.get(claim.body.subject?.tree) === "pass" ? [] : treesWith("fail");
+  const failures = [
+    ...runs.filter(({ body }) => body.result === "fail" && blamed.includes(body.tree)),
+    ...reviews.filter(({ body }) => body.result === "fail"),
+  ];
+  const flakyTrees = treesWith("flaky");
+  const passed = claim.body.evidence?.length
+    ? treesWith("pass").length > 0
+    : reviews.some(({ body }) => body.result === "pass");
+
+  const applies: Record<ClaimStatus, () => boolean> = {
+    blocked: () => claim.body.outcome === "blocked",
+    failed: () => failures.length > 0,
+    withdrawn: () => withdrawal !== undefined,
+    flaky: () => flakyTrees.length > 0,
+    verified: () => passed,
+    unchecked: () => draws.length > 0 && draws.every(({ body }) => !body.checked),
+    "self-checked": () =>
+      verdicts.some((own) => own.body.kind === "run" && own.body.result === "pass" && isOwn(policy, own, claim)),
+    pending: () => true,
+  };
+  const status = CLAIM_STATUSES.find((name) => applies[name]()) ?? "pending";
+  const waived = status === "flaky" && flakyTrees.every((tree) => isWaived(reviews, tree));
+  const live = claim.body.outcome === "done" && !withdrawal;
+  return { claim, status, live, verdicts, runs, reviews, draws, withdrawal, failures, flakyTrees, waived };
+}
+
+export const isWaived = (reviews: readonly Entry<"verdict">[], tree: string | undefined): boolean =>
+  reviews.some(({ body }) => body.result === "waived" && body.tree === tree);
+
+export const mayWithdraw = (policy: Policy, name: string, claim: Entry<"claim">): boolean =>
+  sameName(name, claim.actor.name) || isGranted(policy, name, "review");
+
+function drawCounts(policy: Policy, draw: Entry<"draw">, claim: Entry<"claim">): boolean {
+  const keys = keysOfActor(policy, draw.actor.name);
+  // After a rotation the drawing key is no longer listed: it signed the record too, and a listed key countersigned.
+  const withOwnKey = keys.length === 0 || keys.includes(draw.body.key) || isSignedBy(draw, [draw.body.key]);
+  return withOwnKey && !whyNotCounted(policy, draw, [claim]) && isHonestDraw(draw);
+}
+
+/** What one verifier saw of one thing on one tree. */
+export interface Sighting {
+  verifier: string;
+  result: string;
+  /** Of the command that was run. */
+  definition?: string;
+}
+
+/** One verifier that saw one command do both has seen a flaky test. No other pass cancels a fail. */
+export function outcomeOf(sightings: readonly Sighting[]): Outcome | undefined {
+  const results = new Map<string, Set<string>>();
+  for (const { verifier, definition, result } of sightings) {
+    const key = `${definition} ${fold(verifier)}`;
+    results.set(key, (results.get(key) ?? new Set<string>()).add(result));
+  }
+  const outcomes = [...results.values()].map((seen): Outcome => {
+    const saw = (result: string) => seen.has(result);
+    if (saw("flaky") || (saw("pass") && saw("fail"))) return "flaky";
+    if (saw("fail")) return "fail";
+    return saw("pass") ? "pass" : "error";
+  });
+  return worstOf(outcomes, ["fail", "flaky", "pass", "error"]);
+}
+
+export const worstOf = (outcomes: readonly Outcome[], order: readonly Outcome[]): Outcome | undefined =>
+  order.find((outcome) => outcomes.includes(outcome));
+
+function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<string | undefined, Outcome | undefined> {
+  const sightings = runs.flatMap(({ actor, body }) => {
+    const definition = (body.runs ?? []).flatMap((run) => (run.reproduction ? [] : [run.definition])).join();
+    const seen = (tree: string | undefined, result: string) => ({ verifier: actor.name, definition, tree, result });
+    return [
+      seen(body.tree, body.result),
+      ...(body.onClaimedTree ? [seen(claim.body.subject?.tree, body.onClaimedTree)] : []),
+    ];
+  });
+  const trees = new Set(sightings.map(({ tree }) => tree));
+  return new Map([...trees].map((tree) => [tree, outcomeOf(sightings.filter((seen) => seen.tree === tree))]));
+}
+
+/** Whether its actor has claimed the same work again since. */
+function isSuperseded(records: Records, claim: Entry<"claim">): boolean {
+  for (const other of records.newest({ key: workKey(claim), since: claim.at })) return other.id !== claim.id;
+  return false;
+}
+
+function previousAttempt(records: Records, claim: Entry<"claim">): string[] {
+  for (const other of records.newest({ key: workKey(claim), until: claim.at })) {
+    if (oldestFirst(other, claim) < 0) return [other.id];
+  }
+  return [];
+}
+
+/**
+ * Claims by status. The tags `open:failed`, `open:flaky`, `open:blocked` and `open:pending` hold those that still need
+ * someone: not withdrawn, waived or claimed again. `open:pending` takes in self-checked claims. Each has a twin for one
+ * actor: see `openTag`.
+ */
+export const claimsView: View<null> = {
+  name: "claims",
+  basis: countingBasis,
+  types: ["claim", "verdict", "draw", "withdrawal"],
+  subjectsOf: (entry, records) =>
+    entry.type === "claim" ? [entry.id, ...previousAttempt(records, entry)] : (entry.about ?? []),
+  *candidates(records) {
+    for (const { id } of records.newest({ type: "claim" })) yield id;
+  },
+  rowsOf(id, records, policy) {
+    const claim = getOf(records, id, "claim");
+    if (!claim) return [];
+    const { status, withdrawal, waived } = claimState({ records, policy }, claim);
+    const need = status === "self-checked" ? "pending" : OPEN.find((name) => name === status);
+    const open = need && !withdrawal && !waived && !isSuperseded(records, claim);
+    const tags = open ? [status, openTag(need), openTag(need, claim.actor.name)] : [status];
+    return tags.map((tag) => ({ tag, at: claim.at, value: null }));
+  },
+};
+
+const OPEN = ["failed", "flaky", "blocked", "pending"] as const;
+export type Need = (typeof OPEN)[number];
+
+export const openTag = (need: Need, actor?: string): string =>
+  actor === undefined ? `open:${need}` : `open:${need}:${fold(actor)}`;

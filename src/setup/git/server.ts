@@ -1,0 +1,19 @@
+import { couldNot } from "../../errors.js";
+import { requireWritable } from "../../git/repo.js";
+import type { Session } from "../../session/session.js";
+import { installHooks, shownPaths } from "./hook-files.js";
+import { SERVER_HOOKS } from "./scripts.js";
+
+/** Installs `pre-receive` in the repository that people push to. */
+export function setupServer(session: Session): { hooks: string[]; changed: string[] } {
+  const { repo } = session;
+  if (repo.workTree) {
+    throw couldNot(
+      "not-bare",
+      "this is a working clone, and pre-receive runs where pushes arrive",
+      "run this on the server, in the bare repository; for a clone, git loop init",
+    );
+  }
+  requireWritable(repo);
+  return { hooks: [...SERVER_HOOKS], changed: shownPaths(repo, installHooks(session, SERVER_HOOKS)) };
+}

@@ -1,0 +1,126 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { removeCi, setUpCi } from "../../src/forges/setup/setup.ts";
+import { sandbox } from "../support/sandbox.js";
+import { standInTarball } from "./runners.js";
+
+const ADDRESS = "https://example.com/tools/git-loop.git#v1";
+const GATE = ".github/workflows/git-loop-gate.yml";
+
+const setUp = (repo, forge, options) => repo.do((session) => setUpCi(session, forge, options));
+
+test.each(["github", "gitlab", "gitea"])(
+  "%s: a repeat changes nothing, and uninstall leaves nothing",
+  async (forge) => {
+    const box = sandbox();
+    const repo = box.repo();
+    const { changed } = await setUp(repo, forge, { package: standInTarball(box), shards: 3 });
+    for (const path of changed.filter((each) => each.endsWith(".yml"))) {
+      repo.write({ [path]: repo.read(path).replaceAll("\n", "\r\n") });
+    }
+    expect((await setUp(repo, forge)).changed).toEqual([]);
+    expect((await repo.do(removeCi, forge)).sort()).toEqual(changed.sort());
+    expect(repo.git("clean", "-nd")).toBe("");
+  },
+);
+
+test("an edit stops the whole set-up until --force, and outlives uninstall with its tarball", async () => {
+  const box = sandbox();
+  const repo = box.repo();
+  await setUp(repo, "github", { package: standInTarball(box) });
+  const edited = repo.read(GATE).replace("ubuntu-latest", "our-runner");
+  repo.write({ [GATE]: edited }).commit("CI");
+  await expect(setUp(repo, "github", { shards: 2 })).rejects.toMatchObject({ code: "edited", exitCode: 1 });
+  expect(repo.git("status", "--porcelain")).toBe("");
+
+  expect(await repo.do(removeCi, "github")).toHaveLength(2);
+  expect(repo.read(GATE)).toBe(edited);
+  expect(existsSync(repo.path(".loopstate/git-loop.tgz"))).toBe(true);
+  await setUp(repo, "github", { force: true });
+  expect(repo.read(GATE)).not.toContain("our-runner");
+});
+
+test("someone else's file of the same name is neither replaced nor removed", async () => {
+  const repo = sandbox().repo("repo", { files: { [GATE]: "name: ours\n" } });
+  await expect(setUp(repo, "github", { package: ADDRESS })).rejects.toMatchObject({ code: "edited" });
+  expect(await repo.do(removeCi, "github")).toEqual([]);
+  expect(repo.git("status", "--porcelain")).toBe("");
+});
+
+test("a git address is packed as one; a registry's name, credentials and shell syntax are refused", async () => {
+  const repo = sandbox().repo();
+  for (const source of [
+    "git-loop",
+    "git-loop@latest",
+    "absent.tgz",
+    "https://me:secret@example.com/git-loop.git",
+    "https://example.com/$(id).tgz",
+    "https://example.com/a.tgz\nb",
+  ]) {
+    await expect(setUp(repo, "github", { package: source }), source).rejects.toMatchObject({ code: "bad-package" });
+  }
+  await expect(setUp(repo, "github", { package: ADDRESS, shards: 0 })).rejects.toMatchObject({ exitCode: 2 });
+  expect(repo.git("status", "--porcelain")).toBe("");
+  for (const [source, kind, prefix] of [
+    [ADDRESS, "git", "git+"],
+    ["https://example.com/tools/git-loop", "git", "git+"],
+    ["https://example.com/git-loop.tgz", "remote", ""],
+  ]) {
+    await setUp(repo, "github", { package: source });
+    expect(repo.read(GATE)).toContain(`--allow-${kind}=all --loglevel=error "${prefix}${source}"`);
+  }
+});
+
+test("a GitLab project keeps its own pipeline, stages and include list", async () => {
+  const own = "stages: [build, check]\r\nunit:\r\n  script: !reference [.base, script]\r\n";
+  const repo = sandbox().repo("repo", { files: { ".gitlab-ci.yml": own } });
+  await setUp(repo, "gitlab", { package: ADDRESS });
+  expect(repo.read(".gitlab-ci.yml")).toBe(`${own}include: .gitlab/ci/git-loop.yml # added by git loop setup\r\n`);
+  expect(parse(repo.read(".gitlab/ci/git-loop.yml"))[".git-loop"].stage).toBe("check");
+  await repo.do(removeCi, "gitlab");
+  expect(repo.read(".gitlab-ci.yml")).toBe(own);
+
+  repo.write({ ".gitlab-ci.yml": "include:\n  - local: other.yml\n" });
+  const { changed, next } = await setUp(repo, "gitlab", { package: ADDRESS });
+  expect(changed).toEqual([".gitlab/ci/git-loop.yml"]);
+  expect(next).toContainEqual(expect.stringContaining("- local: .gitlab/ci/git-loop.yml"));
+});
+
+test.each(["github", "gitea"])(
+  "%s: the job that runs the change has no secret and asks for no write",
+  async (forge) => {
+    const repo = sandbox().repo();
+    const { changed } = await setUp(repo, forge, { package: ADDRESS });
+    const workflows = changed.map((path) => parse(repo.read(path)));
+    const jobs = workflows.flatMap((workflow) => Object.entries(workflow.jobs));
+    expect(jobs.map(([name]) => name).sort()).toEqual(["gate", "health", "plan", "run"]);
+    expect(JSON.stringify(workflows.map(({ env }) => env))).not.toContain("secrets");
+    for (const [name, job] of jobs) {
+      const checkouts = job.steps.filter(({ uses }) => uses?.includes("checkout")).map((step) => step.with.ref);
+      // Like the checkout, this step ends before any of the change's code starts.
+      const steps = job.steps.filter((step) => step.name !== "Fetch submodules and large files");
+      if (name === "run") expect(JSON.stringify({ ...job, steps })).not.toMatch(/secrets\.|github\.token|"write"/);
+      else expect(checkouts).toEqual([expect.stringContaining("default_branch")]);
+      // An expression in a script would let a branch's name be run.
+      for (const { run = "" } of job.steps) expect(run).not.toContain("{{");
+    }
+  },
+);
+
+test("with no --package, a command that runs is packed, and the next steps are printed", () => {
+  const box = sandbox();
+  const repo = box.repo();
+  const { stdout, stderr } = repo.loop("setup", "github");
+  expect(stdout, stderr).toMatch(/git loop keygen.*actors:.*LOOP_KEY.*Require the status/s);
+
+  repo.run("tar", ["xzf", ".loopstate/git-loop.tgz", "-C", box.dir]);
+  const unpacked = box.at("package");
+  symlinkSync(resolve("node_modules"), unpacked.path("node_modules"));
+  const { bin, scripts, dependencies } = JSON.parse(unpacked.read("package.json"));
+  expect(scripts).toBeUndefined();
+  expect(dependencies).toHaveProperty("yaml");
+  const claimed = repo.run(process.execPath, [unpacked.path(bin["git-loop"]), "claim", "Packed", "--check", "test"]);
+  expect(claimed.stdout, claimed.stderr).toContain("Packed");
+});

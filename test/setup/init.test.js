@@ -1,0 +1,138 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sync } from "../../src/exchange/sync.ts";
+import { parsePolicy } from "../../src/policy/parse.ts";
+import { init } from "../../src/setup/git/init.ts";
+import { projectsIn } from "../../src/setup/git/project.ts";
+import { proposePolicy } from "../../src/setup/git/propose.ts";
+import { setupServer } from "../../src/setup/git/server.ts";
+import { claimIt, hooked, lastMessage, recordsIn } from "../support/hooks.js";
+import { ROOT, sandbox } from "../support/sandbox.js";
+
+const manifest = (test, more) => JSON.stringify({ scripts: { test }, ...more });
+const withDeps = { devDependencies: { a: "1" } };
+
+test.each([
+  [
+    { "package.json": manifest("jest", withDeps), "package-lock.json": "{}" },
+    { setup: "npm ci", reuse: { paths: ["node_modules"], lockfiles: ["package-lock.json"] } },
+    { test: { run: "npm test" } },
+  ],
+  [
+    { "package.json": `\ufeff${manifest("vitest run")}`, "pnpm-lock.yaml": "" },
+    { setup: "pnpm install --frozen-lockfile" },
+    { test: { run: expect.stringMatching(/^pnpm test --reporter/), report: ".loopstate/vitest.junit.xml" } },
+  ],
+  [
+    { "package.json": manifest("vitest run && tsc"), "yarn.lock": "__metadata:\n" },
+    { setup: "yarn install --immutable" },
+    { test: { run: "yarn test" } },
+  ],
+  [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, {}, undefined],
+  [{ "package.json": "{", Makefile: "all:\r\ncheck: all\r\n" }, {}, { test: { run: "make check" } }],
+  [{ Makefile: "test := 1\n" }, {}, undefined],
+  [
+    { "Cargo.toml": "[workspace]\n", "go.mod": "", Makefile: "test:\n" },
+    { setup: "cargo fetch && go mod download" },
+    { test: { run: "cargo test --workspace" }, "test-go": { run: "go test -count=1 ./..." } },
+  ],
+  [
+    { "tests/test_a.py": "", "uv.lock": "" },
+    { setup: "uv sync --locked" },
+    {
+      test: {
+        run: "uv run python -m pytest --junitxml=.loopstate/pytest.junit.xml",
+        report: ".loopstate/pytest.junit.xml",
+      },
+    },
+  ],
+])("the policy proposed for %j", (files, rest, checks) => {
+  const { dir } = sandbox().at("project").write(files);
+  expect(
+    parsePolicy(
+      proposePolicy(
+        projectsIn(dir, () => {}),
+        false,
+      ),
+      "proposed",
+    ),
+  ).toEqual({ ...rest, checks });
+});
+
+test("in an empty repository, the proposed check runs, counts its tests and covers the first commit", () => {
+  const box = sandbox();
+  const repo = box.empty().write({
+    "package.json": manifest("node --test test/a.js"),
+    "test/a.js": 'require("node:test")("one", () => {});\n',
+  });
+  const { status, stdout } = box.at("repo/test").loop("init");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /^created \.loopstate\/config\.yaml \(checks: test\)\n.*Next:\n.*git loop claim .* --check test/s,
+  );
+  const claim = repo.json("claim", "Start", "--check", "test");
+  expect(claim.body.evidence[0].tests).toMatchObject({ passed: 1 });
+  repo.commit("Fixes #1");
+  expect(lastMessage(repo)).toContain(claim.id);
+  expect(repo.git("ls-files")).not.toContain("junit");
+});
+
+test("a fresh clone gets the ledger, and keeps its policy, work tree and refspecs", async () => {
+  const box = sandbox();
+  const repo = await hooked(box);
+  const remote = box.remote(repo);
+  const { id } = await claimIt(repo);
+  await repo.do(sync);
+  const clone = box.clone(remote, "clone");
+  const remotes = clone.git("config", "--get-regexp", "^remote");
+  expect(await clone.do(init)).toMatchObject({ policy: "kept", checks: ["test"], fetched: 1 });
+  expect(await recordsIn(clone, "claim")).toMatchObject([{ id }]);
+  expect(clone.git("status", "--short")).toBe("");
+  expect(clone.git("config", "--get-regexp", "^remote")).toBe(remotes);
+  expect(await clone.do(init)).toMatchObject({ changed: [], fetched: 0 });
+});
+
+test("an unreachable remote is a warning", async () => {
+  const box = sandbox();
+  const repo = box.repo();
+  repo.git("remote", "add", "origin", box.at("nowhere").dir);
+  const said = [];
+  expect(await repo.do(init, {}, { onProgress: (line) => said.push(line) })).toMatchObject({ fetched: 0 });
+  expect(said.join("\n")).toMatch(/warning: cannot fetch.*git loop sync/s);
+});
+
+test("--observe sets the mode and keeps the rest; attributes keep their line endings", async () => {
+  const policy = "# ours\r\nchecks:\r\n  test: { run: make test }\r\n";
+  const repo = sandbox().repo("repo", { policy, files: { ".gitattributes": "*.png binary\r\n*.gif binary" } });
+  expect(await repo.do(init, { observe: true })).toMatchObject({ policy: "changed", mode: "observe" });
+  expect(repo.read(".loopstate/config.yaml")).toBe(`${policy}mode: observe\r\n`);
+  expect(repo.read(".gitattributes")).toBe(
+    "*.png binary\r\n*.gif binary\r\n.loopstate/records/*.jsonl merge=union\r\n",
+  );
+  expect(await repo.do(init)).toMatchObject({ policy: "kept", mode: "observe" });
+});
+
+test("a bad policy, a linked file or the wrong kind of repository is refused before anything is written", async () => {
+  const box = sandbox();
+  const repo = box.repo("repo", { policy: "cheks: 1\n" });
+  await expect(repo.do(init)).rejects.toMatchObject({ code: "bad-policy" });
+  symlinkSync("../elsewhere", repo.policy({}).path(".gitattributes"));
+  await expect(repo.do(init)).rejects.toMatchObject({ code: "symbolic-link" });
+  await expect(repo.do(setupServer)).rejects.toMatchObject({ code: "not-bare" });
+  expect([repo.path(".git/hooks/commit-msg"), repo.path("../elsewhere")].filter(existsSync)).toEqual([]);
+  await expect(box.empty("bare", "--bare").do(init)).rejects.toMatchObject({
+    hint: expect.stringContaining("setup server"),
+  });
+});
+
+test("the example is a valid policy, with valid schemas", async () => {
+  const example = join(ROOT, ".loopstate.example");
+  const files = readdirSync(example, { recursive: true }).filter((name) => /\.(yaml|json)$/.test(name));
+  expect(files).toContain("config.yaml");
+  const repo = await hooked(sandbox());
+  repo.write(Object.fromEntries(files.map((name) => [`.loopstate/${name}`, readFileSync(join(example, name))])));
+  repo.commit("Use the example");
+  expect(repo.loop("set", "service/api", "owner=payments", "tier=9").status).not.toBe(0);
+  expect(repo.loop("set", "service/api", "owner=payments", "status=live")).toMatchObject({ status: 0 });
+});
