@@ -1,18 +1,7 @@
 // Builds dist/: the command and the library, each as one file, because start-up is most of a command's time.
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-/** Small, and needed by every command. The other dependencies stay outside the bundle and are loaded on use. */
-const bundled = [
-  "commander",
-  "canonicalize",
-  "ajv",
-  "@photostructure/sqlite",
-  "node-gyp-build",
-  "@exodus/bytes",
-  "@secretlint/secretlint-rule-preset-recommend",
-];
+import { licencesOf, onUse, writeChunks } from "./chunks.js";
 
 const library = {
   entryPoints: ["src/index.ts"],
@@ -21,8 +10,9 @@ const library = {
   platform: "node",
   target: "node20",
   format: "cjs",
-  external: Object.keys(dependencies),
-  alias: { "ajv/dist/runtime": "./node_modules/ajv/dist/runtime" },
+  external: ["@photostructure/sqlite"],
+  plugins: [onUse],
+  metafile: true,
   define: { "import.meta.url": "importMetaUrl" },
   inject: ["scripts/import-meta-url.js"],
   // require() is synchronous and spares the start-up of Node's module loader.
@@ -40,20 +30,22 @@ const command = {
   banner: { js: "(function (require, __filename) {" },
   footer: { js: "})" },
   // SQLite's JavaScript must match its binary, which is why package.json pins that package's version.
-  alias: { ...library.alias, "@photostructure/sqlite": "./node_modules/@photostructure/sqlite/dist/index.cjs" },
+  alias: { "@photostructure/sqlite": "./node_modules/@photostructure/sqlite/dist/index.cjs" },
   define: { ...library.define, __dirname: "sqliteDirname" },
   inject: [...library.inject, "scripts/sqlite-dirname.js"],
 };
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([build(command), build(library)]);
+const built = await Promise.all([build(command), build(library)]);
+const inputs = [...built.flatMap(({ metafile }) => Object.keys(metafile.inputs)), ...(await writeChunks())];
 // ASCII loads quicker, and esbuild leaves other characters in regular expressions and tagged templates.
 const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 writeFileSync(command.outfile, readFileSync(command.outfile, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 copyFileSync("scripts/launcher.cjs", "dist/git-loop.cjs");
 // One copy of the library serves both module systems, so `instanceof LoopError` holds across them.
 writeFileSync("dist/index.js", 'export * from "./index.cjs";\n');
+// The shapes of tokens come from secretlint, by way of src/generated/.
 writeFileSync(
   "dist/LICENSES.txt",
-  bundled.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`).join("\n\n"),
+  licencesOf([...inputs, "node_modules/@secretlint/secretlint-rule-preset-recommend"]),
 );

@@ -96,3 +96,12 @@ emit(
 export const INDEX_VERSION: number = ${indexVersion()};
 export const RECORD_TYPES = ${JSON.stringify(recordTypes)} as const;\n`,
 );
+// The library makes its methods at once, so it cannot load verbs on use.
+const verbs = [...readFileSync("src/verbs/all.ts", "utf8").matchAll(/import\("\.\/([\w-]+)\.js"\)/g)];
+emit(
+  "verbs.ts",
+  verbs
+    .map(([, name]) => `export { default as "${name}" } from "../verbs/${name}.js";\n`)
+    .join("")
+    .replace(/as "(\w+)"/g, "as $1"),
+);

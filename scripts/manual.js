@@ -15,11 +15,13 @@ await build({
       // Only the definitions are wanted. What a command loads when it runs is left out.
       name: "definitions-only",
       setup: ({ onResolve }) =>
-        onResolve({ filter: /./ }, ({ kind }) => (kind === "dynamic-import" ? { external: true } : undefined)),
+        onResolve({ filter: /./ }, ({ kind, importer }) =>
+          kind === "dynamic-import" && !importer.endsWith("all.ts") ? { external: true } : undefined,
+        ),
     },
   ],
 });
 const { commandsPage, manPage } = await import(module);
 rmSync(module);
-writeFileSync("dist/git-loop.1", manPage());
-if (process.argv.includes("--docs")) writeFileSync("docs/commands.md", commandsPage());
+writeFileSync("dist/git-loop.1", await manPage());
+if (process.argv.includes("--docs")) writeFileSync("docs/commands.md", await commandsPage());

@@ -1,8 +1,7 @@
 // Whatever is exported here keeps working in every later release.
 export { LoopError } from "./errors.js";
 export type { RemoteOptions } from "./exchange/remote.js";
-export { type LoopOptions, openLoop } from "./library/loop.js";
-export { openRemote } from "./library/reader.js";
+export { type LoopOptions, openLoop, openRemote } from "./library/loop.js";
 export type { Loop, LoopReader, LoopRecord } from "./library/types.js";
 export type { Fact } from "./rules/facts/fact.js";
 export type { Gate } from "./rules/gate/gate.js";

@@ -1,36 +1,16 @@
 import { constants } from "node:os";
 import { toLoopError } from "../errors.js";
-import { openSession, type Session } from "../session/session.js";
 import { type Parsed, parse } from "./parse.js";
-import { printError, printOutput, say } from "./print.js";
-
-async function run({ command, args, options }: Parsed, signal: AbortSignal): Promise<number> {
-  let session: Session | undefined;
-  try {
-    const output = await command.run({
-      args,
-      options,
-      say,
-      signal,
-      get session() {
-        session ??= openSession(process.cwd(), { as: options.as, files: options.files, onProgress: say, signal });
-        return session;
-      },
-    });
-    await printOutput(output, options.json === true);
-    return output.exit ?? 0;
-  } finally {
-    session?.ledger.close();
-  }
-}
+import { printError } from "./print.js";
+import { run } from "./run.js";
 
 /** The one place where errors become exit codes. */
 async function main(argv: string[]): Promise<number> {
   const interruption = new AbortController();
   let parsed: Parsed | undefined;
   try {
-    parsed = parse(argv);
-    if (parsed?.command.interruptible) {
+    parsed = await parse(argv);
+    if (parsed?.verb.interruptible) {
       for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
         process.once(name, () => interruption.abort(128 + constants.signals[name]));
       }
@@ -39,7 +19,7 @@ async function main(argv: string[]): Promise<number> {
   } catch (thrown) {
     if (process.env.LOOP_DEBUG) console.error(thrown);
     const error = toLoopError(thrown);
-    printError(error, parsed ? parsed.options.json === true : argv.includes("--json"));
+    printError(error, parsed ? parsed.common.json === true : argv.includes("--json"));
     return interruption.signal.aborted ? interruption.signal.reason : error.exitCode;
   }
 }

@@ -1,18 +1,26 @@
 // The man page and docs/commands.md, made from the same definitions as the help. The build calls this.
 import { VERSION } from "../generated/build.js";
-import { COMMON_OPTIONS, type Command, nameOf, type OptionSpec } from "./command.js";
-import { AREAS } from "./commands/all.js";
-import { descriptionOf, SUMMARY } from "./parse.js";
+import { loadGroups } from "../verbs/all.js";
+import type { Option } from "../verbs/options.js";
+import { type AnyVerb, COMMON_OPTIONS, descriptionOf, optionsOf } from "../verbs/verb.js";
+import { flagsOf, helpOf, SUMMARY, usageOf } from "./spelling.js";
 
-const EXIT_CODES: OptionSpec[] = [
+type Term = [term: string, meaning: string];
+
+const termsOf = (options: [string, Option][]): Term[] =>
+  options.map(([key, option]) => [flagsOf(key, option), helpOf(option)]);
+
+const COMMON = termsOf(Object.entries(COMMON_OPTIONS));
+
+const EXIT_CODES: Term[] = [
   ["0", "yes"],
   ["1", "no: refused, failed, gate closed or unhealthy"],
   ["2", "bad usage or input"],
   ["3", "could not: the environment or the network"],
 ];
 
-const ENVIRONMENT: OptionSpec[] = [
-  ["LOOP_ACTOR", "who writes; --as takes precedence. Without either: the agent harness, CI, then git's user.name"],
+const ENVIRONMENT: Term[] = [
+  ["LOOP_ACTOR", "who writes; --as takes precedence. Without either: the agent client, CI, then git's user.name"],
   ["LOOP_KIND", "human, agent or ci"],
   ["LOOP_ROLE, LOOP_MODEL", "the rest of the identity"],
   ["LOOP_KEY_FILE, LOOP_KEY", "the signing key: its path, or its text"],
@@ -36,27 +44,28 @@ const roff = (text: string): string =>
     .replace(/[^\n -~]/gu, (char) => `\\[u${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}]`)
     .replaceAll("\n\n", "\n.PP\n");
 
-export function manPage(): string {
-  const terms = (specs: OptionSpec[]) =>
-    specs.flatMap(([term, meaning]) => [".TP", `\\fB${roff(term)}\\fR`, roff(meaning)]);
-  const section = (command: Command) => [
-    `.SS "git loop ${roff(command.usage)}"`,
-    roff(descriptionOf(command)),
-    ...terms(command.options ?? []),
-    ...[".PP", ".EX", ...command.examples.map((example) => roff(`git loop ${example}`)), ".EE"],
+export async function manPage(): Promise<string> {
+  const groups = await loadGroups();
+  const terms = (specs: Term[]) => specs.flatMap(([term, meaning]) => [".TP", `\\fB${roff(term)}\\fR`, roff(meaning)]);
+  const section = (verb: AnyVerb) => [
+    `.SS "git loop ${roff(usageOf(verb))}"`,
+    roff(descriptionOf(verb)),
+    ...terms(termsOf(optionsOf(verb))),
+    ...[".PP", ".EX", ...verb.examples.map((example) => roff(`git loop ${example}`)), ".EE"],
   ];
   return [
     `.TH GIT\\-LOOP 1 "" "git\\-loop ${VERSION}" "Git Loop Manual"`,
     ...[".SH NAME", `git\\-loop \\- ${roff(SUMMARY)}`],
     ...[".SH SYNOPSIS", "\\fBgit loop\\fR \\fIcommand\\fR [\\fIoptions\\fR]"],
     ...[".SH DESCRIPTION", roff(JSON_RULES), ".PP", roff("git loop <command> -h prints one command's help.")],
-    ...[".SH OPTIONS", ...terms(COMMON_OPTIONS)],
-    ...AREAS.flatMap(({ title, commands }) => [`.SH ${roff(title.toUpperCase())}`, ...commands.flatMap(section)]),
+    ...[".SH OPTIONS", ...terms(COMMON)],
+    ...groups.flatMap(({ title, verbs }) => [`.SH ${roff(title.toUpperCase())}`, ...verbs.flatMap(section)]),
     ...[".SH ENVIRONMENT", ...terms(ENVIRONMENT), ".SH EXIT STATUS", ...terms(EXIT_CODES), ""],
   ].join("\n");
 }
 
-export function commandsPage(): string {
+export async function commandsPage(): Promise<string> {
+  const groups = await loadGroups();
   // Indented lines are tables, which keep their shape in a code block.
   const prose = (text: string) =>
     text
@@ -68,7 +77,7 @@ export function commandsPage(): string {
       )
       .join("")
       .trimEnd();
-  const table = (heading: string, specs: OptionSpec[]) =>
+  const table = (heading: string, specs: Term[]) =>
     specs.length === 0
       ? []
       : [
@@ -80,23 +89,22 @@ export function commandsPage(): string {
           ),
           "",
         ];
-  const section = (command: Command) => [
-    ...[`### ${nameOf(command)}`, "", `\`git loop ${command.usage}\``, "", prose(descriptionOf(command)), ""],
-    ...table("Option", command.options ?? []),
-    ...["```sh", ...command.examples.map((example) => `git loop ${example}`), "```", ""],
+  const section = (verb: AnyVerb) => [
+    ...[`### ${verb.name}`, "", `\`git loop ${usageOf(verb)}\``, "", prose(descriptionOf(verb)), ""],
+    ...table("Option", termsOf(optionsOf(verb))),
+    ...["```sh", ...verb.examples.map((example) => `git loop ${example}`), "```", ""],
   ];
-  const links = (commands: Command[]) =>
-    commands.map((command) => `[${nameOf(command)}](#${nameOf(command)})`).join(", ");
+  const links = (verbs: AnyVerb[]) => verbs.map((verb) => `[${verb.name}](#${verb.name})`).join(", ");
   return [
-    ...["# Commands", "", "<!-- Generated from src/cli/commands/ by `npm run docs`. -->", ""],
+    ...["# Commands", "", "<!-- Generated from src/verbs/ by `npm run docs`. -->", ""],
     ...[
       "| Area | Commands |",
       "| --- | --- |",
-      ...AREAS.map(({ title, commands }) => `| ${title} | ${links(commands)} |`),
+      ...groups.map(({ title, verbs }) => `| ${title} | ${links(verbs)} |`),
       "",
     ],
     ...["## Every command", "", prose(JSON_RULES), ""],
-    ...[table("Option", COMMON_OPTIONS), table("Variable", ENVIRONMENT), table("Exit status", EXIT_CODES)].flat(),
-    ...AREAS.flatMap(({ title, commands }) => [`## ${title}`, "", ...commands.flatMap(section)]),
+    ...[table("Option", COMMON), table("Variable", ENVIRONMENT), table("Exit status", EXIT_CODES)].flat(),
+    ...groups.flatMap(({ title, verbs }) => [`## ${title}`, "", ...verbs.flatMap(section)]),
   ].join("\n");
 }

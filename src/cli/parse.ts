@@ -1,17 +1,42 @@
-import { CommanderError, InvalidArgumentError, Option, Command as Parser } from "commander";
+import { CommanderError, Option as Flag, Command as Parser } from "commander";
 import { badInput } from "../errors.js";
 import { VERSION } from "../generated/build.js";
-import { type Call, COMMON_OPTIONS, type Command, nameOf, type OptionSpec } from "./command.js";
-import { AREAS } from "./commands/all.js";
+import { parseAssignments } from "../rules/facts/values.js";
+import { EVERYDAY, loadGroups, loadVerb } from "../verbs/all.js";
+import { checkValue, flagOf, type Given, type Option, type Takes } from "../verbs/options.js";
+import {
+  type AnyVerb,
+  argumentsOf,
+  type Call,
+  COMMON_OPTIONS,
+  descriptionOf,
+  isList,
+  optionsOf,
+} from "../verbs/verb.js";
+import { flagsOf, helpOf, placeholderOf, SUMMARY } from "./spelling.js";
 
-export const SUMMARY = "The system of record for work done by coding agents, inside git.";
-
-export interface Parsed extends Pick<Call, "args" | "options"> {
-  command: Command;
+export interface Parsed {
+  verb: AnyVerb;
+  given: Given<Takes>;
+  common: Pick<Call, "json" | "as" | "files" | "remote">;
 }
 
+const MORE_HELP = `
+Start with:
+  git loop demo
+  git loop init
+
+git loop help -a lists every command, and git loop <command> -h explains one.`;
+
 /** Undefined when help or the version was asked for, and has been printed. */
-export function parse(argv: string[]): Parsed | undefined {
+export async function parse(argv: string[], find = loadVerb): Promise<Parsed | undefined> {
+  const [word, topic] = argv.filter((arg, at) => !arg.startsWith("-") && argv[at - 1] !== "--as");
+  const named = word === undefined ? undefined : await find(word);
+  const listing = word === undefined || (word === "help" && topic === undefined);
+  const all = listing && argv.some((arg) => arg === "-a" || arg === "--all");
+  const listed = argv[0] === "--version" ? {} : listing && !all ? EVERYDAY : undefined;
+  const groups = named ? [{ title: "", verbs: [named] }] : await loadGroups(listed);
+
   let parsed: Parsed | undefined;
   const program = new Parser("git loop")
     .description(SUMMARY)
@@ -19,56 +44,73 @@ export function parse(argv: string[]): Parsed | undefined {
     .exitOverride()
     .enablePositionalOptions()
     .configureOutput({ outputError: () => {}, writeErr: (text) => process.stdout.write(text) })
-    .addHelpText("after", "\nStart with:\n  git loop demo\n  git loop init\n  git loop claim -h");
-  addOptions(program, COMMON_OPTIONS);
-
-  const named = AREAS.flatMap(({ commands }) => commands).find((command) => nameOf(command) === argv[0]);
-  for (const { title, commands } of AREAS) {
-    // Setting up every command would cost each call milliseconds.
-    for (const command of commands.filter((each) => !named || each === named)) {
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addHelpText("after", MORE_HELP);
+  if (listing) program.helpCommand(false);
+  addOptions(program, Object.entries(COMMON_OPTIONS));
+  for (const { title, verbs } of groups) {
+    for (const verb of verbs) {
       const parser = program
-        .command(command.usage)
+        .command(verb.name)
         .helpGroup(`${title}:`)
-        .summary(command.summary)
-        .description(descriptionOf(command));
-      addOptions(parser, [...(command.options ?? []), ...COMMON_OPTIONS]);
-      parser.addHelpText(
-        "after",
-        `\nExamples:\n${command.examples.map((example) => `  git loop ${example}`).join("\n")}`,
-      );
+        .summary(verb.summary)
+        .description(descriptionOf(verb))
+        .addHelpText("after", `\nExamples:\n${verb.examples.map((example) => `  git loop ${example}`).join("\n")}`);
+      for (const [, option] of argumentsOf(verb)) parser.argument(placeholderOf(option), option.help);
+      addOptions(parser, [...optionsOf(verb), ...Object.entries(COMMON_OPTIONS)]);
       parser.action(() => {
-        parsed = { command, args: parser.args, options: { ...program.opts(), ...parser.opts() } };
+        const options = { ...program.opts(), ...parser.opts() };
+        const { json, as, files, remote } = options;
+        parsed = { verb, given: givenTo(verb, parser.args, options), common: { json, as, files, remote } };
       });
     }
   }
 
+  const [digits] = (named && optionsOf(named).find(([, option]) => option.digits)) ?? [];
+  const words = digits ? argv.map((arg) => arg.replace(/^-(?=\d+$)/, `${flagOf(digits)}=`)) : argv;
   try {
-    // As in git log, -3 is -n 3.
-    program.parse(argv[0] === "log" ? argv.map((arg) => arg.replace(/^-(?=\d+$)/, "-n")) : argv, { from: "user" });
+    program.parse(listing && (all || word) ? ["-h"] : words, { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0 || error.code === "commander.help") return undefined;
-    const help = named ? [`git loop ${named.examples[0]}`, `git loop ${nameOf(named)} -h`] : ["git loop -h"];
-    throw badInput("usage", error.message.replace(/^error: /, "").replace("\n", " "), help.join("\n"));
+    const message = error.message.replace(/^error: /, "").replace("\n", " ");
+    throw badInput("usage", message, named ? hintFor(named) : "git loop help -a");
   }
   return parsed;
 }
 
-export const descriptionOf = ({ summary, details }: Command): string =>
-  `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.${details ? `\n\n${details}` : ""}`;
+const hintFor = ({ name, examples }: AnyVerb): string => `git loop ${examples[0]}\ngit loop ${name} -h`;
 
-function addOptions(parser: Parser, specs: OptionSpec[]): void {
-  for (const [flags, description, kind] of specs) {
-    const option = new Option(flags, description);
+function addOptions(parser: Parser, options: [string, Option][]): void {
+  for (const [key, option] of options) {
+    const flag = new Flag(flagsOf(key, option), helpOf(option));
     // Commander would make --no-run the negation of --run, which takes a command.
-    option.negate = false;
-    if (kind === "many") option.argParser((value, earlier: string[] = []) => [...earlier, value]);
-    if (kind === "count") option.argParser(wholeNumber);
-    parser.addOption(option);
+    flag.negate = false;
+    if (option.many) flag.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    if (option.bare) flag.preset(option.bare);
+    parser.addOption(flag);
   }
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
+function givenTo(verb: AnyVerb, args: string[], options: Record<string, unknown>): Given<Takes> {
+  const given: Record<string, unknown> = {};
+  const set = (key: string, label: string, option: Option, typed: unknown) => {
+    const value = typed === undefined ? undefined : valueFrom(option, typed);
+    checkValue(verb.name, label, option, value, hintFor(verb));
+    if (value !== undefined) given[key] = value;
+  };
+  for (const [at, [key, option]] of argumentsOf(verb).entries()) {
+    set(key, `<${option.value}>`, option, isList(option) && args.length > at ? args.slice(at) : args[at]);
+  }
+  for (const [key, option] of optionsOf(verb)) if (key in verb.takes) set(key, flagOf(key), option, options[key]);
+  return given as Given<Takes>;
+}
+
+const NUMBERS: Partial<Record<Option["kind"], RegExp>> = { count: /^\d{1,15}$/, amount: /^(\d{1,15}(\.\d*)?|\.\d+)$/ };
+
+/** What is no number stays text, for `checkValue` to refuse. */
+function valueFrom(option: Option, typed: unknown): unknown {
+  if (option.kind === "fields") return parseAssignments([typed].flat().map(String));
+  if (Array.isArray(typed)) return typed.map((each) => valueFrom(option, each));
+  return NUMBERS[option.kind]?.test(String(typed)) ? Number(typed) : typed;
 }

@@ -42,7 +42,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** How long to wait for output that something which left the process group still holds open. */
 const DRAIN_MS = 1000;
 
-export const interrupted = () => couldNot("interrupted", "interrupted", "run it again; nothing was recorded for it");
+const interrupted = () => couldNot("interrupted", "interrupted", "run it again; nothing was recorded for it");
 
 /** Runs a shell command in a process group of its own, and leaves nothing of that group behind. */
 export function runCommand(command: string, options: CommandOptions): Promise<Ended> {

@@ -9,22 +9,18 @@ import { detectHarness } from "../session/harness.js";
 import { type SessionOptions, withSession } from "../session/session.js";
 import { clip, plain } from "../text/plain.js";
 import { type Environment, redact } from "../text/secrets.js";
+import type { AnyVerb } from "../verbs/verb.js";
 import { type Answer, NOTICE, resultOf } from "./answer.js";
 import { Jobs } from "./jobs.js";
-import type { Caller } from "./tool.js";
-import { claimTools } from "./tools/claims.js";
-import { factTools } from "./tools/facts.js";
-import { readTools } from "./tools/read.js";
-import { requestTools } from "./tools/requests.js";
+import { type Caller, toolsOf } from "./tools.js";
 
 export interface ServeOptions extends Pick<SessionOptions, "as" | "files"> {
+  verbs: AnyVerb[];
   dir: string;
   env: Environment;
   /** For the server's own troubles. Standard output is the protocol's alone. */
   say(line: string): void;
 }
-
-const TOOLS = [...readTools, ...claimTools, ...requestTools, ...factTools];
 
 const INSTRUCTIONS =
   "git loop is this repository's ledger of what agents claim and what was proved. Call `context` when you start. " +
@@ -48,7 +44,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
 function serverWith(options: ServeOptions, jobs: Jobs): McpServer {
   const server = new McpServer({ name: "git-loop", version: VERSION }, { instructions: INSTRUCTIONS });
-  for (const { name, description, input, annotations, run } of TOOLS) {
+  for (const { name, description, input, annotations, run } of toolsOf(options.verbs)) {
     server.registerTool(name, { description, inputSchema: input, annotations }, async (args, { mcpReq }) => {
       // Newer clients name themselves in each request, and older ones when they connect.
       const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
@@ -68,7 +64,7 @@ function agentEnvironment(env: Environment, client: string): Environment {
 }
 
 function performer({ dir, env, as, files }: ServeOptions): Caller["perform"] {
-  return async (operation, { worktree, signal, messages = [] } = {}) => {
+  return async (operation, { worktree, signal, messages = [] }) => {
     const onProgress = (line: string) => messages.push(redact(line, env));
     const answer = await answering(env, async () => {
       const place = worktree === undefined ? dir : workTreeOf(dir, worktree, env);

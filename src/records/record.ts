@@ -5,7 +5,7 @@ import { compareText } from "../text/plain.js";
 
 export type RecordType = keyof Bodies;
 
-interface Envelope {
+export interface Envelope {
   v: 1;
   at: string;
   nonce?: string;

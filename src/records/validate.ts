@@ -4,7 +4,7 @@ import { firstProblem, type Problem } from "../text/problems.js";
 import { type AnyRecord, canonical, type Entry, idOf, type RecordType, type Unknown } from "./record.js";
 
 export const MAX_RECORD_BYTES = 256 * 1024;
-export const MAX_NESTING = 32;
+const MAX_NESTING = 32;
 export const MAX_INPUT_BYTES = 256 * 1024 * 1024;
 
 export type Checked = { record: AnyRecord; problem?: undefined } | { record?: undefined; problem: Problem };

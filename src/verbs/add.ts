@@ -3,22 +3,39 @@ import { LoopError, refused } from "../errors.js";
 import { RECORD_TYPES } from "../generated/build.js";
 import type { ClaimBody } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
-import { type AnyRecord, type Draft, idOf, isKnown, type RecordType, storedForm } from "../records/record.js";
+import {
+  type AnyRecord,
+  type Draft,
+  idOf,
+  isKnown,
+  printedForm,
+  type RecordType,
+  storedForm,
+} from "../records/record.js";
 import { signaturesOf } from "../records/signatures.js";
 import { checkRecord, isObject, isRecordType, jsonProblem } from "../records/validate.js";
+import { oneLine } from "../render/record.js";
 import { resolveId } from "../rules/ids.js";
 import type { Records, World } from "../rules/world.js";
 import { currentWriter } from "../session/actor.js";
 import { valuesIn } from "../session/documents.js";
 import { draftObserver } from "../session/facts/drafts.js";
-import type { Input } from "../session/input.js";
+import { type Input, readInput } from "../session/input.js";
 import { loadPolicy, read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { credentialGuard, recordingRefusals, writeAny, writesToFiles } from "../session/write.js";
+import { plural, shortId } from "../text/plain.js";
 import { describeProblem, type Problem, problemInFile } from "../text/problems.js";
 import { parseWhen } from "../text/time.js";
 import type { Located } from "../text/yaml.js";
 import { namedCheck, refuseHollow } from "./claim.js";
+import { objects, text } from "./options.js";
+import { verb } from "./verb.js";
+
+const takes = {
+  files: text("files", "files of records or drafts", { many: true, required: true, on: ["cli"] }),
+  values: objects("values", "records or drafts, already parsed", { required: true, on: ["library"] }),
+};
 
 interface Item extends Located {
   file: string;
@@ -179,3 +196,29 @@ function claimCompleter(session: Session, policy: Policy): (body: ClaimBody) => 
     return { subject, ...body, evidence };
   };
 }
+
+export default verb({
+  name: "add",
+  summary: "add records or drafts from JSON, JSON Lines or YAML",
+  details:
+    "Takes the lines of export back unchanged. A draft has a type, a body and, optionally, about; it is written " +
+    "under your name. Everything is added, or nothing. Use - for standard input.",
+  takes,
+  args: ["files"],
+  examples: ["add backup.jsonl", "add - < drafts.yaml"],
+  method: ["values"],
+  run: async (session, { values }) => (await addValues(session, values)).map(printedForm),
+  async command({ session }, { files }) {
+    const inputs = await Promise.all([...new Set(files)].map((file) => readInput(session.dir, file)));
+    const { records, stored } = await addInputs(session, inputs);
+    const held = new Set(records.map(({ id }) => id)).size - stored.length;
+    const total = `${plural(stored.length, "record")} stored${held > 0 ? `, ${held} already here` : ""}`;
+    const each = () =>
+      stored.map((record) => (isKnown(record) ? oneLine(record) : `record ${shortId(record.id)} of a later release`));
+    return {
+      json: records.map(printedForm).values(),
+      text: () => [...(stored.length > 20 ? [] : each()), total],
+    };
+  },
+  mcp: false,
+});

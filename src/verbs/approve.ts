@@ -1,15 +1,19 @@
 import { badInput, refused } from "../errors.js";
+import { written } from "../render/record.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayApprove } from "../rules/requests/rights.js";
 import { endedRefusal } from "../rules/requests/take.js";
 import { textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
+import { type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface ApproveOptions {
-  id: string;
-  why?: string;
-}
+const takes = {
+  id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),
+  why: text("text", "the reason"),
+};
+type ApproveOptions = Given<typeof takes>;
 
 /** A person lets a request be taken. Approving it again returns the first approval. */
 export const approve = (session: Session, { id, why }: ApproveOptions): Promise<Event> =>
@@ -29,3 +33,15 @@ export const approve = (session: Session, { id, why }: ApproveOptions): Promise<
     }
     return events.find(({ body }) => body.kind === "approve") ?? { kind: "approve", text: textOrNone(why) };
   });
+
+export default verb({
+  name: "approve",
+  summary: "allow a request to be taken (people only)",
+  details: "For a request made with --approval. Once the policy names reviewers, the person must be one of them.",
+  takes,
+  args: ["id"],
+  examples: ["approve 3f2a91"],
+  run: approve,
+  text: written,
+  mcp: false,
+});

@@ -1,15 +1,19 @@
 import { refused } from "../errors.js";
+import { written } from "../render/record.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayCancel } from "../rules/requests/rights.js";
 import { endedRefusal } from "../rules/requests/take.js";
 import { textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
+import { type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface CancelOptions {
-  id: string;
-  why?: string;
-}
+const takes = {
+  id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),
+  why: text("text", "the reason"),
+};
+type CancelOptions = Given<typeof takes>;
 
 /** Ends a request and its parts. Cancelling it again returns the first cancellation. */
 export const cancel = (session: Session, { id, why }: CancelOptions): Promise<Event> =>
@@ -25,3 +29,15 @@ export const cancel = (session: Session, { id, why }: CancelOptions): Promise<Ev
     }
     return state.cancel ?? { kind: "cancel", text: textOrNone(why) };
   });
+
+export default verb({
+  name: "cancel",
+  summary: "drop a request and its parts",
+  details: "Only its sender or a reviewer can. Requests that come after it become dead letters.",
+  takes,
+  args: ["id"],
+  examples: ['cancel 3f2a91 --why "the parser is being dropped"'],
+  run: cancel,
+  text: written,
+  mcp: false,
+});

@@ -15,8 +15,10 @@ import { changedPaths } from "../git/diff.js";
 import { requireWorkTree } from "../git/repo.js";
 import { unheldEdits } from "../git/snapshot.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
+import { written } from "../render/record.js";
 import { type Command, claimLine, commandFor, commandOfCheck, labelOf } from "../rules/claims/commands.js";
 import { cannotFail } from "../rules/claims/hollow.js";
+import { suggestedEvidence } from "../rules/claims/suggest.js";
 import { resolveCloses } from "../rules/requests/closes.js";
 import type { Shown } from "../rules/status.js";
 import { recordAttempt } from "../session/attempts.js";
@@ -24,29 +26,27 @@ import { withOwnChecks } from "../session/policy-in-force.js";
 import { loadPolicy, read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { credentialGuard, recordingRefusals, writeOne } from "../session/write.js";
-import { clip, listOf, plural, shellWord } from "../text/plain.js";
+import { clip, listOf, plural } from "../text/plain.js";
 import { redactAll } from "../text/secrets.js";
+import { flag, type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface ClaimOptions {
-  title: string;
-  /** Names of checks in the policy. */
-  check?: string[];
-  /** Commands of the claimant's choice: weaker than a check, and they earn no trust. */
-  run?: string[];
-  /** Files to attach by digest. */
-  artifact?: string[];
-  /** `REQUEST` or `REQUEST:ITEM`. */
-  closes?: string[];
-  /** Why the work cannot be finished. Such a claim needs no evidence. */
-  blocked?: string;
-  uncertain?: string;
-  /** Leave the running to the verifier. */
-  noRun?: boolean;
-  /** Claim the index, not the work tree. */
-  staged?: boolean;
-  /** The change's tests fail on the old code. */
-  reproduces?: boolean;
-}
+const takes = {
+  title: text("title", "what is done, in one line", { required: true }),
+  check: text("name", "evidence: a check from the policy", { many: true, offers: "check" }),
+  run: text("command", "evidence: a command of your choice; weaker, and earns no trust", { many: true }),
+  artifact: text("file", "attach a file by its hash, for work that is not code", { many: true }),
+  closes: text("request[:item]", "the request that this closes, as ID, or one item of it, as ID:ITEM", {
+    many: true,
+    offers: ["request"],
+  }),
+  uncertain: text("text", "what you are not sure of"),
+  noRun: flag("leave the running to the verifier"),
+  staged: flag("claim only what is staged, and run the evidence in a clean checkout of it"),
+  reproduces: flag("the change's tests fail on the old code; the verifier checks that too"),
+  blocked: text("reason", "the work is not done, and this is why"),
+};
+type ClaimOptions = Given<typeof takes>;
 
 const VIOLATIONS = ["no-evidence", "cannot-fail", "credential"];
 
@@ -159,12 +159,6 @@ function warnOfDrift(session: Session, policy: Policy, claimed: string): void {
 
 const notDoneHint = (title: string): string => `not done? ${claimLine(title, '--blocked "<what is missing>"')}`;
 
-/** The evidence to suggest in a hint: the policy's first check, or a command to fill in. */
-export function suggestedEvidence(policy: Policy): string {
-  const [name] = policy.checks.keys();
-  return name === undefined ? '--run "<a command that proves it>"' : `--check ${shellWord(name)}`;
-}
-
 function commandsOf(policy: Policy, { title, check = [], run = [], artifact = [] }: ClaimOptions): Command[] {
   const retry = claimLine(title, suggestedEvidence(policy));
   if (check.length + run.length + artifact.length === 0) {
@@ -262,3 +256,28 @@ async function digestFile({ dir, repo }: Session, file: string): Promise<Artifac
   // A path outside the repository would put this machine's layout in the ledger.
   return { path: relative(repo.cwd, path).replace(/^\.\.[/\\](.*[/\\])?/, ""), digest: hash.digest("hex"), bytes };
 }
+
+export default verb({
+  name: "claim",
+  summary: "say that work is done, with evidence, or that it is blocked",
+  details:
+    "Takes a snapshot of the work tree, runs the evidence from the top of the repository, and stores the claim " +
+    "only if it passes. Claim before you commit: the commit-msg hook then links the two.",
+  takes,
+  args: ["title"],
+  examples: [
+    'claim "Fix the refresh race" --check test',
+    'claim "Fix the refresh race" --blocked "no staging credentials"',
+  ],
+  interruptible: true,
+  run: claim,
+  text: written,
+  mcp: {
+    effect: "runs",
+    description:
+      "Say that work is done, with evidence, or that it is blocked. Call it after your last edit and before you commit. " +
+      "It takes a snapshot of the work tree, runs the evidence, and stores the claim only if that passes; someone else " +
+      "verifies it later. If the work is not done, give `blocked` and no evidence: that is always accepted and costs " +
+      "nothing, while a false claim counts against you. If the answer has a `job`, the evidence is still running: call `wait`.",
+  },
+});

@@ -8,8 +8,9 @@ import { isHonestDraw } from "../rules/trust/draw.js";
 import type { World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { clip, shortId } from "../text/plain.js";
+import { clip, plain, plural, shortId } from "../text/plain.js";
 import { describeProblem } from "../text/problems.js";
+import { verb } from "./verb.js";
 
 export interface Finding {
   code: string;
@@ -94,3 +95,22 @@ function* doubtsAbout({ records, policy }: World, record: AnyRecord): Iterable<F
       yield { code: "dangling", where, message: `it is about ${shortId(id)}, which is not in this clone` };
   }
 }
+
+export default verb({
+  name: "fsck",
+  summary: "check every record, signature and draw, and rebuild the index",
+  details:
+    "Names each file of the ledger, and each line of a record file, that was set aside. Exits 1 if there is a " +
+    "problem. Warnings, such as a record under a name whose key did not sign it, do not change the exit status.",
+  takes: {},
+  examples: ["fsck"],
+  run: fsck,
+  text({ records, problems, warnings }) {
+    const lines = (label: string, findings: typeof problems) =>
+      findings.map(({ where, message }) => `${label}: ${plain(where)}: ${plain(message)}`);
+    const total = `${plural(records, "record")}, ${plural(problems.length, "problem")}, ${plural(warnings.length, "warning")}`;
+    return [...lines("problem", problems), ...lines("warning", warnings), total];
+  },
+  exit: ({ ok }) => (ok ? 0 : 1),
+  mcp: false,
+});

@@ -1,4 +1,5 @@
 import { badInput } from "../errors.js";
+import { green, red } from "../render/style.js";
 import { claimGate } from "../rules/gate/claim.js";
 import type { Gate } from "../rules/gate/gate.js";
 import { rangeGate } from "../rules/gate/range.js";
@@ -7,14 +8,15 @@ import { resolveRecord } from "../rules/ids.js";
 import type { World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
+import { plain } from "../text/plain.js";
+import { type Given, text } from "./options.js";
+import { usageError, verb } from "./verb.js";
 
-/** One of the two. */
-export interface GateOptions {
-  /** A claim or a request. */
-  id?: string;
-  /** `A..B` */
-  range?: string;
-}
+const takes = {
+  id: text("id", "a claim or a request", { offers: ["claim", "request"] }),
+  range: text("A..B", "in place of an id: a branch against its target, such as origin/main..HEAD, under A's policy"),
+};
+type GateOptions = Given<typeof takes>;
 
 export async function gate(session: Session, { id, range }: GateOptions): Promise<Gate> {
   if (range !== undefined && id === undefined) {
@@ -31,7 +33,40 @@ export async function gate(session: Session, { id, range }: GateOptions): Promis
   return gateIn(await read(session), id);
 }
 
-export function gateIn(world: World, id: string): Gate {
+function gateIn(world: World, id: string): Gate {
   const entry = resolveRecord(world.records, id, "claim", "request");
   return entry.type === "claim" ? claimGate(world, entry) : requestGate(world, entry);
 }
+
+function gateLines({ open, reasons, notes, flags }: Gate): string[] {
+  return [
+    open ? green("gate open") : red("gate closed"),
+    ...reasons.flatMap(({ message, hint }) => [`  - ${plain(message)}`, `    hint: ${plain(hint)}`]),
+    ...notes.map((note) => `  note: ${plain(note)}`),
+    ...new Set(flags.map(({ message }) => `  flag: ${plain(message)}`)),
+  ];
+}
+
+export default verb({
+  name: "gate",
+  summary: "say whether a range, claim or request has been proved",
+  details:
+    "Exits 0 when the gate is open and 1 when it is closed, listing each reason with its remedy. It runs nothing.",
+  takes,
+  args: ["id"],
+  examples: ["gate --range origin/main..HEAD", "gate 3f2a91"],
+  run: gate,
+  look({ world }, { id, range }) {
+    if (id === undefined || range !== undefined)
+      throw usageError("without a clone, gate takes an id and no range", "gate ID --remote URL");
+    return gateIn(world, id);
+  },
+  text: gateLines,
+  exit: ({ open }) => (open ? 0 : 1),
+  mcp: {
+    effect: "reads",
+    description:
+      "Ask whether a claim, a request or a range of commits has been proved. It runs nothing. `open: false` comes with " +
+      "each reason and its remedy. Your own claim stays closed until someone else has verified it.",
+  },
+});

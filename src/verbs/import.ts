@@ -1,7 +1,9 @@
 // Warm starts. An import informs a score, with capped weight; it never opens a gate or ends a probation.
+
 import { badInput, refused } from "../errors.js";
 import type { Policy } from "../policy/policy.js";
 import type { Entry } from "../records/record.js";
+import { indent, table } from "../render/style.js";
 import { isSameActor, may } from "../rules/actors.js";
 import { samplesUnder } from "../rules/trust/dossier.js";
 import type { Found, Past } from "../rules/trust/past.js";
@@ -9,28 +11,27 @@ import { tags } from "../rules/trust/samples.js";
 import type { World } from "../rules/world.js";
 import { currentWriter, requireOwnKey, type Writer } from "../session/actor.js";
 import { valuesIn } from "../session/documents.js";
-import type { Input } from "../session/input.js";
+import { type Input, readInput } from "../session/input.js";
 import { loadPolicy, read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { stamper, write } from "../session/write.js";
-import { fold } from "../text/plain.js";
-import { pastInGit } from "./trust/import-git.js";
-import { pastInRows } from "./trust/import-rows.js";
-import { rowsOfCsv, rowsOfValues } from "./trust/rows.js";
+import { clip, fold, plain, plural } from "../text/plain.js";
+import { pastInGit } from "./import/import-git.js";
+import { pastInRows } from "./import/import-rows.js";
+import { rowsOfCsv, rowsOfValues } from "./import/rows.js";
+import { count, flag, type Given, text } from "./options.js";
 import { isTrackRecord, pastInTrackRecord } from "./trust/track-record.js";
+import { verb } from "./verb.js";
 
-export interface ImportOptions {
-  /** CSV, JSON or JSON Lines of past verdicts or CI runs, or track records. */
-  inputs?: Input[];
-  /** A revision whose history is to be read. */
-  git?: string;
-  /** How many of its commits; 2,000 by default. */
-  maxCount?: number;
-  /** The public key that must have signed each track record. */
-  signer?: string;
-  /** Write nothing. */
-  dryRun?: boolean;
-}
+const takes = {
+  files: text("files", "files of past results", { many: true }),
+  git: text("rev", "read trailers and reverts in this revision's history (default: HEAD)", { bare: "HEAD" }),
+  maxCount: count("n", "with --git: how many commits (default: 2000)", { short: "n" }),
+  signer: text("key", "the public key that must have signed a track record"),
+  dryRun: flag("say what would be imported, and write nothing"),
+};
+
+type ImportOptions = Omit<Given<typeof takes>, "files"> & { inputs?: Input[] };
 
 export interface ImportResult {
   /** The records that are new, or with `dryRun` would be. */
@@ -126,3 +127,32 @@ function byActor(verdicts: readonly Past[]): ImportResult["actors"] {
   }
   return [...tallies.values()];
 }
+
+export default verb({
+  name: "import",
+  summary: "start track records from git history, CI results or past verdicts",
+  details:
+    "A file is CSV, JSON or JSON Lines, whose rows have a result and either a commit or an actor with a date or an " +
+    "id; GitHub's and GitLab's lists of runs have that shape. It can also be another repository's trust --export. " +
+    "Use - for standard input.\n\n" +
+    "Imports are marked as such, weigh at most audit.priorWeight verdicts for each actor and class, and never open " +
+    "a gate or end a probation. Importing the same thing again adds nothing.",
+  takes,
+  args: ["files"],
+  examples: ["import --git", "import verdicts.csv", "import track-record.json --signer ed25519:KEY"],
+  method: [],
+  async run(session, { files = [], ...given }) {
+    const inputs = await Promise.all([...new Set(files)].map((file) => readInput(session.dir, file)));
+    return importPast(session, { ...given, inputs });
+  },
+  text: ({ imported, actors, skipped }, { dryRun }) => [
+    `${dryRun ? "would import" : "imported"} ${plural(imported, "record")}`,
+    ...indent(
+      table(
+        actors.map(({ actor, passed, failed }) => [clip(plain(actor), 60), `${passed} passed`, `${failed} failed`]),
+      ),
+    ),
+    ...Object.entries(skipped).map(([reason, count]) => `skipped ${count}: ${reason}`),
+  ],
+  mcp: false,
+});

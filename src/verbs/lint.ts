@@ -1,17 +1,54 @@
-import { type Lint, lintOf } from "../rules/health/lint.js";
-import type { World } from "../rules/world.js";
-import { read } from "../session/read.js";
-import type { Session } from "../session/session.js";
+import { table } from "../render/style.js";
+import { type Lint, lintOf, type Rate, type Rates } from "../rules/health/lint.js";
+import { clip, plain } from "../text/plain.js";
 import { parseWhen } from "../text/time.js";
+import { type Given, text } from "./options.js";
+import { type View, verb } from "./verb.js";
+import { inClone } from "./view.js";
 
-export interface LintOptions {
-  actor?: string;
-  /** A date, a time, or a duration such as "7d". */
-  since?: string;
-}
+const takes = {
+  actor: text("name", "only this actor", { offers: "actor" }),
+  since: text("when", "a date, a time, or a duration such as 7d"),
+};
+type LintOptions = Given<typeof takes>;
 
-export const lintIn = (world: World, { actor, since }: LintOptions): Lint =>
+const look = ({ world }: View, { actor, since }: LintOptions): Lint =>
   lintOf(world, { actor, since: since === undefined ? undefined : parseWhen(since, world.now, "past").toISOString() });
 
-export const lint = async (session: Session, options: LintOptions = {}): Promise<Lint> =>
-  lintIn(await read(session), options);
+export const lint = inClone(look);
+
+function lintLines({ actors, models }: Lint): string[] {
+  if (actors.length === 0) return ["no claims, replies, facts or violations to rate"];
+  const cell = ({ count, of, rate }: Rate) => (rate === null ? "-" : `${Math.round(rate * 100)}% (${count}/${of})`);
+  const row = (name: string, rates: Rates) => [
+    plain(clip(name, 40)),
+    cell(rates.completionsWithoutEvidence),
+    cell(rates.repliesThatCloseNothing),
+    cell(rates.factsWithoutFreshness),
+    cell(rates.claimsVerified),
+    Object.entries(rates.violations)
+      .map(([rule, count]) => `${count} ${plain(clip(rule, 40))}`)
+      .join(", "),
+  ];
+  const columns = ["done, no evidence", "replies, no close", "facts, no freshness", "claims verified", "violations"];
+  const lines = table([
+    ["actor", ...columns],
+    ...actors.map((each) => row(each.actor, each)),
+    ...(models.length > 0 ? [["model", ...columns], ...models.map((each) => row(each.model, each))] : []),
+  ]);
+  return models.length > 0 ? lines.toSpliced(actors.length + 1, 0, "") : lines;
+}
+
+export default verb({
+  name: "lint",
+  summary: "show how often each actor and model breaks the rules",
+  details:
+    "Gives the rates of completions without evidence, replies that close nothing and facts without freshness, the " +
+    "share of claims verified, and the recorded violations. It reports, and always exits 0.",
+  takes,
+  examples: ["lint --since 7d"],
+  look,
+  text: lintLines,
+  page: true,
+  mcp: false,
+});

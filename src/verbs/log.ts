@@ -1,31 +1,36 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { badInput } from "../errors.js";
 import { RECORD_TYPES } from "../generated/build.js";
 import { isKnown } from "../records/record.js";
-import { isRecordType } from "../records/validate.js";
+import { isFolded, logLines } from "../render/log.js";
+import { claimState } from "../rules/claims/claims.js";
+import { resolveRecord } from "../rules/ids.js";
 import { type LogFilter, matchesFilter, STATUSES, selectLog } from "../rules/log.js";
+import { requestState } from "../rules/requests/state.js";
 import { type Shown, withStatus } from "../rules/status.js";
 import { first, type World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { plural } from "../text/plain.js";
+import { plainJson } from "../text/plain.js";
 import { parseWhen } from "../text/time.js";
+import { choice, count, flag, type Given, text } from "./options.js";
+import { tool, usageError, verb } from "./verb.js";
+import { inClone } from "./view.js";
 
-export interface LogOptions {
-  type?: string;
-  actor?: string;
-  /** A claim's or a request's. */
-  status?: string;
-  /** A date, a time, or a duration such as "2d". */
-  since?: string;
-  limit?: number;
-}
+const takes = {
+  type: choice("type", RECORD_TYPES, "only records of this type"),
+  actor: text("name", "only this actor's", { offers: "actor" }),
+  status: choice("status", STATUSES, "only claims or requests with this status"),
+  since: text("when", "a date, a time, or a duration such as 2d"),
+  limit: count("n", "at most this many", { short: "n", digits: true, bounds: { min: 1, max: 100, default: 10 } }),
+  oneline: flag("one line a record", { on: ["cli"] }),
+  follow: flag("show the last few, then each record as it arrives; with --json, one a line", {
+    short: "f",
+    on: ["cli"],
+  }),
+};
+type LogOptions = Given<typeof takes>;
 
-export function logFilter({ type, actor, status, since }: LogOptions, now: Date): LogFilter {
-  if (type !== undefined && !isRecordType(type))
-    throw badInput("usage", `"${type}" is not a type of record`, `use one of ${RECORD_TYPES.join(", ")}`);
-  if (status !== undefined && !STATUSES.includes(status))
-    throw badInput("usage", `"${status}" is not a status`, `use one of ${STATUSES.join(", ")}`);
+function logFilter({ type, actor, status, since }: LogOptions, now: Date): LogFilter {
   return { type, actor, status, since: since === undefined ? undefined : parseWhen(since, now, "past").toISOString() };
 }
 
@@ -34,25 +39,12 @@ export function logOf(world: World, options: LogOptions = {}): Shown[] {
   return first(selectLog(world, logFilter(options, world.now)), options.limit ?? Number.POSITIVE_INFINITY);
 }
 
-export async function log(session: Session, options: LogOptions = {}): Promise<Shown[]> {
-  return logOf(await readForLog(session), options);
-}
-
-/** As `read`, with a word about records that views skip. */
-export async function readForLog(session: Session): Promise<World> {
-  return noteSkipped(await read(session), session.say);
-}
-
-export function noteSkipped(world: World, say: (line: string) => void): World {
-  const skipped = world.records.unknown().length;
-  if (skipped > 0) say(`hint: ${plural(skipped, "record")} from a later release not shown; upgrade git-loop`);
-  return world;
-}
+export const log = inClone(({ world }, options: LogOptions) => logOf(world, options));
 
 const POLL_MS = 500;
 
 /** The records that reach the ledger from now on, in the order that they arrive, until the session is interrupted. */
-export function follow(session: Session, options: LogOptions): AsyncIterable<{ world: World; entry: Shown }> {
+function follow(session: Session, options: LogOptions): AsyncIterable<{ world: World; entry: Shown }> {
   const filter = logFilter(options, session.now());
   let position = session.ledger.records().position();
   return (async function* () {
@@ -70,3 +62,62 @@ export function follow(session: Session, options: LogOptions): AsyncIterable<{ w
     }
   })();
 }
+
+function* limited(entries: Iterable<Shown>, limit: number, wanted: (entry: Shown) => boolean): Iterable<Shown> {
+  let left = limit;
+  if (left === 0) return;
+  for (const entry of entries) {
+    if (!wanted(entry)) continue;
+    yield entry;
+    if (--left === 0) return;
+  }
+}
+
+/** A record, with what has been said of it since. */
+function inFull(world: World, id: string) {
+  const entry = resolveRecord(world.records, id);
+  const record = withStatus(world, entry);
+  if (entry.type === "claim") return { record, verdicts: claimState(world, entry).verdicts.toReversed() };
+  if (entry.type !== "request") return { record };
+  const { work, events } = requestState(world, entry);
+  return { record, checklist: work.map(({ row }) => row), events: events.toReversed() };
+}
+
+export default verb({
+  name: "log",
+  summary: "list records, newest first",
+  takes,
+  examples: ["log -n 20", "log --status failed --since 2d", "log --follow"],
+  look: ({ world }, given) => logOf(world, given),
+  async command(call, options) {
+    if (options.follow && call.remote) throw usageError("--follow needs a clone", "log --remote URL");
+    const arrivals = options.follow && follow(call.session, options);
+    const { world } = await call.view();
+    const filter = logFilter(options, world.now);
+    const limit = options.limit ?? (arrivals ? 10 : Number.POSITIVE_INFINITY);
+    const folds = !call.json && !filter.type && !filter.actor;
+    const entries = limited(selectLog(world, filter), limit, (entry) => !(folds && isFolded(world, entry)));
+    if (!arrivals) return { json: entries, text: () => logLines(world, entries, options.oneline), page: true };
+    return {
+      json: undefined,
+      endless: true,
+      async *text() {
+        const lines = (seen: typeof world, entry: Shown) =>
+          call.json
+            ? [plainJson(entry)]
+            : [...logLines(seen, [entry], options.oneline), ...(options.oneline ? [] : [""])];
+        for (const entry of [...entries].reverse()) yield* lines(world, entry);
+        for await (const arrival of arrivals) yield* lines(arrival.world, arrival.entry);
+      },
+    };
+  },
+  mcp: tool({
+    effect: "reads",
+    description:
+      "List records, newest first. With `id`, give one record in full: a claim with its verdicts, or a request with " +
+      "its checklist and replies. Only `verified` is a pass: `unchecked` means that the audit did not re-run the claim.",
+    takes: { id: text("id", "one record's id, or a unique prefix; the filters then do not apply"), ...takes },
+    run: async (session, { id, ...given }) =>
+      id === undefined ? log(session, given) : inFull(await read(session), id),
+  }),
+});

@@ -1,24 +1,25 @@
 import { refused } from "../errors.js";
+import { written } from "../render/record.js";
 import { sameName } from "../rules/actors.js";
 import { resolveRecord } from "../rules/ids.js";
 import { after } from "../rules/requests/budget.js";
-import type { Event } from "../rules/requests/lease.js";
-import { sameTaker } from "../rules/requests/lease.js";
+import { type Event, sameTaker } from "../rules/requests/lease.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
 import { endedRefusal, takeRefusal } from "../rules/requests/take.js";
 import { read } from "../session/read.js";
 import { placeOf, textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
+import { amount, duration, type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface ProgressOptions {
-  id: string;
-  text?: string;
-  /** Spent since the last report, in the unit of the request's budget. */
-  cost?: number;
-  /** A duration; as long as the take's by default. */
-  lease?: string;
-}
+const takes = {
+  id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),
+  text: text("text", "how it is going"),
+  cost: amount("amount", "what you spent since your last report"),
+  lease: duration("duration", "how long it is yours from now; as long as before by default"),
+};
+type ProgressOptions = Given<typeof takes>;
 
 /** Renews the holder's lease. It closes nothing. */
 export async function progress(session: Session, { id, text, cost, lease }: ProgressOptions): Promise<Event> {
@@ -47,3 +48,16 @@ export async function progress(session: Session, { id, text, cost, lease }: Prog
   }
   return event;
 }
+
+export default verb({
+  name: "progress",
+  summary: "say how a request is going, and keep it longer",
+  details: "It closes nothing, and does not stop a request from growing old.",
+  takes,
+  args: ["id", "text"],
+  examples: ['progress 3f2a91 "JSON done, YAML next" --cost 0.40'],
+  method: ["id"],
+  run: progress,
+  text: written,
+  mcp: false,
+});

@@ -1,4 +1,5 @@
 import { badInput } from "../errors.js";
+import { written } from "../render/record.js";
 import { isQuestion } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayAnswer } from "../rules/requests/rights.js";
@@ -6,13 +7,15 @@ import { endedRefusal } from "../rules/requests/take.js";
 import { writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
+import { amount, type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface ReplyOptions {
-  id: string;
-  text: string;
-  /** Spent since the last report, in the unit of the request's budget. */
-  cost?: number;
-}
+const takes = {
+  id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),
+  text: text("text", "the answer", { required: true }),
+  cost: amount("amount", "what you spent since your last report"),
+};
+type ReplyOptions = Given<typeof takes>;
 
 /** Closes a question. On work it is only a remark, and says so. */
 export async function reply(session: Session, { id, text, cost }: ReplyOptions): Promise<Event> {
@@ -30,3 +33,15 @@ export async function reply(session: Session, { id, text, cost }: ReplyOptions):
   if (remark) session.say(`warning: this reply closes nothing; that takes ${remark}`);
   return event;
 }
+
+export default verb({
+  name: "reply",
+  summary: "answer a question",
+  details: "A reply to work is kept as a remark and closes nothing: use claim --closes.",
+  takes,
+  args: ["id", "text"],
+  examples: ['reply 3f2a91 "Keep Postgres"'],
+  run: reply,
+  text: written,
+  mcp: false,
+});

@@ -2,6 +2,7 @@ import { badInput } from "../errors.js";
 import type { RequestBody, RequestItem } from "../generated/types.js";
 import { resolveCommit } from "../git/refs.js";
 import type { Policy } from "../policy/policy.js";
+import { written } from "../render/record.js";
 import { resolveRecord } from "../rules/ids.js";
 import { itemOf } from "../rules/requests/closes.js";
 import type { Request } from "../rules/requests/family.js";
@@ -13,33 +14,30 @@ import type { Session } from "../session/session.js";
 import { recordingRefusals, writeOne } from "../session/write.js";
 import { clip, fold, listOf, shortId } from "../text/plain.js";
 import { parseDuration, parseWhen } from "../text/time.js";
+import { amount, choice, count, duration, flag, type Given, text } from "./options.js";
+import { usageError, verb } from "./verb.js";
 
-export interface RequestOptions {
-  title: string;
-  description?: string;
-  /** The addressee. Without one, anyone may take it. */
-  to?: string;
-  /** By default a question when the title ends in a question mark and there is no item or check, and otherwise work. */
-  kind?: "work" | "question";
-  /** `NAME` or `NAME=CHECK`; with `partOf`, items of that request. */
-  item?: string[];
-  /** The check that a closing claim must have, where an item names none. */
-  check?: string;
-  /** The request whose items this one hands on. */
-  partOf?: string;
-  /** Requests that must be closed first. */
-  after?: string[];
-  /** The sender cannot go on without it. */
-  blocking?: boolean;
-  /** A person must approve it before it is taken. */
-  approval?: boolean;
-  /** A time, a duration from now, or a date, which means the end of that day in UTC. */
-  due?: string;
-  maxAttempts?: number;
-  /** A duration, from the first take. */
-  maxTime?: string;
-  maxCost?: number;
-}
+const takes = {
+  title: text("title", "what is wanted, in one line", { required: true }),
+  to: text("actor", "who it is for; without one, anyone may take it", { offers: "actor" }),
+  description: text("text", "what is wanted, in full"),
+  item: text("name[=check]", "a row of the checklist, as NAME, or as NAME=CHECK with the check that proves it", {
+    many: true,
+  }),
+  check: text("name", "the check that proves it, or each item that names none", { offers: "check" }),
+  partOf: text("id", "hand on the named items of that request", { offers: ["request"] }),
+  after: text("id", "a request that must be closed before this is taken", { many: true, offers: ["request"] }),
+  question: flag("make it a question, which a reply closes, whatever the title"),
+  work: flag("make it work, which only claims close, whatever the title"),
+  blocking: flag("you cannot go on without it"),
+  approval: flag("a person must approve it before it is taken"),
+  due: text("when", "when it is due: a time, a duration such as 2h, or a date (the end of that day)"),
+  maxAttempts: count("n", "budget: how many failed claims on one item, or takes, are allowed"),
+  maxTime: duration("duration", "budget: how long it may take, from the first take"),
+  maxCost: amount("amount", "budget: how much it may cost, as progress and reply report it"),
+  kind: choice("kind", ["work", "question"], "the same as work or question", { on: ["library"] }),
+};
+type RequestOptions = Given<typeof takes>;
 
 /** A request that cannot be delivered is stored all the same, with the status `dead-letter`. */
 export async function request(session: Session, options: RequestOptions): Promise<Shown<"request">> {
@@ -62,12 +60,14 @@ export async function request(session: Session, options: RequestOptions): Promis
 function bodyOf({ records, policy, now }: World, options: RequestOptions): RequestBody {
   const { title, description, to, check, item = [], maxAttempts: attempts, maxTime: time, maxCost: cost } = options;
   if (!title.trim()) throw badInput("bad-title", "a request needs a title", 'git loop request "<what is wanted>"');
+  if (options.question && options.work) throw usageError("give --question or --work, not both", "request -h");
+  const kind = options.question ? "question" : options.work ? "work" : options.kind;
   const whole = options.partOf === undefined ? undefined : resolveRecord(records, options.partOf, "request");
   const items = whole ? sharedItems(whole, item) : item.map((spec) => newItem(policy, spec));
   refuseTwins(items);
   if (check !== undefined) requireCheck(policy, check);
   const isWork = items.length > 0 || check !== undefined;
-  if (options.kind === "question" && isWork) {
+  if (kind === "question" && isWork) {
     throw badInput("usage", "a question has no items or check", "ask the question in a request of its own");
   }
   if (time !== undefined) parseDuration(time);
@@ -78,7 +78,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
   return {
     title,
     description: description?.trim() ? description : undefined,
-    kind: options.kind ?? (!isWork && /[?？؟]\s*$/.test(title) ? "question" : "work"),
+    kind: kind ?? (!isWork && /[?？؟]\s*$/.test(title) ? "question" : "work"),
     to: to?.trim(),
     check,
     items: items.length > 0 ? items : undefined,
@@ -126,3 +126,28 @@ function requireCheck({ checks }: Policy, name: string, ...hints: string[]): voi
   const known = checks.size > 0 ? `it has ${listOf([...checks.keys()], 20)}` : "git loop init proposes some";
   throw badInput("unknown-check", `the policy has no check named "${clip(name, 80)}"`, known, ...hints);
 }
+
+export default verb({
+  name: "request",
+  summary: "ask someone for work, or ask a question",
+  details:
+    "Only a claim that passes its gate closes work or one of its items. A reply closes a question; a title that " +
+    "ends in a question mark makes one, unless there are items or a check. A request that the policy's routes " +
+    "forbid is stored but not delivered (a dead letter), and the exit status is 1.",
+  takes,
+  args: ["title"],
+  examples: [
+    'request "Port the parsers" --to builder --item json=test --item yaml=test --due 4h',
+    'request "Port the YAML parser" --part-of 3f2a91 --item yaml --to helper',
+    'request "Which database do we keep?" --to lead --blocking',
+  ],
+  run: request,
+  text: written,
+  exit: ({ status }) => (status === "dead-letter" ? 1 : 0),
+  mcp: {
+    effect: "appends",
+    description:
+      "Hand work to another actor, or ask a question. A reply closes a question. Work is closed only by claims that " +
+      "pass their gates, one for each item; follow it with `gate` or `log`.",
+  },
+});

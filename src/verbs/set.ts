@@ -1,4 +1,5 @@
 import { badInput } from "../errors.js";
+import { written } from "../render/record.js";
 import { requireVersion } from "../rules/facts/change.js";
 import { type Observation, requireEntityName } from "../rules/facts/names.js";
 import { standingIn } from "../rules/facts/standing.js";
@@ -8,33 +9,25 @@ import { observerFor } from "../session/facts/observer.js";
 import type { Session } from "../session/session.js";
 import { recordingRefusals, write } from "../session/write.js";
 import { parseWhen } from "../text/time.js";
+import { fields, type Given, text } from "./options.js";
+import { tool, verb } from "./verb.js";
 
-export interface SetOptions {
-  /** type/name */
-  entity: string;
-  /** Any JSON values. */
-  fields?: Record<string, unknown>;
-  /** Fields to clear. */
-  unset?: string[];
-  /** Refuse if the entity has changed since this record, or this `version` of `get`. */
-  expect?: string;
-  /** The claim or other record behind it. */
-  because?: string;
-  /** A time, or a duration such as "30d". */
-  expires?: string;
-  /** Files, directories or globs: the values go stale when they change. */
-  path?: string[];
-}
-
-export interface CorrectOptions extends SetOptions {
-  why: string;
-}
+const takes = {
+  entity: text("entity", "as type/name, such as service/api", { required: true, offers: "entity" }),
+  fields: fields("field=value", "field names and their JSON values"),
+  unset: text("field", "clear a field", { many: true }),
+  because: text("id", "the claim or other record behind it", { offers: ["claim"] }),
+  expect: text("id", "refuse if the entity has changed since this record, or this version from get"),
+  expires: text("when", "stale from this time, or after a duration such as 30d"),
+  path: text("path", "stale once these files change: a file, directory or glob", { many: true }),
+};
+type SetOptions = Given<typeof takes>;
 
 export const set = (session: Session, options: SetOptions): Promise<Observation> =>
   recordingRefusals(session, "set", ["credential"], () => observe(session, options, {}));
 
 /** As `set`, and it also replaces a verified or corrected value. */
-export async function correct(session: Session, options: CorrectOptions): Promise<Observation> {
+export async function correct(session: Session, options: SetOptions & { why: string }): Promise<Observation> {
   const { why } = options;
   if (!why?.trim())
     throw badInput("usage", "a correction needs a reason", 'git loop correct ENTITY FIELD=VALUE --why "<reason>"');
@@ -74,3 +67,26 @@ async function observe(
   });
   return observation as Observation;
 }
+
+export default verb({
+  name: "set",
+  summary: "record facts about an entity",
+  details:
+    "An entity is type/name. A value is JSON where it reads as JSON, and text otherwise. The write replaces the " +
+    "values that this clone can see, but never one that is verified or was corrected: that takes git loop correct.",
+  takes,
+  args: ["entity", "fields"],
+  examples: ["set service/api port=8080 owner=payments --path deploy/api.yaml", "set service/api --unset owner"],
+  run: set,
+  text: written,
+  mcp: tool({
+    name: "set_facts",
+    effect: "appends",
+    description:
+      "Record something that you found out and that later work will need. Say how it can go out of date, with `path` " +
+      "or `expires`. A value that was verified or corrected is replaced only if you give `why`.",
+    takes: { ...takes, why: text("text", "makes this a deliberate correction, for this reason") },
+    run: (session, { why, ...given }) =>
+      why === undefined ? set(session, given) : correct(session, { ...given, why }),
+  }),
+});

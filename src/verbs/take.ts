@@ -1,18 +1,24 @@
-import { refused } from "../errors.js";
 import { resolveCommit } from "../git/refs.js";
-import { sameName } from "../rules/actors.js";
+import { written } from "../render/record.js";
 import { after } from "../rules/requests/budget.js";
-import { type Event, leaseOf, roundOf, sameTaker, takerOf } from "../rules/requests/lease.js";
+import { type Event, leaseOf } from "../rules/requests/lease.js";
 import { nextRound, takeRefusal } from "../rules/requests/take.js";
-import { placeOf, textOrNone, writeEvent } from "../session/request-events.js";
+import { placeOf, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
-import { shortId } from "../text/plain.js";
+import { cancel } from "./cancel.js";
+import { choice, duration, flag, type Given, text } from "./options.js";
+import progressVerb, { progress } from "./progress.js";
+import { release } from "./release.js";
+import replyVerb, { reply } from "./reply.js";
+import { tool, usageError, verb } from "./verb.js";
 
-export interface TakeOptions {
-  id: string;
-  /** A duration; the policy's `requests.lease` by default. */
-  lease?: string;
-}
+const takes = {
+  id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),
+  lease: duration("duration", "how long it is yours without progress; the policy's requests.lease by default"),
+  release: flag("give it back", { on: ["cli"] }),
+  why: text("text", "with --release, the reason", { on: ["cli"] }),
+};
+type TakeOptions = Given<typeof takes>;
 
 /** Has one winner in a clone, since it decides under the ledger's lock. */
 export const take = (session: Session, { id, lease }: TakeOptions): Promise<Event> =>
@@ -30,24 +36,40 @@ export const take = (session: Session, { id, lease }: TakeOptions): Promise<Even
     };
   });
 
-export interface ReleaseOptions {
-  id: string;
-  why?: string;
-}
-
-/** Gives a request back. From one who lost it to another's take, it says that they know. */
-export const release = (session: Session, { id, why }: ReleaseOptions): Promise<Event> =>
-  writeEvent(session, "take", id, ({ request, events }, _, { actor }) => {
-    const named = events.filter((event) => sameName(event.actor.name, actor.name));
-    // A work tree gives back its own take. One that has none gives back its name's, as when the other is gone.
-    const takes = named.filter(({ body }) => body.kind === "take");
-    const place = (takes.findLast(({ body }) => body.place === placeOf(session)) ?? takes.at(-1))?.body.place;
-    const own = named.filter((event) => sameTaker(takerOf(event), { name: actor.name, place }));
-    const rounds = own.filter(({ body }) => body.kind === "take").map(roundOf);
-    if (rounds.length === 0) {
-      throw refused("not-yours", `you have not taken request ${shortId(request.id)}`, "there is nothing to give back");
-    }
-    const round = rounds.reduce((a, b) => Math.max(a, b));
-    const earlier = own.find((event) => event.body.kind === "release" && roundOf(event) === round);
-    return earlier ?? { kind: "release", round, place, text: textOrNone(why) };
-  });
+export default verb({
+  name: "take",
+  summary: "start on a request, so that nobody else does",
+  details:
+    "In one clone, one taker wins and the others are refused. Between clones the earliest take wins, and sync, " +
+    "context and progress tell the loser. Once a lease runs out, the request can be taken again.",
+  takes,
+  args: ["id"],
+  examples: ["take 3f2a91", 'take 3f2a91 --release --why "needs a GPU"'],
+  run(session, given) {
+    if (given.release ? given.lease : given.why)
+      throw usageError("--why goes with --release, and --lease without it", 'take ID --release --why "<reason>"');
+    return (given.release ? release : take)(session, given);
+  },
+  text: written,
+  mcp: tool({
+    name: "update_request",
+    effect: "appends",
+    description:
+      "Act on a request. `take` it before you work on it: one actor wins, and holds a lease. `progress` renews the " +
+      "lease, `release` gives the request back, `reply` answers a question, and `cancel` ends a request that you sent. " +
+      "None of these closes work: that takes `claim` with `closes`.",
+    takes: {
+      ...replyVerb.takes,
+      ...progressVerb.takes,
+      ...takes,
+      action: choice("action", ["take", "progress", "release", "reply", "cancel"], "what to do", { required: true }),
+      text: text("text", "the answer, the progress made, or the reason"),
+    },
+    run: (session, { action, ...given }) =>
+      ({ take, progress, release, reply, cancel })[action](session, {
+        ...given,
+        text: given.text ?? "",
+        why: given.text,
+      }),
+  }),
+});

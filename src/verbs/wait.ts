@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { couldNot, messageOf } from "../errors.js";
 import { remoteUrl } from "../git/remote.js";
 import type { Entry } from "../records/record.js";
+import { field, oneLine } from "../render/record.js";
+import { indent } from "../render/style.js";
 import { claimGate } from "../rules/gate/claim.js";
 import { resolveRecord } from "../rules/ids.js";
 import { requestState } from "../rules/requests/state.js";
@@ -11,17 +13,16 @@ import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
 import { parseDuration } from "../text/time.js";
+import { duration, flag, type Given, text } from "./options.js";
+import { verb } from "./verb.js";
 
-export interface WaitOptions {
-  /** A request or a claim. */
-  id: string;
-  /** A duration. Without one it waits until it is interrupted. */
-  timeout?: string;
-  /** How often to sync with the policy's remote, where there is one. 30s by default. */
-  every?: string;
-  /** Watch this clone only. */
-  noSync?: boolean;
-}
+const takes = {
+  id: text("id", "a request or a claim", { required: true, offers: ["request", "claim"] }),
+  timeout: duration("duration", "give up after this long"),
+  every: duration("duration", "how often to sync; 30s by default"),
+  noSync: flag("watch this clone only"),
+};
+type WaitOptions = Given<typeof takes>;
 
 export interface Waited {
   /** `closed`: its gate opened. `ended`: it will not as things stand, being cancelled, dead, failed or withdrawn. */
@@ -45,6 +46,7 @@ export async function wait(session: Session, { id, timeout, every = "30s", noSyn
     const record = withStatus(world, entry);
     const outcome = outcomeOf(world, entry) ?? (performance.now() >= deadline ? "timeout" : undefined);
     if (outcome) {
+      if (outcome === "timeout") session.say(`not closed after ${timeout}`);
       return {
         outcome,
         record,
@@ -85,3 +87,19 @@ async function trySync(session: Session, leftMs: number): Promise<void> {
     session.say(`warning: could not sync: ${messageOf(error)}`);
   }
 }
+
+export default verb({
+  name: "wait",
+  summary: "wait until a request is closed, or a claim passes its gate",
+  details:
+    "Exits 0 when it is, and prints a question's answer. Exits 1 when the time is up, or when it is cancelled, a " +
+    "dead letter, failed or withdrawn. Where the policy's remote exists, it syncs as it waits.",
+  takes,
+  args: ["id"],
+  examples: ["wait 3f2a91 --timeout 30m"],
+  interruptible: true,
+  run: wait,
+  text: ({ record, answer }) => [oneLine(record), ...indent(answer === undefined ? [] : field("answer", answer))],
+  exit: ({ outcome }) => (outcome === "closed" ? 0 : 1),
+  mcp: false,
+});

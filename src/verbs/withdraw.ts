@@ -1,5 +1,6 @@
 import { refused } from "../errors.js";
 import type { Entry } from "../records/record.js";
+import { written } from "../render/record.js";
 import { claimState, mayWithdraw } from "../rules/claims/claims.js";
 import { namesOf, type Observation, withdrawalOf } from "../rules/facts/names.js";
 import { resolveRecord } from "../rules/ids.js";
@@ -8,14 +9,18 @@ import { requireOwnKey } from "../session/actor.js";
 import type { Session } from "../session/session.js";
 import { write } from "../session/write.js";
 import { fold, shortId } from "../text/plain.js";
+import { type Given, text } from "./options.js";
+import { usageError, verb } from "./verb.js";
 
-export interface WithdrawOptions {
-  id: string;
-  why: string;
-}
+const takes = {
+  id: text("id", "the id of the claim or alias", { required: true, offers: ["claim"] }),
+  why: text("text", "a reason", { required: true }),
+};
+type WithdrawOptions = Given<typeof takes>;
 
 /** Takes a claim or an alias back. Withdrawing it again returns the first withdrawal. */
 export async function withdraw(session: Session, { id, why }: WithdrawOptions): Promise<Entry<"withdrawal">> {
+  if (!why) throw usageError("withdraw needs a reason", 'withdraw ID --why "<reason>"');
   const [withdrawal] = await write<"withdrawal">(session, (world, writer) => {
     const alias = resolveRecord(world.records, id);
     if (alias.type === "observation" && alias.body.alias !== undefined) {
@@ -42,3 +47,19 @@ function withTwins(world: World, alias: Observation): string[] {
   const twins = namesOf(world, alias.body.entity).links.filter((link) => pairOf(link) === pairOf(alias));
   return [...new Set([alias, ...twins].map(({ id }) => id))];
 }
+
+export default verb({
+  name: "withdraw",
+  summary: "take a claim or an alias back",
+  details: "Only its claimant or a reviewer can. A failure that was already recorded still counts.",
+  takes,
+  args: ["id"],
+  examples: ['withdraw 3f2a91 --why "it covers only the first login"'],
+  run: withdraw,
+  text: written,
+  mcp: {
+    effect: "appends",
+    idempotent: true,
+    description: "Take back a claim of yours that you have found to be wrong.",
+  },
+});

@@ -1,40 +1,49 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { nameOf } from "../../src/cli/command.ts";
-import { AREAS } from "../../src/cli/commands/all.ts";
 import { commandsPage } from "../../src/cli/manual.ts";
 import { parse } from "../../src/cli/parse.ts";
+import { loadVerbs } from "../../src/verbs/all.ts";
 import { BIN, ROOT, sandbox } from "../support/sandbox.js";
 import { note } from "../support/writes.js";
 
-const COMMANDS = AREAS.flatMap(({ commands }) => commands);
+const COMMANDS = await loadVerbs();
 
-test("every example in the help is a valid command line, also with --json", () => {
+test("every example in the help is a valid command line, also with --json", async () => {
   const place = sandbox().at("home");
   for (const command of COMMANDS) {
     for (const example of command.examples) {
       const line = example.replace(/ [<>|] .*/, "");
       const words = place.run("sh", ["-fc", `printf '%s\\0' ${line}`]).stdout.split("\0");
-      expect(parse([words[0], "--json", ...words.slice(1, -1)]), example).toMatchObject({
-        command,
-        options: { json: true },
+      expect(await parse([words[0], "--json", ...words.slice(1, -1)]), example).toMatchObject({
+        verb: command,
+        common: { json: true },
       });
     }
   }
 });
 
-test("log takes -3 for -n 3", () => expect(parse(["log", "-3"]).options).toEqual({ limit: 3 }));
+test("log takes -3 for -n 3", async () => expect((await parse(["log", "-3"])).given).toEqual({ limit: 3 }));
 
 test("help shows an example, and the man page has every command", () => {
   const place = sandbox().at("home");
   expect(place.run("git", ["loop", "claim", "-h"]).stdout).toMatch(/Examples:\n {2}git loop claim "/);
   const page = readFileSync(join(ROOT, "dist/git-loop.1"), "utf8");
-  for (const command of COMMANDS) expect(page).toContain(`git loop ${nameOf(command)}`);
+  for (const command of COMMANDS) expect(page).toContain(`git loop ${command.name}`);
 });
 
-test("docs/commands.md is what npm run docs writes", () => {
-  expect(readFileSync(join(ROOT, "docs/commands.md"), "utf8")).toBe(commandsPage());
+test("-h lists at most 20 commands, and help -a lists them all", () => {
+  const place = sandbox().at("home");
+  const listed = (...args) => place.loop(...args).stdout.match(/(?<=^ {2})[a-z]+(?= {2})/gm);
+  expect(listed("-h").length).toBeLessThanOrEqual(20);
+  expect(listed("-h").slice(0, 2)).toEqual(["demo", "init"]);
+  expect([listed(), listed("help")]).toEqual([listed("-h"), listed("-h")]);
+  expect(listed("help", "-a")).toEqual(COMMANDS.map(({ name }) => name));
+  expect(place.loop("help", "fsck").stdout).toContain("Usage: git loop fsck");
+});
+
+test("docs/commands.md is what npm run docs writes", async () => {
+  expect(readFileSync(join(ROOT, "docs/commands.md"), "utf8")).toBe(await commandsPage());
 });
 
 test.each([
@@ -91,6 +100,7 @@ test("everyday commands load no dependency but SQLite", async () => {
   const commands = [["log"], ["show", id], ["status"], ["gate", id], ["claim", "Work", "--check", "test"]];
   for (const args of commands) {
     const { stderr } = repo.run(process.execPath, ["--require", "../spy.cjs", BIN, ...args]);
+    expect(stderr).not.toContain("/chunks/");
     const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g));
     expect(packages, args[0]).toEqual(new Set(["@photostructure"]));
   }

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
-import { logLines } from "../../src/cli/render/log.ts";
-import { requestMarkdown } from "../../src/cli/render/request.ts";
-import { showLines } from "../../src/cli/render/show.ts";
 import { sync } from "../../src/exchange/sync.ts";
 import { RECORD_TYPES } from "../../src/generated/build.ts";
+import { logLines } from "../../src/render/log.ts";
+import { requestMarkdown } from "../../src/render/request.ts";
+import { showLines } from "../../src/render/show.ts";
 import { withStatus } from "../../src/rules/status.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { context } from "../../src/verbs/context.ts";

@@ -142,6 +142,7 @@ test("the range is the target's tip now and the job's commit, even once a forced
       .path("event"),
   });
   expect(await job.do(pullRange, {})).toBe(`${tip}..${pull.head}`);
+  expect((await job.startLoop("bot", "--print-range")).stdout).toBe(`${tip}..${pull.head}\n`);
   expect(clone.git("cat-file", "-t", pull.head)).toBe("commit");
   expect(clone.git("status", "--porcelain")).toBe("");
 });

@@ -120,7 +120,7 @@ test("with no --package, a command that runs is packed, and the next steps are p
   symlinkSync(resolve("node_modules"), unpacked.path("node_modules"));
   const { bin, scripts, dependencies } = JSON.parse(unpacked.read("package.json"));
   expect(scripts).toBeUndefined();
-  expect(dependencies).toHaveProperty("yaml");
+  expect(dependencies).toHaveProperty(["@photostructure/sqlite"]);
   const claimed = repo.run(process.execPath, [unpacked.path(bin["git-loop"]), "claim", "Packed", "--check", "test"]);
   expect(claimed.stdout, claimed.stderr).toContain("Packed");
 });

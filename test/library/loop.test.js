@@ -68,3 +68,27 @@ test("a refusal is a LoopError, and a hook's GIT_DIR does not overrule the direc
   await expect(loop.claim("Work", {})).rejects.toMatchObject({ name: "LoopError", code: "no-evidence", exitCode: 1 });
   expect([repo.json("log", "--type", "violation").length, other.json("log").length]).toEqual([1, 0]);
 });
+
+test("the library has what the commands have: costs, release, flags for a review, and limits", async () => {
+  const repo = sandbox().repo();
+  const [lead, builder] = [open(repo, "lead"), open(repo, "builder")];
+  const { id } = await lead.request("Which port?", { question: true, due: "2020-01-01" });
+  await builder.take(id);
+  expect((await builder.release(id, { why: "busy" })).body).toMatchObject({ kind: "release", text: "busy" });
+  const stuck = await lead.health({ limit: 0 });
+  expect(stuck).toMatchObject({ healthy: false, breaches: [] });
+  expect((await lead.health()).breaches).toHaveLength(stuck.count);
+  expect((await builder.reply(id, "8080", { cost: 0.25 })).body.cost).toBe(0.25);
+
+  const claim = await builder.claim("Work", { check: ["test"] });
+  expect((await lead.review(claim.id, { fail: true, why: "wrong" })).body.result).toBe("fail");
+  await expect(lead.review(claim.id, { fail: true, result: "pass" })).rejects.toMatchObject({ code: "usage" });
+  await expect(builder.claim("Work", { check: "test" })).rejects.toThrow("check takes a list");
+
+  for (const text of ["1", "2"]) repo.commit(text, { "app.txt": text });
+  const commitsRead = async (maxCount) => {
+    const { imported, skipped } = await lead.import({ git: "HEAD", maxCount, dryRun: true });
+    return Object.values(skipped).reduce((sum, count) => sum + count, imported);
+  };
+  expect([await commitsRead(1), await commitsRead(undefined)]).toEqual([1, 3]);
+});

@@ -3,10 +3,10 @@
 import { beginTurn, type Conversation, endTurn, openConversation } from "../../agents/turn.js";
 import { toLoopError } from "../../errors.js";
 import type { Policy } from "../../policy/policy.js";
+import { suggestedEvidence } from "../../rules/claims/suggest.js";
 import { type Harness, learnModel } from "../../session/harness.js";
 import { type Session, type SessionOptions, withSession } from "../../session/session.js";
 import { plain, shellWord } from "../../text/plain.js";
-import { suggestedEvidence } from "../../verbs/claim.js";
 import { context } from "../../verbs/context.js";
 import { type Payload, parsePayload } from "./payload.js";
 import { workingDir } from "./place.js";

@@ -12,12 +12,12 @@ import type { Entry } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { claimLine } from "../../rules/claims/commands.js";
 import { namedClaims, type Uncovered, uncoveredCompletions } from "../../rules/claims/links.js";
+import { suggestedEvidence } from "../../rules/claims/suggest.js";
 import { first, type World } from "../../rules/world.js";
 import { read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { recordViolation } from "../../session/write.js";
 import { clip, listOf, shortId } from "../../text/plain.js";
-import { suggestedEvidence } from "../../verbs/claim.js";
 import { finalMessage, type MessageStyle, withTrailers } from "./message.js";
 
 /** Further claims on one tree are still found by that tree. */

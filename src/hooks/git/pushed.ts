@@ -11,11 +11,11 @@ import { recordLinesAt, validRecords } from "../../ledger/record-files.js";
 import { POLICY_PATHSPEC, type Policy } from "../../policy/policy.js";
 import { claimLine } from "../../rules/claims/commands.js";
 import { completionIn, type Uncovered, uncoveredCompletions } from "../../rules/claims/links.js";
+import { suggestedEvidence } from "../../rules/claims/suggest.js";
 import { layered } from "../../rules/layered.js";
 import type { Records } from "../../rules/world.js";
 import type { Session } from "../../session/session.js";
 import { clip, shortId } from "../../text/plain.js";
-import { suggestedEvidence } from "../../verbs/claim.js";
 
 /** One ref of a push. An end is undefined where the ref is created or deleted. */
 export interface Update {

@@ -9,7 +9,7 @@ import { commandFor } from "./commands.js";
 const known = new WeakMap<Policy, Map<string, string>>();
 
 /** The digest of what `policy` runs for this evidence. */
-export function definitionUnder(policy: Policy, evidence: Pick<Evidence, "check" | "run">): string {
+function definitionUnder(policy: Policy, evidence: Pick<Evidence, "check" | "run">): string {
   const digests = known.get(policy) ?? new Map<string, string>();
   const name =
     evidence.check !== undefined && policy.checks.has(evidence.check)

@@ -2,7 +2,6 @@
 import { compareText } from "../../text/plain.js";
 import type { Row, World } from "../world.js";
 import { factMatcher } from "./globs.js";
-import { type FactList, type ListOptions, listOfNames } from "./lists.js";
 import { typeOf } from "./names.js";
 import { type Digest, entitiesView, prefixesOf } from "./view.js";
 
@@ -27,7 +26,3 @@ export function namesForPaths({ records, policy }: World, paths: readonly string
     .sort((a, b) => isRule(b) - isRule(a) || compareText(b.at, a.at) || compareText(a.subject, b.subject))
     .map(({ subject }) => subject);
 }
-
-/** The rules and failures that name these paths, and the facts that watch them. */
-export const factsForPaths = (world: World, paths: readonly string[], options: ListOptions = {}): FactList =>
-  listOfNames(world, namesForPaths(world, paths), options);

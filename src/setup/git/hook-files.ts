@@ -23,7 +23,7 @@ interface Installed {
 
 const notesPath = (repo: Repo): string => join(ownDir(repo), "installed.json");
 
-export function installed(repo: Repo): Installed {
+function installed(repo: Repo): Installed {
   const none = { hooks: [], wrapped: [], spliced: [], created: [] };
   try {
     return { ...none, ...JSON.parse(Buffer.from(bytesOf(notesPath(repo)) ?? "", "latin1").toString()) };

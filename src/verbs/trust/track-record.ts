@@ -13,7 +13,6 @@ import { signingKey } from "../../session/actor.js";
 import { read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { fold } from "../../text/plain.js";
-import { type TrustOptions, unknownActor } from "../trust.js";
 
 export interface TrackRecord {
   v: 1;
@@ -24,7 +23,7 @@ export interface TrackRecord {
 }
 
 /** Only verdicts given here go in, so that repositories which trade records never count one twice. */
-export async function exportTrackRecord(session: Session, { actor }: TrustOptions = {}): Promise<TrackRecord> {
+export async function exportTrackRecord(session: Session, { actor }: { actor?: string } = {}): Promise<TrackRecord> {
   const key = signingKey(session);
   if (!key) throw badInput("no-key", "a track record is signed, and you have no key", "set LOOP_KEY_FILE");
   const world = await read(session);
@@ -91,3 +90,6 @@ export function pastInTrackRecord(
   }
   return found;
 }
+
+export const unknownActor = (actor: string) =>
+  badInput("unknown-actor", `"${actor}" has no claim here`, "git loop trust lists the names that have");

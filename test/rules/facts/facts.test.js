@@ -5,9 +5,9 @@ import { checkRecord } from "../../../src/records/validate.ts";
 import { blameOf } from "../../../src/rules/facts/blame.ts";
 import { requireVersion } from "../../../src/rules/facts/change.ts";
 import { isOutdated } from "../../../src/rules/facts/corrections.ts";
-import { factsForPaths } from "../../../src/rules/facts/for-paths.ts";
+import { namesForPaths } from "../../../src/rules/facts/for-paths.ts";
 import { factOf } from "../../../src/rules/facts/get.ts";
-import { contestedFacts, staleFacts } from "../../../src/rules/facts/lists.ts";
+import { contestedFacts, listOfNames, staleFacts } from "../../../src/rules/facts/lists.ts";
 import { queryOf } from "../../../src/rules/facts/query.ts";
 import { standingIn } from "../../../src/rules/facts/standing.ts";
 import { parseAssignments } from "../../../src/rules/facts/values.ts";
@@ -22,6 +22,7 @@ const fact = (records, options = {}) => factOf(worldOf(records), { entity, ...op
 const blamed = (records) => blameOf(worldOf(records), { entity }).fields;
 const raw = (body, options) => record("observation", { entity, fields: {}, ...body }, options);
 const day = (n) => new Date(NOW.getTime() + n * 86_400_000).toISOString();
+const factsForPaths = (world, paths) => listOfNames(world, namesForPaths(world, paths), {});
 const names = ({ facts }) => facts.map((each) => each.entity);
 
 describe("replacing", () => {

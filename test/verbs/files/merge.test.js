@@ -4,7 +4,7 @@ import { absorb } from "../../../src/exchange/absorb.ts";
 import { sync } from "../../../src/exchange/sync.ts";
 import { mergeRecordFiles } from "../../../src/hooks/git/merge-driver.ts";
 import { recordLine } from "../../../src/ledger/record-files.ts";
-import { get } from "../../../src/session/facts/read.ts";
+import { get } from "../../../src/verbs/get.ts";
 import { log } from "../../../src/verbs/log.ts";
 import { set } from "../../../src/verbs/set.ts";
 import { observed } from "../../support/facts.js";

@@ -8,10 +8,11 @@ import { gate } from "../../../src/verbs/gate.ts";
 import { health } from "../../../src/verbs/health.ts";
 import { lint } from "../../../src/verbs/lint.ts";
 import { progress } from "../../../src/verbs/progress.ts";
+import { release } from "../../../src/verbs/release.ts";
 import { reply } from "../../../src/verbs/reply.ts";
 import { request } from "../../../src/verbs/request.ts";
 import { status } from "../../../src/verbs/status.ts";
-import { release, take } from "../../../src/verbs/take.ts";
+import { take } from "../../../src/verbs/take.ts";
 import { POLICY, sandbox } from "../../support/sandbox.js";
 
 async function asked(options = {}, policy = POLICY) {

@@ -6,9 +6,10 @@ import { claim } from "../../../src/verbs/claim.ts";
 import { context } from "../../../src/verbs/context.ts";
 import { log } from "../../../src/verbs/log.ts";
 import { progress } from "../../../src/verbs/progress.ts";
+import { release } from "../../../src/verbs/release.ts";
 import { reply } from "../../../src/verbs/reply.ts";
 import { request } from "../../../src/verbs/request.ts";
-import { release, take } from "../../../src/verbs/take.ts";
+import { take } from "../../../src/verbs/take.ts";
 import { wait } from "../../../src/verbs/wait.ts";
 import { POLICY, sandbox } from "../../support/sandbox.js";
 

@@ -7,7 +7,7 @@ import { idOf } from "../../../src/records/record.ts";
 import { parseKey } from "../../../src/records/signatures.ts";
 import { addValues } from "../../../src/verbs/add.ts";
 import { fsck } from "../../../src/verbs/fsck.ts";
-import { countersign } from "../../../src/verbs/trust/countersign.ts";
+import { countersign } from "../../../src/verbs/identity/countersign.ts";
 import { newKey } from "../../support/sandbox.js";
 import { lenient, project, range } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inTotoStatements } from "../../../src/verbs/trust/in-toto.ts";
+import { inTotoStatements } from "../../../src/verbs/export/in-toto.ts";
 import { claimRecord, oid, record, verdictRecord, worldOf } from "../../support/records.js";
 
 const statements = (records) => [...inTotoStatements(worldOf(records))];

@@ -1,0 +1,129 @@
+import type { Budget } from "../generated/types.js";
+import { costOf } from "../rules/requests/budget.js";
+import { type ChecklistRow, ROW_LABELS, tallyOf } from "../rules/requests/checklist.js";
+import { isQuestion, partsOf, type Request } from "../rules/requests/family.js";
+import type { Event } from "../rules/requests/lease.js";
+import {
+  eventsWithin,
+  hasPassed,
+  type RequestState,
+  requestState,
+  requestStatus,
+  statusAt,
+} from "../rules/requests/state.js";
+import { statusWords } from "../rules/status.js";
+import type { World } from "../rules/world.js";
+import { clip, listOf, plain, plural, shortId } from "../text/plain.js";
+import { relative } from "../text/time.js";
+import { field } from "./record.js";
+import { cyan, green, red } from "./style.js";
+
+const EVENTS_SHOWN = 20;
+
+/** The terms of a request and where it stands. In `full`, also its checklist, its parts and its history. */
+export function requestLines(world: World, request: Request, full: boolean): string[] {
+  const state = requestState(world, request);
+  const rows = state.work.map(({ row }) => row);
+  const { description, items = [] } = request.body;
+  const terms = termsOf(world, state).flatMap(([label, text]) => field(label, text));
+  if (!full) return [...terms, ...(items.length > 0 ? field("rows", tallyOf(rows)) : [])];
+  const { events } = state;
+  const history = [
+    ...partsOf(world.records, request).flatMap((part) =>
+      field(
+        "part",
+        `${shortId(part.id)} (${statusWords(requestStatus(world, part))}) to ${plain(part.body.to ?? "anyone")}: ${plain(clip(part.body.title, 80))}`,
+      ),
+    ),
+    ...[...new Map(state.work.flatMap(({ tries }) => tries).map((each) => [each.id, each])).values()]
+      .slice(-EVENTS_SHOWN)
+      .flatMap(({ id, by, at, why }) =>
+        field("attempt", `${shortId(id)} by ${by}, ${relative(at, world.now)}: ${why}`),
+      ),
+    ...(events.length > EVENTS_SHOWN ? [`(${plural(events.length - EVENTS_SHOWN, "earlier event")})`] : []),
+    ...events.slice(-EVENTS_SHOWN).flatMap((event) => field(event.body.kind, eventText(event, world.now))),
+  ];
+  return [
+    ...(description ? field("details", description) : []),
+    ...terms,
+    ...(rows.length > 0 ? ["", ...checklistLines(rows)] : []),
+    ...(history.length > 0 ? ["", ...history] : []),
+  ];
+}
+
+function termsOf(world: World, state: RequestState): [label: string, text: string][] {
+  const { now } = world;
+  const { request, hold, dead, unapproved, waitsFor, answer, losers, live } = state;
+  const { to = "anyone", blocking, due, partOf, after = [], budget } = request.body;
+  const before = [...new Set([...after, ...waitsFor])].map(
+    (id) => `${shortId(id)} (${waitsFor.includes(id) ? "not closed" : "closed"})`,
+  );
+  const lease = hold && `the lease ${hasPassed(hold.until, now) ? "lapsed" : "ends"} ${relative(hold.until, now)}`;
+  const terms: [string, string | false | undefined][] = [
+    [isQuestion(request) ? "asked of" : "to", `${to}${blocking && live ? "; its sender is blocked" : ""}`],
+    ["dead", live && dead],
+    ["approval", live && unapproved && `needed: git loop approve ${shortId(unapproved.id)}`],
+    ["part of", partOf && shortId(partOf)],
+    ["after", listOf(before, 10)],
+    ["due", due && relative(due, now)],
+    ["budget", budget && budgetText(world, budget, state)],
+    ["held by", live && hold && !hold.released && `${hold.take.actor.name}; ${lease}`],
+    ["lost by", live && listOf(losers.map(({ name }) => name))],
+    ["answer", answer?.body.text],
+  ];
+  return terms.filter((term): term is [string, string] => Boolean(term[1]));
+}
+
+function budgetText(world: World, { attempts, time, cost }: Budget, { request, spent, live }: RequestState): string {
+  const limits = [
+    attempts && plural(attempts, "attempt"),
+    time,
+    cost && `${cost} in cost (${costOf(eventsWithin(world, request))} reported)`,
+  ];
+  return `${limits.filter(Boolean).join(", ")}${live && hasPassed(spent?.at, world.now) ? "; spent" : ""}`;
+}
+
+const eventText = ({ actor, at, body: { text, cost } }: Event, now: Date): string =>
+  `by ${actor.name}, ${relative(at, now)}${cost ? `, cost ${cost}` : ""}${text ? `: ${text}` : ""}`;
+
+function checklistLines(rows: ChecklistRow[]): string[] {
+  const names = rows.map(({ name, check }) => plain(`${clip(name, 80)}${check ? ` [${clip(check, 40)}]` : ""}`));
+  const width = Math.min(Math.max(...names.map(({ length }) => length)), 40);
+  return [
+    ...rows.map(({ state, evidence }, at) => {
+      const paint = state === "pass" ? green : state === "failed" || state === "unchecked" ? red : cyan;
+      return `${paint(ROW_LABELS[state].padEnd(10))}  ${names[at]?.padEnd(width)}  ${plain(clip(evidence, 300))}`;
+    }),
+    ...(rows.length > 1 ? ["", `${rows.length} rows: ${tallyOf(rows)}`] : []),
+  ];
+}
+
+/** A code span, in which a forge finds no markup, mention or link. A table reads `\|` even there. */
+function literal(text: string): string {
+  const inner = plain(clip(text, 300))
+    .replace(/\\(?=\\*\|)/g, "\u2216")
+    .replaceAll("|", "\\|");
+  const fence = "`".repeat(Math.max(0, ...(inner.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence} ${inner} ${fence}`;
+}
+
+export function requestMarkdown(world: World, request: Request): string[] {
+  const state = requestState(world, request);
+  const rows = state.work.map(({ row }) => row);
+  const status = statusWords(statusAt(state, world.now));
+  const head = [`### ${literal(request.body.title)}`, "", `Request \`${shortId(request.id)}\`: ${status}.`];
+  if (rows.length === 0)
+    return [...head, ...(state.answer ? ["", `Answer: ${literal(state.answer.body.text ?? "")}`] : [])];
+  return [
+    ...head,
+    "",
+    "| Result | Item | Check | Evidence |",
+    "| --- | --- | --- | --- |",
+    ...rows.map(({ state, name, check, evidence }) => {
+      const label = state === "pass" ? ROW_LABELS[state] : `**${ROW_LABELS[state]}**`;
+      return `| ${label} | ${literal(name)} | ${check ? literal(check) : ""} | ${literal(evidence)} |`;
+    }),
+    "",
+    `${plural(rows.length, "row")}: ${tallyOf(rows)}.`,
+  ];
+}

@@ -1,0 +1,40 @@
+import { choice, count, flag, text } from "./options.js";
+import { usageError, verb } from "./verb.js";
+
+const takes = {
+  dryRun: flag("print the comment, and post nothing"),
+  range: text("A..B", "the commits to judge (default: the pull request's, which are fetched)"),
+  printRange: flag("fetch the pull request's commits and print A..B, for other commands; post nothing"),
+  forge: choice("name", ["github", "gitlab", "gitea"], "the kind of forge"),
+  api: text("url", "the address of the forge's API"),
+  repo: text("owner/name", "the repository there"),
+  pr: count("number", "the pull or merge request"),
+  author: text("login", "the account that the token writes as, for a GitHub App's token"),
+};
+
+export default verb({
+  name: "bot",
+  summary: "put the gate's answer on a pull request",
+  details:
+    "Keeps one comment up to date, sets a commit status, and on GitHub writes a job summary. In a CI job it finds " +
+    "the forge and the pull request by itself. The token comes from LOOP_TOKEN, or else GITHUB_TOKEN, GITLAB_TOKEN " +
+    "or GITEA_TOKEN. It runs no evidence and writes no record, so sync first. It exits 0 once it has posted, " +
+    "whatever the gate says.",
+  takes,
+  examples: ["bot --dry-run --range origin/main..HEAD", "bot --forge gitea --pr 12"],
+  async command({ session }, options) {
+    const { bot, pullRange } = await import("../forges/bot.js");
+    if (options.printRange) {
+      if (options.range) throw usageError("--print-range finds the range, so it takes no --range", "bot --print-range");
+      const range = await pullRange(session, options);
+      return { json: { range }, text: () => [range] };
+    }
+    const report = await bot(session, options);
+    const { gate, body, comment } = report;
+    return {
+      json: report,
+      text: () => (options.dryRun ? [body] : [`status ${gate.open ? "passed" : "failed"}, comment ${comment}`]),
+    };
+  },
+  mcp: false,
+});

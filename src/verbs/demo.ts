@@ -1,0 +1,44 @@
+import { resolve } from "node:path";
+import { bold, dim } from "../render/style.js";
+import { plain, plainLines, shellWord } from "../text/plain.js";
+import type { Played } from "./demo/play.js";
+import { text } from "./options.js";
+import { verb } from "./verb.js";
+
+const takes = {
+  dir: text("dir", "where to keep the repository"),
+};
+
+async function* narrate(steps: AsyncIterable<Played>, dir: string | undefined): AsyncIterable<string> {
+  const scenes = new Set<string>();
+  for await (const { scene, actor, command, output } of steps) {
+    if (!scenes.has(scene)) yield* [...(scenes.size > 0 ? [""] : []), bold(`${scenes.add(scene).size}. ${scene}`), ""];
+    yield `${dim(`${actor}$`)} ${command}`;
+    if (output) yield* plainLines(output.trimEnd()).map((line) => `  ${line}`.trimEnd());
+  }
+  yield "";
+  yield dir === undefined
+    ? "Keep this repository to explore: git loop demo DIR. Start in your own: git loop init"
+    : `Explore it: cd ${plain(shellWord(dir))} && git loop log`;
+}
+
+export default verb({
+  name: "demo",
+  summary: "see it work, in a scratch repository",
+  details:
+    "Builds a repository, a remote and a second clone, and really runs each step: a completion refused, a true " +
+    "claim verified, a claim that held only through an ignored file failed, and two agents that disagree about a " +
+    "fact. With a directory, the working clone is left there.",
+  takes,
+  args: ["dir"],
+  examples: ["demo", "demo /tmp/shop"],
+  interruptible: true,
+  async command({ json, signal }, { dir: name }) {
+    const dir = name === undefined ? undefined : resolve(name);
+    const playing = (await import("./demo/play.js")).playDemo(dir, signal);
+    const steps: Played[] = [];
+    if (json) for await (const step of playing) steps.push(step);
+    return { json: { dir: dir ?? null, steps }, text: () => narrate(playing, name) };
+  },
+  mcp: false,
+});

@@ -1,0 +1,47 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { withChanged } from "../session/facts/read.js";
+import { plain } from "../text/plain.js";
+import { count, type Given, text } from "./options.js";
+import { usageError, type View, verb } from "./verb.js";
+
+const takes = {
+  out: text("file", "where to write it, or - for standard output; by default loop/report.html in the git directory", {
+    on: ["cli"],
+  }),
+  limit: count("n", "how many of the latest claims the timeline has; 500 by default", { short: "n" }),
+};
+type ReportOptions = Given<typeof takes>;
+
+async function look({ world, session, url = "" }: View, { limit }: ReportOptions) {
+  const { reportOf } = await import("../report/page.js");
+  // Only the last step of an address is used, since the rest may hold a credential.
+  const title = basename(session ? session.repo.cwd : new URL(url).pathname).replace(/\.git$/, "") || "git loop";
+  return withChanged(session, (changed) => reportOf(world, { title, limit, changed }));
+}
+
+export default verb({
+  name: "report",
+  summary: "write the ledger as one HTML page",
+  details:
+    "The page has what needs attention, track records and audit rates, checklists, a timeline of claims with their " +
+    "verdicts, and facts with their sources. Its size is bounded, and it says what it left out.",
+  takes,
+  examples: ["report", "report --out public/index.html"],
+  look,
+  async command(call, given) {
+    // Not in the work tree, where the next claim would include it.
+    const target = given.out ?? (call.remote === undefined && join(call.session.repo.stateDir, "report.html"));
+    if (!target) throw usageError("report needs a file to write", "report --out report.html");
+    if (target !== "-" && statSync(target, { throwIfNoEntry: false })?.isDirectory()) {
+      throw usageError("--out names a directory, and the report is one file", "report --out public/index.html");
+    }
+    const { html, omitted } = await look(await call.view(), given);
+    if (target === "-") return { json: { html, omitted }, text: () => [html.trimEnd()] };
+    const file = resolve(target);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, html);
+    return { json: { file, omitted }, text: () => [plain(file)] };
+  },
+  mcp: false,
+});

@@ -1,0 +1,23 @@
+import { plain } from "../text/plain.js";
+import { TARGETS } from "./setup.js";
+import { verb } from "./verb.js";
+
+export default verb({
+  name: "uninstall",
+  summary: "undo init and setup, and keep every record",
+  details: "Your own hooks are put back as they were. The ledger, record files and the policy stay.",
+  takes: {},
+  examples: ["uninstall"],
+  async command({ session }) {
+    const { uninstall } = await import("../setup/git/uninstall.js");
+    const json = await uninstall(session, {
+      also: Object.values(TARGETS).flatMap((target) => target.uninstall ?? []),
+    });
+    const lines = json.changed.map((path) => `took git loop out of ${plain(path)}`);
+    return {
+      json,
+      text: () => (lines.length > 0 ? [...lines, "records and the policy are kept"] : ["nothing was installed"]),
+    };
+  },
+  mcp: false,
+});
