@@ -7,6 +7,7 @@ import { recordLinesAt, validRecords } from "../ledger/record-files.js";
 import { policyFrom } from "../policy/policy.js";
 import { type AnyRecord, isKnown } from "../records/record.js";
 import { linkedClaims } from "../rules/claims/links.js";
+import { withErasures } from "../rules/erasures.js";
 import type { Change } from "../rules/gate/range.js";
 import { layered, unknownAbout } from "../rules/layered.js";
 import type { World } from "../rules/world.js";
@@ -52,10 +53,10 @@ export async function readRange(session: Session, spec: string): Promise<Range> 
   if (commits.length === 0) session.say(`warning: ${spec} holds no commits; in A..B, A is the target and B the change`);
   const ledger = session.ledger.records();
   const inFiles = validRecords(recordLinesAt(repo, head));
-  const claims = new Set(linkedClaims(layered(ledger, inFiles), commits).map(({ id }) => id));
+  const claims = new Set(linkedClaims(withErasures(layered(ledger, inFiles), policy), commits).map(({ id }) => id));
   const carried = inFiles.filter((record) => {
     if (!isKnown(record)) return unknownAbout(record).some((id) => claims.has(id));
-    const judges = ["verdict", "draw", "withdrawal"].includes(record.type);
+    const judges = ["verdict", "draw", "withdrawal", "erasure"].includes(record.type);
     return claims.has(record.id) || (judges && record.about?.every((id) => claims.has(id)));
   });
   return {
@@ -66,7 +67,7 @@ export async function readRange(session: Session, spec: string): Promise<Range> 
     mergeBase: start,
     commits,
     tree: commits.at(-1)?.tree ?? codeTreeOf(session, head, policy.notCode),
-    world: { records: layered(ledger, carried), policy, now: session.now() },
+    world: { records: withErasures(layered(ledger, carried), policy), policy, now: session.now() },
     carried,
   };
 }

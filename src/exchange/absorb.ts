@@ -1,15 +1,19 @@
 import { resolveCommit } from "../git/refs.js";
-import { recordLinesAt } from "../ledger/record-files.js";
+import { recordLinesAt, validRecords } from "../ledger/record-files.js";
 import type { AnyRecord } from "../records/record.js";
 import { poolSignatures } from "../records/signatures.js";
+import { erasedIn } from "../rules/erasures.js";
+import { layered } from "../rules/layered.js";
+import { first } from "../rules/world.js";
 import { currentAuthor } from "../session/actor.js";
+import { loadPolicy } from "../session/read.js";
 import { credentialProblem } from "../session/record-secrets.js";
 import type { Session } from "../session/session.js";
 import { describeProblem } from "../text/problems.js";
 
 /**
- * Copies the records in HEAD's record files into the ledger, and returns those that were new to it. It needs no policy
- * and no actor. A bad line is named and passed over, and where `.git` is read-only the files simply stay as they are.
+ * Copies the records in HEAD's record files into the ledger, and returns those that were new to it. It needs no actor,
+ * and a policy only to judge erasures. A bad line is named and passed over, and where `.git` is read-only the files simply stay as they are.
  */
 export async function absorb(session: Session): Promise<AnyRecord[]> {
   const { repo, ledger } = session;
@@ -18,7 +22,14 @@ export async function absorb(session: Session): Promise<AnyRecord[]> {
   if (lines.length === 0) return [];
   const records = ledger.records();
   const secretIn = credentialProblem(session);
+  const all = layered(records, validRecords(lines));
+  const hasErasures = first(all.newest({ type: "erasure" }), 1).length > 0;
+  const erased = hasErasures ? erasedIn(all, await loadPolicy(session)) : undefined;
   const fresh = lines.flatMap(({ file, line, record, problem }) => {
+    if (record && erased?.get(record.id)?.rightful) {
+      session.say(`warning: ${file}:${line}: not absorbed: the record was erased; remove the line`);
+      return [];
+    }
     const held = record && records.held(record.id);
     if (record && held && !poolSignatures(held, record)) return [];
     const fault = problem ?? secretIn(record);

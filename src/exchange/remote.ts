@@ -5,6 +5,7 @@ import { parseRecordFile, validRecords } from "../ledger/record-files.js";
 import { checkLedgerFile } from "../ledger/scan.js";
 import { POLICY_DIR, type Policy, policyAmong, policyFrom, RECORDS_DIR } from "../policy/policy.js";
 import type { AnyRecord } from "../records/record.js";
+import { withErasures } from "../rules/erasures.js";
 import { recordsOf } from "../rules/layered.js";
 import type { World } from "../rules/world.js";
 import { refuseLarge } from "../session/policy-files.js";
@@ -39,7 +40,7 @@ export async function readRemote(url: string, options: RemoteOptions = {}): Prom
     if (!tip) say(`hint: ${remote.url} has no ledger at ${policy.sync.ref}; git loop sync sends one`);
     const inLedger = tip ? await ledgerRecords(repository, tip, say) : [];
     const inFiles = head ? await fileRecords(repository, head) : [];
-    return { records: recordsOf([...inLedger, ...inFiles]), policy, now: now() };
+    return { records: withErasures(recordsOf([...inLedger, ...inFiles]), policy), policy, now: now() };
   } catch (error) {
     throw error instanceof LoopError ? error : explain(error, httpStatusOf(error), remote, env);
   } finally {

@@ -55,15 +55,17 @@ export function fetchRef(
   );
 }
 
-/** Never forces. Hooks are skipped: they are for code, and ours would call this again. */
+/** Forces only over `lease`, if the remote is still there. Hooks are skipped: they are for code, and ours would call this again. */
 export function pushCommit(
   repo: GitContext,
   remote: string,
   commit: string,
   ref: string,
   options: NetworkOptions,
+  lease?: string,
 ): Promise<NetworkResult> {
   const flags = ["--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+  if (lease) flags.push(`--force-with-lease=${ref}:${lease}`);
   const notMirror = /^[\w.-]+$/.test(remote) ? ["-c", `remote.${remote}.mirror=false`] : [];
   return gitOverNetwork(repo, [...notMirror, "push", ...flags, "--", remote, `${commit}:${ref}`], options);
 }

@@ -44,8 +44,15 @@ export function recordCommits(repo: Format, parent: Tip | undefined, records: An
   return { tip: built.tip, objects };
 }
 
-export const joinCommit = (repo: Format, parents: [Tip, Tip], author: Author): Built =>
-  commit(repo, parents, [], "loop: join two ledgers", author);
+export const joinCommit = (
+  repo: Format,
+  parents: [Tip, Tip],
+  author: Author,
+  subject = "loop: join two ledgers",
+): Built => commit(repo, parents, [], subject, author);
+
+/** The subject of a join with erased records that the remote would not give up. */
+export const KEPT_BY_THE_HOST = "loop: join a ledger that could not be replaced";
 
 function commit(repo: Format, parents: Tip[], records: AnyRecord[], subject: string, author: Author): Built {
   const files = records

@@ -55,6 +55,14 @@ export class IndexedRecords implements Records {
     }
   }
 
+  /** The ids of up to 50 records that have one of these texts in them. It reads every record. */
+  holding(texts: readonly string[]): string[] {
+    const sql = `SELECT id FROM records WHERE EXISTS (SELECT 1 FROM json_each(?) t WHERE instr(records.json, t.value))
+      LIMIT 50`;
+    const spelled = JSON.stringify(texts.slice(0, 100).map((text) => JSON.stringify(text).slice(1, -1)));
+    return this.store.use((db) => db.all<{ id: string }>(sql, spelled)).map(({ id }) => id);
+  }
+
   /** Marks how far the index has come, for `all`. */
   position(): number {
     return this.store.use(lastSeq);

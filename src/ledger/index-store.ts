@@ -6,7 +6,7 @@ import { commitIds, committerTime } from "../git/history.js";
 import { resolve, resolveCommit } from "../git/refs.js";
 import { LEDGER_REF, type Repo } from "../git/repo.js";
 import { aboutKey, keysOf } from "../records/keys.js";
-import { type AnyRecord, isKnown } from "../records/record.js";
+import { type AnyRecord, isKnown, sha256 } from "../records/record.js";
 import { poolSignatures } from "../records/signatures.js";
 import { unknownAbout } from "../rules/layered.js";
 import { fold } from "../text/plain.js";
@@ -55,8 +55,11 @@ export class IndexStore {
   private depth = 0;
   private readonly path: string;
 
-  constructor(private readonly repo: Repo) {
-    this.path = join(repo.stateDir, "index.db");
+  constructor(
+    private readonly repo: Repo,
+    private readonly ref: string,
+  ) {
+    this.path = join(repo.stateDir, ref === LEDGER_REF ? "index.db" : `index-${sha256(ref).slice(0, 8)}.db`);
   }
 
   /** Runs a query. If the file turns out to be damaged, it is rebuilt and the query runs again. */
@@ -94,6 +97,36 @@ export class IndexStore {
     );
   }
 
+  /** Takes in that the history at `from` is now at `to`, less these records. */
+  noteRewrite(from: string, to: Tip, dropped: readonly string[]): void {
+    this.use((db) =>
+      db.transaction(() => {
+        if (indexedTip(db)?.id !== from) return;
+        for (const id of dropped) db.run("DELETE FROM records WHERE id = ?", id);
+        // A view's rows may quote any record.
+        db.exec(`DELETE FROM keys WHERE seq NOT IN (SELECT seq FROM records);
+          DELETE FROM view_counts; DELETE FROM view_rows; DELETE FROM views`);
+        setTip(db, to);
+      }),
+    );
+  }
+
+  /** Writes the file anew, since SQLite leaves what was deleted in its free pages. */
+  compact(): void {
+    this.use((db) => db.exec("VACUUM"));
+  }
+
+  /** Leaves the file with nothing in it. The next read fills it again. */
+  empty(): void {
+    this.use((db) =>
+      db.transaction(() => {
+        dropTables(db);
+        db.exec("PRAGMA user_version = 0");
+      }),
+    );
+    this.compact();
+  }
+
   rebuild(): void {
     this.use((db) =>
       db.transaction(() => {
@@ -124,7 +157,7 @@ export class IndexStore {
   private catchUp(db: Database): Tip | undefined {
     return db.transaction(() => {
       // Read again now that the index is ours: a writer may have moved on while we waited.
-      const id = resolve(this.repo, LEDGER_REF);
+      const id = resolve(this.repo, this.ref);
       const current = isCurrentVersion(db);
       const from = current ? indexedTip(db) : undefined;
       if (current && from?.id === id) return from;
@@ -162,11 +195,15 @@ function setTip(db: Database, { id, time }: Tip): void {
   db.run("INSERT OR REPLACE INTO tip (rowid, id, time) VALUES (1, ?, ?)", id, time);
 }
 
-function reset(db: Database): void {
+function dropTables(db: Database): void {
   const tables = db.all<{ name: string }>(
     "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
   );
   for (const { name } of tables) db.exec(`DROP TABLE "${name}"`);
+}
+
+function reset(db: Database): void {
+  dropTables(db);
   db.exec(`${TABLES} PRAGMA user_version = ${INDEX_VERSION}; ${BEFORE_FILLING}`);
 }
 

@@ -5,31 +5,43 @@ import { isAncestor, resolve, swapRef } from "../git/refs.js";
 import { LEDGER_REF, type Repo, requireWritable } from "../git/repo.js";
 import type { AnyRecord } from "../records/record.js";
 import { poolSignatures } from "../records/signatures.js";
+import type { Purge } from "../rules/erasures.js";
 import { type Author, joinCommit, recordCommits, type Tip } from "./commits.js";
 import { IndexedRecords } from "./index-records.js";
 import { IndexStore } from "./index-store.js";
+import { noteLeftovers } from "./leftovers.js";
 import { clearAbandonedRefLock, withLock } from "./lock.js";
+import { type Rewritten, rewrite } from "./rewrite.js";
 
 const SWAP_ATTEMPTS = 10;
 
-/** `refs/loop/ledger` in one clone. */
+interface Rebuild extends Purge {
+  /** More tips, whose histories are rebuilt along with the ledger's. */
+  also: string[];
+  moveCopies(rewritten: Rewritten): void;
+}
+
+/** `refs/loop/ledger` in one clone or, on a server, the branch that holds the ledger. */
 export class Ledger {
   private readonly store: IndexStore;
   private readonly indexed: IndexedRecords;
   private opened = false;
 
-  constructor(private readonly repo: Repo) {
-    this.store = new IndexStore(repo);
+  constructor(
+    private readonly repo: Repo,
+    private readonly ref = LEDGER_REF,
+  ) {
+    this.store = new IndexStore(repo, ref);
     this.indexed = new IndexedRecords(this.store);
   }
 
   tip(): string | undefined {
-    return resolve(this.repo, LEDGER_REF);
+    return resolve(this.repo, this.ref);
   }
 
   /** The records as of now. */
   records(): IndexedRecords {
-    this.store.level(this.opened ? this.tip() : this.repo.tipAtOpen);
+    this.store.level(this.opened || this.ref !== LEDGER_REF ? this.tip() : this.repo.tipAtOpen);
     this.opened = true;
     return this.indexed;
   }
@@ -64,13 +76,47 @@ export class Ledger {
   }
 
   /** A commit that holds the records of both. No ref moves. */
-  union(author: Author, ours: string, theirs: string): string {
+  union(author: Author, ours: string, theirs: string, subject?: string): string {
     if (isAncestor(this.repo, theirs, ours)) return ours;
     if (isAncestor(this.repo, ours, theirs)) return theirs;
-    const tipAt = (id: string): Tip => ({ id, time: committerTime(this.repo, id) });
-    const { tip, objects } = joinCommit(this.repo, [tipAt(ours), tipAt(theirs)], author);
+    const { tip, objects } = joinCommit(this.repo, [this.tipAt(ours), this.tipAt(theirs)], author, subject);
     writeObjects(this.repo, objects);
     return tip.id;
+  }
+
+  /** Moves, in one step, to a history that has the records of the ledger and of `theirs`, less those that `plan` drops. */
+  rebuild(author: Author, theirs: string | undefined, plan: (records: IndexedRecords) => Rebuild): Rewritten {
+    const { repo } = this;
+    return this.moving((from) => {
+      this.store.level(from);
+      const { erasures, keepsakes, also, moveCopies } = plan(this.indexed);
+      const tips = [from, theirs].filter((tip) => tip !== undefined);
+      const rewritten = rewrite(repo, [...tips, ...also], erasures);
+      if (rewritten.commits.size === 0) return rewritten;
+      const after = (commit: string) => rewritten.commits.get(commit) ?? commit;
+      writeObjects(repo, rewritten.objects);
+      let to = tips.map(after).reduce((ours, other) => this.union(author, ours, other));
+      if (keepsakes.length > 0) {
+        const { tip, objects } = recordCommits(repo, this.tipAt(to), keepsakes, author);
+        writeObjects(repo, objects);
+        to = tip.id;
+      }
+      noteLeftovers(repo, rewritten.superseded);
+      moveCopies(rewritten);
+      if (to !== from && !this.swap(to, from)) return undefined;
+      if (from) this.store.noteRewrite(from, this.tipAt(after(from)), [...erasures.keys()]);
+      return rewritten;
+    });
+  }
+
+  /** Leaves nothing in the index's file of records that have left the ledger. */
+  compactIndex(): void {
+    this.store.level(this.tip());
+    this.store.compact();
+  }
+
+  emptyIndex(): void {
+    this.store.empty();
   }
 
   rebuildIndex(): void {
@@ -81,6 +127,10 @@ export class Ledger {
     this.store.close();
   }
 
+  private tipAt(id: string): Tip {
+    return { id, time: committerTime(this.repo, id) };
+  }
+
   private moving<T>(attempt: (tip: string | undefined) => T | undefined): T {
     requireWritable(this.repo);
     this.opened = true;
@@ -89,17 +139,17 @@ export class Ledger {
         const result = attempt(this.tip());
         if (result !== undefined) return result;
       }
-      throw couldNot("locked", `something else keeps moving ${LEDGER_REF}`, "try again; nothing was written");
+      throw couldNot("locked", `something else keeps moving ${this.ref}`, "try again; nothing was written");
     });
   }
 
   /** False when it is worth deciding again. */
   private swap(to: string, from: string | undefined): boolean {
     try {
-      swapRef(this.repo, LEDGER_REF, to, from);
+      swapRef(this.repo, this.ref, to, from);
       return true;
     } catch (error) {
-      if (clearAbandonedRefLock(this.repo, LEDGER_REF) || this.tip() !== from) return false;
+      if (clearAbandonedRefLock(this.repo, this.ref) || this.tip() !== from) return false;
       throw error;
     }
   }

@@ -34,6 +34,39 @@ function acquire(db: Database, path: string): void {
   }
 }
 
+/** Exchanges with a remote share this lock, for as long as they have commits in hand that no ref protects. */
+function exchangeLock(repo: Repo, waitMs: number): Database {
+  const path = join(repo.stateDir, "exchanges.db");
+  if (statSync(path, { throwIfNoEntry: false })?.size) truncateSync(path);
+  return new Database(path, waitMs);
+}
+
+export async function asExchange<T>(repo: Repo, work: () => Promise<T>): Promise<T> {
+  const db = exchangeLock(repo, WAIT_MS);
+  try {
+    db.exec("BEGIN; SELECT count(*) FROM sqlite_schema");
+    return await work();
+  } finally {
+    db.close();
+  }
+}
+
+/** Undefined, at once, while an exchange is under way. */
+export function withNoExchange<T>(repo: Repo, work: () => T): T | undefined {
+  const db = exchangeLock(repo, 0);
+  try {
+    try {
+      db.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    } catch (error) {
+      if (isSqliteError(error, "busy")) return undefined;
+      throw error;
+    }
+    return work();
+  } finally {
+    db.close();
+  }
+}
+
 /** Git holds a ref's lock for milliseconds. */
 const ABANDONED_MS = 2000;
 

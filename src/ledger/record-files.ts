@@ -91,11 +91,15 @@ function subjectOf(record: AnyRecord): string {
 
 export const recordLine = (record: AnyRecord): string => `${canonical(storedForm(record))}\n`;
 
-/** Appends the records that their files lack, and returns those files. An identity joins the write that brought it. */
+/**
+ * Appends the records that their files lack, and returns those files. An identity joins the write that brought it.
+ * A skeleton travels only inside its erasure.
+ */
 export function appendToRecordFiles(workTree: string, records: readonly AnyRecord[]): string[] {
   const main = records.find((record) => !isKnown(record) || record.type !== "identity");
   const linesByFile = new Map<string, Set<string>>();
   for (const record of records) {
+    if (isKnown(record) && record.erased) continue;
     const file = recordFileOf(isKnown(record) && record.type === "identity" ? (main ?? record) : record);
     linesByFile.set(file, (linesByFile.get(file) ?? new Set()).add(recordLine(record)));
   }

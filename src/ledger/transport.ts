@@ -9,18 +9,13 @@ import type { NetworkOptions } from "../git/run.js";
 import { filesAt } from "../git/trees.js";
 import { sha256 } from "../records/record.js";
 import { redact } from "../text/secrets.js";
-import type { Author } from "./commits.js";
-import type { Ledger } from "./ledger.js";
-import { clearAbandonedRefLock } from "./lock.js";
+import { KEPT_BY_THE_HOST } from "./commits.js";
+import { asExchange, clearAbandonedRefLock } from "./lock.js";
+import { type Purger, purge } from "./purge.js";
 
-export interface Link extends NetworkOptions {
-  repo: Repo;
-  ledger: Ledger;
-  author: Author;
+export interface Link extends NetworkOptions, Purger {
   /** A remote's name or a URL. */
   remote: string;
-  /** Where the remote keeps the ledger. */
-  ref: string;
   /** Fetch, and send nothing. */
   fetchOnly?: boolean;
   /** From 0 to 1, for jitter. */
@@ -33,6 +28,10 @@ export interface Exchange {
   pushed: number;
   /** The remote had lost records that this clone once saw there. */
   restored: boolean;
+  /** Who pushed erased records back. */
+  returnedBy: string[];
+  /** The remote has erased records, and refused a history without them. */
+  keptByHost: boolean;
 }
 
 const ATTEMPTS = 40;
@@ -45,36 +44,73 @@ export function trackingRef({ remote, ref }: Pick<Link, "remote" | "ref">): stri
   return `${LOCAL_REFS}/remotes/${name}${sha256(`${remote}\n${ref}`).slice(0, 8)}`;
 }
 
-export async function exchange(link: Link): Promise<Exchange> {
+export const exchange = (link: Link): Promise<Exchange> => asExchange(link.repo, () => trade(link));
+
+async function trade(link: Link): Promise<Exchange> {
   const { repo, ledger, author, remote, ref } = link;
-  const start = ledger.tip();
-  const seen = resolve(repo, trackingRef(link));
+  let start = ledger.tip();
+  let seen = resolve(repo, trackingRef(link));
   // The fetch is about to overwrite the only ref that may hold these records.
   if (seen && seen !== start) ledger.include(author, seen);
-  let theirs = await fetchLedger(link, seen);
-  const restored = seen !== undefined && !(theirs && isAncestor(repo, seen, theirs));
-  const done = (pushed: number): Exchange => ({ fetched: countCommits(repo, theirs, start), pushed, restored });
+  /** The remote's tip, and that history less what is erased. */
+  let actual = await fetchLedger(link, seen);
+  let theirs = actual;
+  const returnedBy = new Set<string>();
+  let restored: boolean | undefined;
+  let keptByHost = false;
+  let pushed = 0;
+
+  const dropErased = () => {
+    const ours = ledger.tip();
+    // With nothing to send, the index reads what came, and it is read only once.
+    const isTaken = actual !== undefined && (!ours || isAncestor(repo, ours, actual));
+    if (actual && isTaken) ledger.include(author, actual);
+    const rewritten = purge(
+      link,
+      isTaken ? undefined : actual,
+      [start, seen, actual].flatMap((tip) => tip ?? []),
+    );
+    const after = (commit: string | undefined) => (commit && rewritten?.commits.get(commit)) ?? commit;
+    [start, seen, theirs] = [after(start), after(seen), after(actual)];
+    if (theirs !== actual) for (const name of rewritten?.returnedBy ?? []) returnedBy.add(name);
+    restored ??= seen !== undefined && !(theirs && isAncestor(repo, seen, theirs));
+  };
+  const done = (): Exchange => ({
+    fetched: countCommits(repo, theirs, start),
+    pushed,
+    restored: restored ?? false,
+    returnedBy: [...returnedBy],
+    keptByHost,
+  });
 
   try {
+    dropErased();
     for (let attempt = 1, refusals = 0; ; attempt++) {
       const ours = ledger.tip();
       const joined = ours && theirs ? ledger.union(author, ours, theirs) : ours;
-      if (!joined || joined === theirs || link.fetchOnly) {
+      const lease = theirs === actual || keptByHost ? undefined : actual;
+      if (!joined || (joined === theirs && !lease) || link.fetchOnly) {
         if (theirs) ledger.include(author, joined ?? theirs);
-        return done(0);
+        return done();
       }
+      // A remote that only grows still gets the erasure, for other clones to obey, and the work goes on.
+      const sent = keptByHost && actual ? ledger.union(author, joined, actual, KEPT_BY_THE_HOST) : joined;
       // The local ref moves only after the push, so a lost race leaves no join behind.
-      const push = await pushCommit(repo, remote, joined, ref, link);
+      const push = await pushCommit(repo, remote, sent, ref, link, lease);
       if (push.status === 0) {
         ledger.include(author, joined);
         clearAbandonedRefLock(repo, trackingRef(link));
-        setRef(repo, trackingRef(link), joined);
-        return done(countCommits(repo, joined, theirs));
+        setRef(repo, trackingRef(link), sent);
+        pushed = countCommits(repo, joined, theirs);
+        if (sent !== joined) purge(link, sent);
+        return done();
       }
       await sleep(link.random() * Math.min(40 * 2 ** attempt, 1500));
-      const before = theirs;
-      theirs = await fetchLedger(link, theirs);
-      refusals = theirs === before ? refusals + 1 : 0;
+      const before = actual;
+      actual = await fetchLedger(link, actual);
+      if (actual !== before) dropErased();
+      refusals = actual === before ? refusals + 1 : 0;
+      if (refusals === REFUSALS && lease && push.status !== null) [keptByHost, refusals] = [true, 0];
       if (refusals === REFUSALS || attempt === ATTEMPTS || push.status === null) throw notAccepted(link, push.stderr);
     }
   } catch (error) {
@@ -83,6 +119,10 @@ export async function exchange(link: Link): Promise<Exchange> {
     throw error;
   }
 }
+
+export const keptByHost = (link: Link): string =>
+  `${nameOf(link)} still has erased text, since it would not let ${link.ref} be replaced: ` +
+  "allow one forced push there, or upgrade its pre-receive hook, then run git loop sync";
 
 /** Returns the remote's tip, with all its history here, or undefined when it has no ledger. */
 async function fetchLedger(link: Link, known: string | undefined): Promise<string | undefined> {

@@ -1,8 +1,8 @@
-import { fold } from "../text/plain.js";
+import { entityMark } from "./marks.js";
 import type { Entry } from "./record.js";
 
-export const entityKey = (entity: string): string => `entity:${fold(entity)}`;
-export const aliasKey = (entity: string): string => `alias:${fold(entity)}`;
+export const entityKey = (entity: string): string => `entity:${entityMark(entity)}`;
+export const aliasKey = (entity: string): string => `alias:${entityMark(entity)}`;
 export const replacesKey = (id: string): string => `replaces:${id}`;
 export const becauseKey = (id: string): string => `because:${id}`;
 

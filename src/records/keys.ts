@@ -1,7 +1,9 @@
 // The keys under which a record can be found, besides its id, type, actor and time.
+
 import type { Actor } from "../generated/types.js";
 import { fold } from "../text/plain.js";
 import { entityKeysOf } from "./entity-keys.js";
+import { titleMark } from "./marks.js";
 import { digestOf, type Entry } from "./record.js";
 
 export const aboutKey = (id: string): string => `about:${id}`;
@@ -13,7 +15,7 @@ export const identityKey = ({ name, role, model, instructions }: Actor): string 
 
 /** Claims by one actor under one title are attempts at the same work. */
 export const workKey = ({ actor, body }: Entry<"claim">): string =>
-  `work:${fold(actor.name)}\n${body.title.slice(0, 200)}`;
+  `work:${fold(actor.name)}\n${titleMark(body.title)}`;
 
 export function keysOf(entry: Entry): string[] {
   return [...new Set([...(entry.about ?? []).map(aboutKey), ...ownKeysOf(entry)])];

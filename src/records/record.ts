@@ -17,8 +17,8 @@ export interface Envelope {
 /** A record as it is stored. It may hold fields that this release does not know. */
 export type Stored<T extends RecordType = RecordType> = { [K in T]: Envelope & { type: K; body: Bodies[K] } }[T];
 
-/** A record with its id. */
-export type Entry<T extends RecordType = RecordType> = Stored<T> & { id: string };
+/** A record with its id. With `erased`, which is the id of its erasure, it is only the skeleton of one. */
+export type Entry<T extends RecordType = RecordType> = Stored<T> & { id: string; erased?: string };
 
 /** A record of a type or version that this release does not know. It is kept and synced, never interpreted. */
 export interface Unknown {

@@ -2,7 +2,12 @@ import { clip, plain, shortId } from "../text/plain.js";
 import type { Entry } from "./record.js";
 
 /** What a record says, as one safe line: for logs and for the subjects of ledger commits. */
-export const summaryOf = (entry: Entry, max = 100): string => clip(plain(clip(describe(entry), max)), max);
+export const summaryOf = (entry: Entry, max = 100): string => clip(plain(clip(marked(entry), max)), max);
+
+function marked(entry: Entry): string {
+  const text = describe(entry);
+  return entry.erased && !text.includes("[erased") ? `${text} [erased]` : text;
+}
 
 function describe(entry: Entry): string {
   const about = entry.about?.[0] ? shortId(entry.about[0]) : undefined;
@@ -33,6 +38,8 @@ function describe(entry: Entry): string {
       return `${entry.body.kind} ${about}${entry.body.text ? `: ${entry.body.text}` : ""}`;
     case "violation":
       return `${entry.body.rule}${entry.body.where ? ` in ${entry.body.where}` : ""}`;
+    case "erasure":
+      return `${about}: ${entry.body.why}`;
     case "escalation":
       return `${entry.body.breach}: ${entry.body.message}`;
   }

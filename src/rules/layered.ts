@@ -40,6 +40,10 @@ export function layered(base: Records, extra: Iterable<AnyRecord>): Records {
   return entries.size + unknown.size === 0 ? base : new Layer(base, entries, unknown);
 }
 
+/** `base` with these entries in place of any that have their ids. */
+export const replacing = (base: Records, entries: readonly Entry[]): Records =>
+  new Layer(base, new Map(entries.map((entry) => [entry.id, entry])), new Map());
+
 function addTo<R extends AnyRecord>(map: Map<string, R>, record: R, held: R | undefined): void {
   const added = held ? poolSignatures(held, record) : record;
   if (added) map.set(record.id, added);

@@ -1,5 +1,6 @@
 import { recordLinesIn, validRecords } from "../ledger/record-files.js";
 import type { Policy } from "../policy/policy.js";
+import { withErasures } from "../rules/erasures.js";
 import { layered } from "../rules/layered.js";
 import type { Records, World } from "../rules/world.js";
 import { loadPolicy } from "./policy-in-force.js";
@@ -14,7 +15,11 @@ export async function read(session: Session, policy?: Policy): Promise<World> {
 }
 
 export function worldOf(session: Session, ledger: Records, policy: Policy): World {
+  return { records: withErasures(storedRecords(session, ledger), policy), policy, now: session.now() };
+}
+
+/** The ledger and the work tree's record files as they are, before any erasure is applied. */
+export function storedRecords(session: Session, ledger: Records = session.ledger.records()): Records {
   const { workTree } = session.repo;
-  const records = workTree ? layered(ledger, validRecords(recordLinesIn(workTree))) : ledger;
-  return { records, policy, now: session.now() };
+  return workTree ? layered(ledger, validRecords(recordLinesIn(workTree))) : ledger;
 }

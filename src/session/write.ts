@@ -7,11 +7,13 @@ import { identityKey } from "../records/keys.js";
 import { type AnyRecord, type Draft, type Entry, idOf, isKnown, type RecordType } from "../records/record.js";
 import { checkRecord, isObject, jsonProblem } from "../records/validate.js";
 import { standingOf } from "../rules/actors.js";
+import { erasedIn, signaturesKept } from "../rules/erasures.js";
 import type { World } from "../rules/world.js";
+import { shortId } from "../text/plain.js";
 import { describeProblem } from "../text/problems.js";
 import { credentialFinder } from "../text/secrets.js";
 import { currentWriter, type Writer } from "./actor.js";
-import { loadPolicy, worldOf } from "./read.js";
+import { loadPolicy, storedRecords, worldOf } from "./read.js";
 import type { Session } from "./session.js";
 
 export interface WriteOptions {
@@ -55,10 +57,20 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
   let written: AnyRecord[] = [];
   let stamped: Entry | undefined;
 
+  let erased: ReturnType<typeof erasedIn> | undefined;
+  const admitted = ({ records }: World, record: AnyRecord): AnyRecord => {
+    // A skeleton is never stored as a record. All that a writer can add to one is a signature.
+    if (isKnown(record) && record.erased) return signaturesKept(record);
+    if (!records.get(record.id)?.erased) return record;
+    erased ??= erasedIn(storedRecords(session), policy);
+    if (!erased.get(record.id)?.rightful) return record;
+    throw refused("erased", `record ${shortId(record.id)} was erased`, "leave it out; nothing was stored");
+  };
+
   const prepare = (world: World): AnyRecord[] => {
     const stamp = stamper(session, writer, world.now);
     written = decide(world, writer).map((item) => {
-      const record = "id" in item ? item : stamp(item);
+      const record = "id" in item ? admitted(world, item) : stamp(item);
       // What `decide` made with `stamper` is this writer's too.
       const isOwn = isKnown(record) && record.at === world.now.toISOString() && record.actor.name === writer.actor.name;
       if (isOwn) stamped = record;

@@ -5,6 +5,7 @@ import { claimsMadeHere } from "../../change/snapshots.js";
 import { couldNot } from "../../errors.js";
 import type { Plan, Target } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
+import { isMark } from "../../records/marks.js";
 import { type Entry, idOf } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { listedChecks, requiredChecks } from "../../rules/claims/classes.js";
@@ -138,6 +139,7 @@ const commandsOf = (policy: Policy, claim: Entry<"claim">): Command[] =>
 
 function whyNotRun(policy: Policy, claim: Entry<"claim">, commandsAllowed: boolean): string | undefined {
   const commands = commandsOf(policy, claim);
+  if (commands.some(({ run }) => isMark(run))) return "its command was erased; claim the work again";
   const hollow = commands.find(({ run }) => cannotFail(run));
   if (hollow) return `"${clip(hollow.run, 100)}" cannot fail, so it proves nothing`;
   const own = commandsAllowed ? undefined : commands.find(({ check }) => check === undefined);

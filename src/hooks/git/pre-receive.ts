@@ -1,15 +1,18 @@
 // Git holds a push's objects in quarantine and forbids ref updates until this hook ends, so it writes no record.
 import { type LoopError, refused } from "../../errors.js";
-import { commitIds } from "../../git/history.js";
 import { defaultBranchTip, isAncestor, resolveCommit } from "../../git/refs.js";
 import { LEDGER_REF } from "../../git/repo.js";
-import { scanCommits } from "../../ledger/scan.js";
+import { Ledger } from "../../ledger/ledger.js";
+import { recordsBeyond } from "../../ledger/purge.js";
+import { rewrite } from "../../ledger/rewrite.js";
 import { type Policy, policyFrom } from "../../policy/policy.js";
-import { type AnyRecord, isKnown } from "../../records/record.js";
+import { isKnown } from "../../records/record.js";
+import { duePurge } from "../../rules/erasures.js";
 import { layered } from "../../rules/layered.js";
 import type { Records } from "../../rules/world.js";
 import { policyAt } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
+import { shortId } from "../../text/plain.js";
 import { warn } from "./observe.js";
 import { beforeThePolicy, inputLines, objectOrNone, pushRefusal, type Update, uncoveredIn } from "./pushed.js";
 
@@ -28,7 +31,19 @@ export async function preReceive(session: Session): Promise<void> {
   };
 
   const ledgerUpdates = updates.filter(({ ref }) => ledgers.includes(ref));
-  for (const update of ledgerUpdates) if (!onlyAdds(session, update)) refuse(home, notAppendOnly(update));
+  let erases = false;
+  for (const update of ledgerUpdates) {
+    const ledger = new Ledger(repo, update.ref);
+    try {
+      const judged = judgeLedger(session, ledger, home, update);
+      if (judged === "erases") {
+        erases = true;
+        ledger.emptyIndex();
+      } else if (judged !== "grows") refuse(home, judged);
+    } finally {
+      ledger.close();
+    }
+  }
 
   let records: Records | undefined;
   for (const { ref, from, to } of updates) {
@@ -49,6 +64,8 @@ export async function preReceive(session: Session): Promise<void> {
     });
     if (uncovered.length > 0) refuse(policy, pushRefusal(policy, ref, uncovered));
   }
+  // Reading the ledger for a branch has put the erased text in the index again.
+  if (erases && records) session.ledger.emptyIndex();
 }
 
 /** A branch with a broken policy gets the defaults: otherwise nobody could push the mend. */
@@ -62,8 +79,30 @@ async function policyOf(session: Session, commit: string | undefined): Promise<P
   }
 }
 
-const onlyAdds = ({ repo }: Session, { from, to }: Update): boolean =>
-  to !== undefined && resolveCommit(repo, to) === to && (!from || isAncestor(repo, from, to));
+/** A ledger only grows, but for what is erased by right; and that does not come back. */
+function judgeLedger(
+  { repo }: Session,
+  ledger: Ledger,
+  policy: Policy,
+  update: Update,
+): LoopError | "grows" | "erases" {
+  const { from, to } = update;
+  if (to === undefined || resolveCommit(repo, to) !== to) return notAppendOnly(update);
+  const arriving = recordsBeyond(repo, [to], from);
+  const { erasures } = duePurge(layered(ledger.records(), arriving), policy);
+  const returning = arriving.find(({ id }) => erasures.has(id));
+  if (returning) {
+    return refused(
+      "erased",
+      `this push would bring back record ${shortId(returning.id)}, which was erased`,
+      "upgrade git-loop, and run git loop sync: it sends your other records",
+    );
+  }
+  if (!from || isAncestor(repo, from, to)) return "grows";
+  // Every clone rebuilds a history alike, so the push must hold the very commit that this one would become.
+  const rebuilt = erasures.size > 0 ? rewrite(repo, [from], erasures).commits.get(from) : undefined;
+  return rebuilt && resolveCommit(repo, rebuilt) && isAncestor(repo, rebuilt, to) ? "erases" : notAppendOnly(update);
+}
 
 const notAppendOnly = ({ ref, to }: Update): LoopError =>
   refused(
@@ -72,14 +111,11 @@ const notAppendOnly = ({ ref, to }: Update): LoopError =>
     "git loop sync joins your records with these; to take a claim back, git loop withdraw",
   );
 
-/** The indexed ledger, and the claims and withdrawals that these tips add to it. */
+/** The indexed ledger, and the claims, withdrawals and erasures that these tips add to it. */
 function afterThePush({ repo, ledger }: Session, tips: string[]): Records {
-  const indexed = ledger.tip();
   const commits = tips.flatMap((tip) => resolveCommit(repo, tip) ?? []);
-  const fresh = commits.length > 0 ? commitIds(repo, [...commits, ...(indexed ? [`^${indexed}`] : [])]) : [];
-  const added: AnyRecord[] = [];
-  for (const { record } of scanCommits(repo, fresh)) {
-    if (record && isKnown(record) && ["claim", "withdrawal"].includes(record.type)) added.push(record);
-  }
+  const added = recordsBeyond(repo, commits, ledger.tip()).filter(
+    (record) => isKnown(record) && ["claim", "withdrawal", "erasure"].includes(record.type),
+  );
   return layered(ledger.records(), added);
 }

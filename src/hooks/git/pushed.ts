@@ -12,6 +12,7 @@ import { POLICY_PATHSPEC, type Policy } from "../../policy/policy.js";
 import { claimLine } from "../../rules/claims/commands.js";
 import { completionIn, type Uncovered, uncoveredCompletions } from "../../rules/claims/links.js";
 import { suggestedEvidence } from "../../rules/claims/suggest.js";
+import { withErasures } from "../../rules/erasures.js";
 import { layered } from "../../rules/layered.js";
 import type { Records } from "../../rules/world.js";
 import type { Session } from "../../session/session.js";
@@ -44,7 +45,11 @@ export function uncoveredIn(session: Session, { tip, known, target, policy, reco
   const { repo } = session;
   const selection = [tip, "--not", ...known];
   if (!listCommits(repo, selection).some(({ message }) => completionIn(policy, message) !== undefined)) return [];
-  const world = { records: layered(records(), validRecords(recordLinesAt(repo, tip))), policy, now: session.now() };
+  const world = {
+    records: withErasures(layered(records(), validRecords(recordLinesAt(repo, tip))), policy),
+    policy,
+    now: session.now(),
+  };
   return uncoveredCompletions(world, codeCommits(session, policy, selection, target && mergeBase(repo, target, tip)));
 }
 

@@ -1,5 +1,6 @@
 import type { Evidence } from "../../generated/types.js";
 import { type Check, DEFAULT_TIMEOUT_MS, type Policy } from "../../policy/policy.js";
+import { sameText } from "../../records/marks.js";
 import { clip, listOf, shellWord } from "../../text/plain.js";
 
 /** What is really run for a piece of evidence. */
@@ -15,7 +16,7 @@ export function commandFor(policy: Policy, evidence: Pick<Evidence, "check" | "r
   const named = evidence.check === undefined ? undefined : policy.checks.get(evidence.check);
   if (named) return commandOfCheck(named);
   // The same text as a check is the same run, under the same rules.
-  const twin = [...policy.checks.values()].find(({ run }) => run === evidence.run);
+  const twin = [...policy.checks.values()].find(({ run }) => sameText(run, evidence.run));
   if (twin) return { ...commandOfCheck(twin), check: undefined };
   return { run: evidence.run, timeoutMs: DEFAULT_TIMEOUT_MS, retries: 0 };
 }

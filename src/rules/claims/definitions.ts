@@ -3,7 +3,9 @@
 import type { Evidence, Run } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { definitionOf } from "../../policy/policy.js";
+import { isMark, sameText } from "../../records/marks.js";
 import type { Entry } from "../../records/record.js";
+import { setupMark } from "../../records/skeleton.js";
 import { commandFor } from "./commands.js";
 
 const known = new WeakMap<Policy, Map<string, string>>();
@@ -31,8 +33,14 @@ export function ranAgreedChecks(
   const wasShared = ({ run }: Run) =>
     body.agreed === undefined &&
     !body.flags?.some(({ kind }) => kind === "policy-edited") &&
-    claims.some((claim) => claim.body.evidence?.some((evidence) => evidence.run === run));
-  return (body.runs ?? []).every((run) => wasShared(run) || run.definition === definitionUnder(policy, run));
+    claims.some((claim) => claim.body.evidence?.some((evidence) => sameText(evidence.run, run)));
+  return (body.runs ?? []).every((run) => wasShared(run) || isAsDefined(policy, run));
+}
+
+/** Whether it ran as `policy` would run it. An erased command has no digest, so its skeleton names the set-up. */
+export function isAsDefined(policy: Policy, run: Run): boolean {
+  if (run.definition === definitionUnder(policy, run)) return true;
+  return isMark(commandFor(policy, run).run) && (run as { setup?: string }).setup === setupMark(policy.config.setup);
 }
 
 /** The part of the policy that decides whose verdicts count, for views. */

@@ -1,6 +1,8 @@
 // Which observations still stand. Whether one replaces another is settled by those two records alone, never by a clock
 // or a verdict, so no later record can bring a replaced value back.
+
 import { replacedIds, replacesKey } from "../../records/entity-keys.js";
+import { entityMark } from "../../records/marks.js";
 import { digestOf, oldestFirst } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
@@ -80,9 +82,12 @@ export function standingIn(basis: Basis, entity: string, names = namesOf(basis, 
   const { records, policy } = basis;
   const { folded } = names;
   const standing: Standing = { names, writes: [], ignored: [] };
-  const rows = folded
-    .flatMap((name) => records.rows(standingView, policy, name))
-    .map(({ subject, at, value }) => ({ id: subject, at, value }));
+  const rowsUnder = (name: string) => {
+    const rows = records.rows(standingView, policy, name);
+    // An entity whose every observation is erased has lost its name, and the next write must still replace them.
+    return rows.length > 0 ? rows : records.rows(standingView, policy, entityMark(name));
+  };
+  const rows = folded.flatMap(rowsUnder).map(({ subject, at, value }) => ({ id: subject, at, value }));
   for (const { id, value } of rows.sort(oldestFirst)) {
     const observation = records.get(id) as Observation;
     for (const field of folded.length > 1 ? unreplaced(basis, observation, folded) : value) {

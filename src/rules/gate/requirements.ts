@@ -3,12 +3,14 @@
 import type { Run } from "../../generated/types.js";
 import { definitionOf } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
+import { isMark, sameText } from "../../records/marks.js";
 import type { Entry } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, whyNotCounted } from "../actors.js";
 import type { Sighting } from "../claims/claims.js";
 import { type ClaimState, isWaived, outcomeOf } from "../claims/claims.js";
 import { type Command, commandFor, labelOf } from "../claims/commands.js";
+import { isAsDefined } from "../claims/definitions.js";
 import { getOf, type World } from "../world.js";
 import type { Reason } from "./gate.js";
 
@@ -68,7 +70,8 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
     const command = commandFor(bench.policy, item);
     const isIt = sameRunAs(bench, command);
     // The check may have been dropped from the policy since.
-    const same = (run: Run) => isIt(run) || (bench.anyAgreed === true && !run.reproduction && run.run === item.run);
+    const same = (run: Run) =>
+      isIt(run) || (bench.anyAgreed === true && !run.reproduction && sameText(run.run, item.run));
     // A failure of this command on this tree counts, whoever's claim it was seen under.
     const seen = [...sightings(own, same), ...sightings(bench.runs, same).filter(({ result }) => result !== "pass")];
     const mayBeSkipped = unchecked && command.check !== undefined;
@@ -99,8 +102,11 @@ export function sameRunAs(
   command: Command,
 ): (run: Run) => boolean {
   const definition = definitionOf(command, policy.config.setup);
-  const wasIt = (run: Run) => (command.check === undefined ? run.run === command.run : run.check === command.check);
-  return (run) => !run.reproduction && (run.definition === definition || (anyAgreed === true && wasIt(run)));
+  const wasIt = (run: Run) =>
+    command.check === undefined ? sameText(run.run, command.run) : run.check === command.check;
+  const wasErased = (run: Run) => isMark(command.run) && wasIt(run) && isAsDefined(policy, run);
+  return (run) =>
+    !run.reproduction && (run.definition === definition || wasErased(run) || (anyAgreed === true && wasIt(run)));
 }
 
 interface Seen extends Sighting {

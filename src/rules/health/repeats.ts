@@ -1,3 +1,4 @@
+import { markOf } from "../../records/marks.js";
 import { canonical } from "../../records/record.js";
 import type { ClaimState } from "../claims/claims.js";
 
@@ -8,7 +9,7 @@ function failureOf({ failures }: ClaimState): string {
       ? ["review"]
       : (body.runs ?? [])
           .filter(({ result }) => result === "fail")
-          .map(({ run, attempts }) => canonical([run, attempts.at(-1)?.failing?.toSorted()])),
+          .map(({ run, attempts }) => canonical([markOf(run), attempts.at(-1)?.failing?.map(markOf).sort()])),
   );
   return canonical([...new Set(parts)].sort());
 }

@@ -1,6 +1,7 @@
 import type { RequestItem } from "../../generated/types.js";
+import { nameMark } from "../../records/marks.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
-import { fold, listOf, shortId } from "../../text/plain.js";
+import { listOf, shortId } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
 import { failureText, labelOf } from "../claims/commands.js";
@@ -89,7 +90,7 @@ export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
     const lacking = judged.find((each) => !hasCheck(each));
     const none = lacking ? `claim ${shortId(lacking.state.claim.id)} lacks the check ${needs}` : "no evidence";
     const standing = standingOf(fitting, none);
-    const refused = (item ? refusals.byItem.get(fold(item.name)) : refusals.whole) ?? [];
+    const refused = (item ? refusals.byItem.get(nameMark(item.name)) : refusals.whole) ?? [];
     return {
       row: { name: item?.name ?? title, ref, check: needs, ...standing },
       claims: fitting.map(({ state }) => state),
@@ -105,7 +106,7 @@ export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
   const blocked = whole.filter(({ body }) => body.outcome === "blocked");
   return items.map((item, at) => {
     const ref = `${id}:${/^\w[\w.-]{0,39}$/.test(item.name) ? item.name : `@${at + 1}`}`;
-    return work(item, ref, [...(byItem.get(fold(item.name)) ?? []), ...blocked]);
+    return work(item, ref, [...(byItem.get(nameMark(item.name)) ?? []), ...blocked]);
   });
 }
 
@@ -135,7 +136,7 @@ function madeFor<T extends "claim" | "attempt">({ records }: Basis, request: Req
       for (const { item } of (claim as Entry<"claim" | "attempt">).body.closes?.filter(
         (closes) => closes.request === id,
       ) ?? []) {
-        if (item !== undefined) byItem.set(fold(item), [...(byItem.get(fold(item)) ?? []), claim]);
+        if (item !== undefined) byItem.set(nameMark(item), [...(byItem.get(nameMark(item)) ?? []), claim]);
         else if (id === request.id) whole.push(claim);
       }
     }

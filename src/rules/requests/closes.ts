@@ -1,6 +1,7 @@
 import { badInput, refused } from "../../errors.js";
 import type { Closes, RequestItem } from "../../generated/types.js";
-import { clip, fold, listOf, shellWord, shortId } from "../../text/plain.js";
+import { nameMark } from "../../records/marks.js";
+import { clip, listOf, shellWord, shortId } from "../../text/plain.js";
 import { resolveRecord } from "../ids.js";
 import type { World } from "../world.js";
 import { isQuestion, type Request } from "./family.js";
@@ -28,7 +29,7 @@ export function resolveCloses(world: World, spec: string, offer?: Offer): Closes
 export function itemOf({ id, body: { items = [] } }: Request, name: string): RequestItem {
   const item = /^@\d+$/.test(name)
     ? items[Number(name.slice(1)) - 1]
-    : items.find((each) => fold(each.name) === fold(name.trim()));
+    : items.find((each) => nameMark(each.name) === nameMark(name.trim()));
   if (item) return item;
   const names = items.map((each) => clip(each.name, 40));
   const hint = items.length > 0 ? `it has ${listOf(names, 20)}` : "it has no checklist: name the request alone";

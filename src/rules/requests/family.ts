@@ -4,12 +4,12 @@ import { about, getOf, type Records } from "../world.js";
 
 export type Request = Entry<"request">;
 
-/** The request, then what it is part of, and so on up. Ids are hashes, so there are no cycles. */
+/** The request, then what it is part of, and so on up. Ids are hashes, so only a forged skeleton makes a cycle. */
 export function lineOf(records: Records, request: Request): Request[] {
   const line = [request];
   for (const { body } of line) {
     const whole = body.partOf && getOf(records, body.partOf, "request");
-    if (whole) line.push(whole);
+    if (whole && !line.some(({ id }) => id === whole.id)) line.push(whole);
   }
   return line;
 }
@@ -20,7 +20,7 @@ export const partsOf = (records: Records, { id }: Request): Request[] =>
 /** The request, its parts, their parts and so on. */
 export function withParts(records: Records, request: Request): Request[] {
   const all = [request];
-  for (const member of all) all.push(...partsOf(records, member));
+  for (const member of all) all.push(...partsOf(records, member).filter(({ id }) => id !== request.id));
   return all;
 }
 
