@@ -1,6 +1,8 @@
 // The fault harness: npm run faults -- [--kills N] [--seed N] [--only NAME]. It exits 1 if anything is lost.
+
 import { parseArgs } from "node:util";
 import { fullDisk } from "./faults/disk.js";
+import { killedErasures } from "./faults/erase.js";
 import { hostileInput } from "./faults/input.js";
 import { kills } from "./faults/kills.js";
 import { damagedIndex, gcDuringWrites } from "./faults/local.js";
@@ -16,6 +18,7 @@ const { values } = parseArgs({
 });
 const FAULTS = {
   kills,
+  erase: killedErasures,
   disk: fullDisk,
   index: damagedIndex,
   gc: gcDuringWrites,

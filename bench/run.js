@@ -1,7 +1,9 @@
 // npm run bench -- [--sizes 1000,100000,1000000] [--rounds N] [--only NAME,…] [--backlog PROGRAM]
+
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { scratch } from "./scratch.js";
+import { erasing } from "./speed/erase.js";
 import { claimInLargeTree, everyday } from "./speed/everyday.js";
 import { library, ownGit, rebuilds, verifying } from "./speed/heavy.js";
 import { remoteReads, reporting } from "./speed/occasional.js";
@@ -15,6 +17,7 @@ const PARTS = {
   everyday,
   verify: verifying,
   claim: claimInLargeTree,
+  erase: erasing,
   report: reporting,
   remote: remoteReads,
   library,

@@ -1,8 +1,9 @@
 // A real full disk: a small tmpfs, in a mount namespace that ends with this script's second run.
 import assert from "node:assert/strict";
-import { mkdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statfsSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { loop, Place } from "../scratch.js";
+import { assertErased, leak } from "./erase.js";
 import { assertClearError, Witness } from "./witness.js";
 
 const SELF = fileURLToPath(import.meta.url);
@@ -25,7 +26,9 @@ function fillAndWrite(disk, rounds) {
   const witness = new Witness();
   witness.writeMany(repo, 50);
   let refusals = 0;
+  let stopped = 0;
   for (let round = 0; round < rounds; round++) {
+    const leaked = leak(repo, round);
     // Each amount of room stops a write at another point.
     const room = ((round * 3) % 32) * 4096;
     const { bavail, bsize } = statfsSync(disk.dir);
@@ -37,12 +40,21 @@ function fillAndWrite(disk, rounds) {
       assertClearError(result, `${command[2]} with ${room} bytes free`);
       refusals++;
     }
+    // An erasure needs more room than a write, since it copies the index.
+    truncateSync(disk.path("filler"), Math.max(0, statSync(disk.path("filler")).size - ((round * 5) % 64) * 16384));
+    const erasing = repo.attempt(leaked.erase);
+    if (erasing.status !== 0) {
+      assertClearError(erasing, `an erasure in round ${round}`);
+      stopped++;
+    }
     rmSync(disk.path("filler"));
+    repo.run(leaked.erase);
+    assertErased(repo, leaked);
     witness.write(repo);
     witness.check(repo);
   }
-  assert(refusals > 0, "the disk never filled");
-  return `${rounds} full disks, ${refusals} clear refusals: all ${witness.ids.size} acknowledged records kept`;
+  assert(refusals > 0 && stopped > 0, "the disk never filled");
+  return `${rounds} full disks, ${refusals} clear refusals, ${stopped} erasures stopped and finished: all ${witness.ids.size} acknowledged records kept`;
 }
 
 if (process.argv[1] === SELF)

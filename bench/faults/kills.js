@@ -62,7 +62,7 @@ export async function kills(top, { random, kills: wanted }) {
   }
 }
 
-function killGroup({ pid }) {
+export function killGroup({ pid }) {
   try {
     process.kill(-pid, "SIGKILL");
   } catch {

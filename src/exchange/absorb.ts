@@ -2,11 +2,8 @@ import { resolveCommit } from "../git/refs.js";
 import { recordLinesAt, validRecords } from "../ledger/record-files.js";
 import type { AnyRecord } from "../records/record.js";
 import { poolSignatures } from "../records/signatures.js";
-import { erasedIn } from "../rules/erasures.js";
-import { layered } from "../rules/layered.js";
-import { first } from "../rules/world.js";
 import { currentAuthor } from "../session/actor.js";
-import { loadPolicy } from "../session/read.js";
+import { erasedAmong } from "../session/read.js";
 import { credentialProblem } from "../session/record-secrets.js";
 import type { Session } from "../session/session.js";
 import { describeProblem } from "../text/problems.js";
@@ -22,11 +19,9 @@ export async function absorb(session: Session): Promise<AnyRecord[]> {
   if (lines.length === 0) return [];
   const records = ledger.records();
   const secretIn = credentialProblem(session);
-  const all = layered(records, validRecords(lines));
-  const hasErasures = first(all.newest({ type: "erasure" }), 1).length > 0;
-  const erased = hasErasures ? erasedIn(all, await loadPolicy(session)) : undefined;
+  const erased = await erasedAmong(session, validRecords(lines));
   const fresh = lines.flatMap(({ file, line, record, problem }) => {
-    if (record && erased?.get(record.id)?.rightful) {
+    if (record && erased.has(record.id)) {
       session.say(`warning: ${file}:${line}: not absorbed: the record was erased; remove the line`);
       return [];
     }

@@ -4,12 +4,12 @@ import { requireWritable } from "../git/repo.js";
 import { sweep } from "../ledger/purge.js";
 import { exchange, keptByHost, type Link } from "../ledger/transport.js";
 import type { Policy } from "../policy/policy.js";
-import { duePurge, withErasures } from "../rules/erasures.js";
+import { duePurge, ignoredErasures, withErasures } from "../rules/erasures.js";
 import { dueCorrections } from "../rules/facts/view.js";
 import { currentAuthor } from "../session/actor.js";
 import { loadPolicy } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { clip } from "../text/plain.js";
+import { clip, shortId } from "../text/plain.js";
 import { escalate } from "./escalate.js";
 import { tellLostTakes } from "./lost.js";
 import { scrubOutput } from "./scrub.js";
@@ -74,6 +74,11 @@ async function syncOver(session: Session, policy: Policy, link: Link): Promise<S
   if (first.restored) {
     session.say(
       `warning: the remote had lost records that this clone saw there; ${fetchOnly ? "git loop sync restores them" : "they are restored"}`,
+    );
+  }
+  for (const { id, actor } of first.restored ? ignoredErasures(ledger.records(), policy).slice(0, 5) : []) {
+    session.say(
+      `warning: erasure ${shortId(id)} by ${actor.name} does not count: they lack the right under this clone's policy, or it misstates the record`,
     );
   }
   for (const name of first.returnedBy) {

@@ -54,3 +54,11 @@ export function forgetReflogs(repo: Repo, refs: readonly string[]): void {
     if (runGit(repo, ["reflog", "exists", ref]).status === 0) git(repo, ["reflog", "expire", "--expire=all", ref]);
   }
 }
+
+/** Each commit that a ref's reflog names, as where it went or where it came from. */
+export function commitsInReflog(repo: Repo, ref: string): string[] {
+  if (runGit(repo, ["reflog", "exists", ref]).status !== 0) return [];
+  const entries = splitLines(git(repo, ["rev-list", "--walk-reflogs", ref, "--"]));
+  const before = runGit(repo, ["rev-parse", "--quiet", "--verify", `${ref}@{${entries.length}}`]);
+  return [...entries, ...splitLines(before.stdout.toString())];
+}

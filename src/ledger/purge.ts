@@ -1,12 +1,12 @@
 // Brings a clone into line with its erasures.
-import { destroyObjects, forgetReflogs } from "../git/destroy.js";
+import { commitsInReflog, destroyObjects, forgetReflogs } from "../git/destroy.js";
 import { commitIds } from "../git/history.js";
 import { listRefs, swapRef } from "../git/refs.js";
 import { LEDGER_REF, LOCAL_REFS, type Repo } from "../git/repo.js";
 import type { AnyRecord } from "../records/record.js";
 import type { Purge } from "../rules/erasures.js";
 import { layered } from "../rules/layered.js";
-import type { Records } from "../rules/world.js";
+import { first, type Records } from "../rules/world.js";
 import type { Author } from "./commits.js";
 import type { Ledger } from "./ledger.js";
 import { forgetLeftovers, hasLeftovers, leftovers } from "./leftovers.js";
@@ -66,6 +66,16 @@ export function purge(purger: Purger, theirs?: string, also: readonly string[] =
   });
 }
 
+/** `git fetch` brings a ledger that is a branch, so git's copy or its reflog may have what our ledger never had. */
+export function purgeBranchCopies(purger: Purger): void {
+  const { repo, ledger, ref } = purger;
+  const tip = ref.startsWith("refs/heads/") ? ledger.tip() : undefined;
+  if (!tip || first(ledger.records().newest({ type: "erasure" }), 1).length === 0) return;
+  const held = new Set([...copiesOf(purger)].flatMap(([copy, commit]) => [commit, ...commitsInReflog(repo, copy)]));
+  const strays = held.size > 0 ? commitIds(repo, [...held, `^${tip}`]).filter((commit) => held.has(commit)) : [];
+  strays.some((stray) => purge(purger, stray, strays));
+}
+
 /** Removes what purges left of the old history. Returns what to tell the user, if some of it has to stay. */
 export function sweep(purger: Purger): string | undefined {
   const { repo, ledger } = purger;
@@ -75,7 +85,9 @@ export function sweep(purger: Purger): string | undefined {
     withLock(repo, () => {
       if (!hasLeftovers(repo)) return [];
       ledger.compactIndex();
-      forgetReflogs(repo, [LEDGER_REF, ...copiesOf(purger).keys()]);
+      const refs = [LEDGER_REF, ...copiesOf(purger).keys()];
+      for (const ref of refs) clearAbandonedRefLock(repo, ref);
+      forgetReflogs(repo, refs);
       const spared = destroyObjects(repo, leftovers(repo));
       if (spared.length === 0) forgetLeftovers(repo);
       return spared;

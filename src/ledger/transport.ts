@@ -11,7 +11,7 @@ import { sha256 } from "../records/record.js";
 import { redact } from "../text/secrets.js";
 import { KEPT_BY_THE_HOST } from "./commits.js";
 import { asExchange, clearAbandonedRefLock } from "./lock.js";
-import { type Purger, purge } from "./purge.js";
+import { type Purger, purge, purgeBranchCopies } from "./purge.js";
 
 export interface Link extends NetworkOptions, Purger {
   /** A remote's name or a URL. */
@@ -44,7 +44,12 @@ export function trackingRef({ remote, ref }: Pick<Link, "remote" | "ref">): stri
   return `${LOCAL_REFS}/remotes/${name}${sha256(`${remote}\n${ref}`).slice(0, 8)}`;
 }
 
-export const exchange = (link: Link): Promise<Exchange> => asExchange(link.repo, () => trade(link));
+export const exchange = (link: Link): Promise<Exchange> =>
+  asExchange(link.repo, async () => {
+    const exchanged = await trade(link);
+    purgeBranchCopies(link);
+    return exchanged;
+  });
 
 async function trade(link: Link): Promise<Exchange> {
   const { repo, ledger, author, remote, ref } = link;

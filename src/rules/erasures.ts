@@ -55,6 +55,13 @@ export function erasedIn(records: Records, policy: Policy): Map<string, Erased> 
   return erased;
 }
 
+/** Erasures that drop nothing: their writer lacks the right, or their skeleton is not the record's. */
+export function ignoredErasures(records: Records, policy: Policy): Erasure[] {
+  const erased = erasedIn(records, policy);
+  const all = [...records.newest({ type: "erasure" })];
+  return all.filter(({ about = [], body }) => body.skeleton && !erased.get(about[0] ?? "")?.rightful);
+}
+
 interface Offer {
   erasure: Erasure;
   shape: Entry<Erasable>;

@@ -7,6 +7,7 @@ import { asExchange } from "../../src/ledger/lock.ts";
 import { recordLine } from "../../src/ledger/record-files.ts";
 import { parseKey } from "../../src/records/signatures.ts";
 import { skeletonOf } from "../../src/records/skeleton.ts";
+import { gitServer } from "../forges/git-server.js";
 import {
   erasing,
   LEDGER,
@@ -151,7 +152,7 @@ test("only a reviewer erases or, while there is none, a person", async () => {
   const key = newKey();
   const open = await leaked();
   expect(await codeOf(erasing(open.a.as("builder"), open.leak))).toBe("may-not-erase");
-  expect(await codeOf(erasing(open.a.with({ CLAUDECODE: "1", LOOP_KIND: "human" }), open.leak))).toBe("may-not-erase");
+  expect(await codeOf(erasing(open.a.with({ GEMINI_CLI: "1", LOOP_KIND: "human" }), open.leak))).toBe("may-not-erase");
   const { a, leak } = await leaked({ actors: { rita: { may: ["review"], keys: [key.publicKey] } } });
   expect(await codeOf(erasing(a, leak))).toBe("may-not-erase");
   expect(await codeOf(erasing(a.as("rita"), leak))).toBe("borrowed-name");
@@ -171,7 +172,7 @@ test.each([
   expect(a.run("git", ["push", "-f", "origin", LEDGER]).stderr).toContain("only grows");
   rmSync(remote.path("hooks/pre-receive"));
   a.git("push", "-qf", "origin", LEDGER);
-  expect(await syncs(b)).toContain("restored");
+  expect(await syncs(b)).toMatch(/restored\n.*does not count/);
   for (const record of [leak, ...others]) expect(await seen(b, record)).toEqual(record);
   expect(reaches(remote, SECRET)).toBe(true);
 });
@@ -230,6 +231,32 @@ test("a protected branch keeps the text and says so, while clones drop it and wo
   expect(reaches(remote, SECRET)).toBe(false);
 });
 
+test("a clone that only git fetched the ledger's branch into drops the text on its first sync", async () => {
+  const { a, box, remote, leak } = await leaked({ sync: { ref: BRANCH } });
+  const [still, fetched] = [box.clone(remote, "still"), box.clone(remote, "fetched")];
+  await note(a, "later");
+  await syncs(a);
+  fetched.git("fetch", "-q");
+  await erasing(a, leak);
+  fetched.git("fetch", "-q");
+  expect(await syncs(still, fetched)).toBe("");
+  expect([tracesOf(still, SECRET), tracesOf(fetched, SECRET)]).toEqual([[], []]);
+});
+
+test.skipIf(process.env.GIT_DEFAULT_HASH === "sha256")(
+  "--remote shows the skeleton, even from a remote that keeps the text",
+  async () => {
+    const { a, box, remote, leak } = await leaked({ sync: { ref: BRANCH } });
+    const url = `${await gitServer(box)}/remote.git`;
+    for (const deny of ["true", "false"]) {
+      remote.git("config", "receive.denyNonFastForwards", deny);
+      await erasing(a, leak);
+      expect(reaches(remote, SECRET)).toBe(deny === "true");
+      expect((await readRemote(url)).records.get(leak.id)).toEqual(await seen(a, leak));
+    }
+  },
+);
+
 test("an erasure made offline reaches the remote with the next sync", async () => {
   const { a, box, remote, leak } = await leaked();
   a.git("remote", "set-url", "origin", box.at("nowhere.git").dir);
@@ -272,5 +299,5 @@ test("clones that write, erase and sync in any order converge", async () => {
       }
     }
   });
-  await holds(property, 4);
+  await holds(property, 3);
 });

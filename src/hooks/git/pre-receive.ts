@@ -95,7 +95,7 @@ function judgeLedger(
     return refused(
       "erased",
       `this push would bring back record ${shortId(returning.id)}, which was erased`,
-      "upgrade git-loop, and run git loop sync: it sends your other records",
+      "upgrade git-loop, fetch the default branch for its policy, and run git loop sync: it sends your other records",
     );
   }
   if (!from || isAncestor(repo, from, to)) return "grows";

@@ -12,7 +12,7 @@ import { standingIn } from "../../rules/facts/standing.js";
 import { layered } from "../../rules/layered.js";
 import { schemaOf, stagedSchemaFiles, typeDefinedBy } from "../../session/facts/schemas.js";
 import { stagedPolicy } from "../../session/policy-files.js";
-import { worldOf } from "../../session/read.js";
+import { erasedAmong, worldOf } from "../../session/read.js";
 import { credentialProblem } from "../../session/record-secrets.js";
 import type { Session } from "../../session/session.js";
 import { describeProblem, type Problem } from "../../text/problems.js";
@@ -65,7 +65,9 @@ async function stagedProblems(session: Session): Promise<string[]> {
 
   const secretIn = credentialProblem(session);
   const factProblem = factChecker(session, policy ?? policyFrom({}), schemas, observations);
+  const erased = await noting(erasedAmong(session, validRecords(lines)), false);
   for (const { file, line, record, problem } of lines) {
+    if (record && erased?.has(record.id)) problems.push(`${file}:${line}: the record was erased`);
     const fault = record
       ? (secretIn(record) ?? (isKnown(record) && record.type === "observation" ? factProblem(record) : undefined))
       : problem;
