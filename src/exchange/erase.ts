@@ -135,11 +135,13 @@ function draftsFor(session: Session, policy: Policy, targets: Entry<Erasable>[],
   });
 }
 
-/** This clone first, which needs no network, and then the remote. */
+/** An exchange rebuilds this clone's history and the remote's at once. Without one, this clone is still cleaned. */
 async function spread(session: Session, policy: Policy) {
   const link = linkOf(session, policy);
-  purge(link);
-  const done = (remote: ErasedRecords["remote"], failure?: string) => ({ remote, failure, spared: sweep(link) });
+  const done = (remote: ErasedRecords["remote"], failure?: string) => {
+    purge(link);
+    return { remote, failure, spared: sweep(link) };
+  };
   if (!/[/:.]/.test(link.remote) && !remoteUrl(session.repo, link.remote)) return done("none");
   try {
     return (await exchange(link)).keptByHost ? done("kept", keptByHost(link)) : done("replaced");

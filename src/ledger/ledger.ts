@@ -94,7 +94,7 @@ export class Ledger {
       const rewritten = rewrite(repo, [...tips, ...also], erasures);
       if (rewritten.commits.size === 0) return rewritten;
       const after = (commit: string) => rewritten.commits.get(commit) ?? commit;
-      writeObjects(repo, rewritten.objects);
+      if (rewritten.objects.length > 0) writeObjects(repo, rewritten.objects);
       let to = tips.map(after).reduce((ours, other) => this.union(author, ours, other));
       if (keepsakes.length > 0) {
         const { tip, objects } = recordCommits(repo, this.tipAt(to), keepsakes, author);

@@ -21,9 +21,11 @@ export function rewrite(repo: Repo, tips: readonly string[], erasures: ReadonlyM
   const order = commitIds(repo, ["--topo-order", "--reverse", ...tips]);
   const commits = [...contentsOf(repo, order)].map(([id, content]) => parseCommit(id, content));
   const result: Rewritten = { commits: new Map(), objects: [], superseded: [], returnedBy: [] };
+  // Another clone may have sent the very commits that this makes.
+  const here = new Set(order);
   const store = (type: NewObject["type"], content: Buffer) => {
     const object = newObject(repo, type, content);
-    result.objects.push(object);
+    if (!here.has(object.oid)) result.objects.push(object);
     return object.oid;
   };
 

@@ -169,7 +169,7 @@ const actor = object({
   role: asIs,
   model: asIs,
   instructions: hex,
-  conversation: matching(/^[0-9a-f]{8,64}$/),
+  conversation: matching(/^[\w-]{1,64}$/),
 });
 
 /** A valid record of the same type. The nonce goes, so that the id confirms no guess at the text. */
