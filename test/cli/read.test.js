@@ -36,6 +36,7 @@ test("log and show render every type of record, and its text stays text", () => 
     record("identity", { files: [text] }, { by }),
     record("draw", draw, { about: [claimed.id] }),
     record("withdrawal", { why: text }, { about: [claimed.id] }),
+    record("erasure", { why: text }, { about: [claimed.id] }),
     record("correction", { entity: "a/b", field: text, winner: fact.id, losers: [claimed.id], rule: "latest" }),
     record("attempt", { title: text, run: text, reason: text, failing: [text] }, { about: [asked.id] }),
     record("violation", { rule: text, where: text }),
