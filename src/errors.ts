@@ -38,3 +38,8 @@ export function toLoopError(error: unknown): LoopError {
   }
   return couldNot("internal", messageOf(error), "this is a fault in git loop; LOOP_DEBUG=1 shows where it happened");
 }
+
+/** As `Promise.all`, but nothing is still running when it throws. */
+export async function allSettled(work: readonly Promise<unknown>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(work)) if (outcome.status === "rejected") throw outcome.reason;
+}

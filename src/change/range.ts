@@ -16,6 +16,7 @@ import type { Session } from "../session/session.js";
 import { shellWord } from "../text/plain.js";
 import { codeCommits } from "./commits.js";
 import { type Diff, describeDiff } from "./diff.js";
+import { mergedCode } from "./merge.js";
 
 export interface Range extends Change, Diff {
   /** A, the target's tip. */
@@ -59,6 +60,7 @@ export async function readRange(session: Session, spec: string): Promise<Range> 
     const judges = ["verdict", "draw", "withdrawal", "erasure"].includes(record.type);
     return claims.has(record.id) || (judges && record.about?.every((id) => claims.has(id)));
   });
+  const tree = commits.at(-1)?.tree ?? codeTreeOf(session, head, policy.notCode);
   return {
     ...describeDiff(session, policy, start, head),
     name: shellWord(spec),
@@ -66,7 +68,8 @@ export async function readRange(session: Session, spec: string): Promise<Range> 
     head,
     mergeBase: start,
     commits,
-    tree: commits.at(-1)?.tree ?? codeTreeOf(session, head, policy.notCode),
+    tree,
+    merged: start === base || start === head ? { tree } : mergedCode(repo, base, head, policy.notCode),
     world: { records: withErasures(layered(ledger, carried), policy), policy, now: session.now() },
     carried,
   };

@@ -1,13 +1,15 @@
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import type { Attempt, TestCase } from "../generated/types.js";
 import type { Repo } from "../git/repo.js";
+import { STDOUT } from "../policy/policy.js";
 import { clip, plural } from "../text/plain.js";
 import { type Environment, redactor } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
 import { isFailing } from "./cases.js";
 import { runCommand } from "./command.js";
 import { Output } from "./output.js";
-import { type Report, readReport } from "./report.js";
+import { type Report, readPrinted, readReport } from "./report.js";
 import { reportFiles } from "./report-files.js";
 
 /** What running commands needs of its caller. */
@@ -22,30 +24,37 @@ export interface Runner {
 export interface Attempted {
   attempt: Attempt;
   cases?: TestCase[];
+  /** The output, where it was not kept. */
+  text?: string;
 }
-
-/** Without a report, only the output can tell a test that failed from one that never ran. */
-const LOAD_ERROR =
-  /Cannot find (module|package)|ERR_MODULE_NOT_FOUND|SyntaxError|ImportError|ModuleNotFoundError|error(\[E\d+\]|: could not compile)|\[(build|setup) failed\]|command not found|No such file or directory/;
 
 /** Runs a command once in `cwd`, keeps its output, and says whether it is a pass. */
 export async function attempt(
   runner: Runner,
-  command: { run: string; timeoutMs: number; report?: string },
+  command: { run: string; timeoutMs: number; report?: string; discard?: boolean },
   cwd: string,
   env: Environment,
 ): Promise<Attempted> {
-  const reportPath = command.report && join(cwd, command.report);
+  const printed = command.report === STDOUT ? new Output() : undefined;
+  const reportPath = command.report && !printed && join(cwd, command.report);
   const before = reportPath ? await reportFiles(reportPath, cwd) : undefined;
   const output = new Output();
-  const options = { cwd, env, timeoutMs: command.timeoutMs, signal: runner.signal, onOutput: output.add };
+  const onOutput = (chunk: Buffer, stream: string) => {
+    output.add(chunk);
+    if (stream === "stdout") printed?.add(chunk);
+  };
+  const options = { cwd, env, timeoutMs: command.timeoutMs, signal: runner.signal, onOutput };
   const { exit, timedOut, ms } = await runCommand(command.run, options);
-  const facts = { exit, ms, output: output.keep(runner.repo, runner.env) };
+  const facts = { exit, ms, output: command.discard ? undefined : output.keep(runner.repo, runner.env) };
   if (timedOut)
     return { attempt: { ...facts, result: "error", reason: `it timed out after ${elapsed(command.timeoutMs)}` } };
-  if (reportPath) return assess(facts, await readReport(reportPath, cwd, before), runner.env);
-  const neverRan = exit !== 0 && LOAD_ERROR.test(output.text());
-  return { ...assess(facts, undefined, runner.env), cases: neverRan ? [] : undefined };
+  const report = reportPath
+    ? await readReport(reportPath, cwd, before)
+    : await (printed && readPrinted(printed.text(), cwd));
+  return {
+    ...assess(facts, report, runner.env),
+    text: command.discard ? stripVTControlCharacters(output.text()) : undefined,
+  };
 }
 
 /** An exit status of 0 is not enough where there is a report: it must show that tests ran, and that none failed. */

@@ -31,6 +31,22 @@ export async function readReport(path: string, cwd: string, before = new Map<str
     }
   }
   if (runs.length === 0) return { problem: `its report ${passedOver} cannot be read: it has no <testsuite>` };
+  return joined(runs, cwd);
+}
+
+/** The tests in what a check printed. */
+export async function readPrinted(text: string, cwd: string): Promise<Report> {
+  try {
+    return joined(
+      (await parseReport(text)).map((run) => withoutEmptyFiles(run, cwd)),
+      cwd,
+    );
+  } catch (error) {
+    return { problem: `its output cannot be read as a report: ${messageOf(error)}` };
+  }
+}
+
+function joined(runs: Parsed[], cwd: string): Report {
   const sum = (key: keyof Counts) => runs.reduce((total, { counts }) => total + counts[key], 0);
   const root = `${realpathSync(cwd)}/`;
   const local = (text: string) => text.replaceAll(`file://${root}`, "").replaceAll(root, "");
@@ -48,9 +64,9 @@ export async function readReport(path: string, cwd: string, before = new Map<str
 
 /** Each run in a report's text. */
 export async function parseReport(text: string): Promise<Parsed[]> {
-  return /^\s*</.test(text)
-    ? [(await import("./junit.js")).parseJunit(text)]
-    : (await import("./tap.js")).parseTap(text);
+  if (/^\s*</.test(text)) return [(await import("./junit.js")).parseJunit(text)];
+  const native = (await import("./native-reports.js")).parseNative(text);
+  return native ? [native] : (await import("./tap.js")).parseTap(text);
 }
 
 /** Summaries and coverage lie beside reports. NUnit's, xUnit's and MSTest's results may hold a failure, so they are not passed over. */

@@ -1,7 +1,18 @@
 // Keeps what the policy's `setup` made, for as long as the lockfiles are unchanged.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
-import { constants, cp } from "node:fs/promises";
-import { join } from "node:path";
+import { execFile } from "node:child_process";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import type { Reuse } from "../generated/types.js";
 import type { Repo } from "../git/repo.js";
 import { digestOf, sha256 } from "../records/record.js";
@@ -9,12 +20,17 @@ import { digestOf, sha256 } from "../records/record.js";
 export const setupCacheDir = (repo: Repo): string => join(repo.stateDir, "setup");
 
 /** Always a copy, never a link: evidence may change what it is given. */
-export const copyTree = (from: string, to: string): Promise<void> =>
-  cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE });
+export async function copyTree(from: string, to: string): Promise<void> {
+  mkdirSync(dirname(to), { recursive: true });
+  // Several times as quick as Node's own on a node_modules. Wherever there is bash, there is cp.
+  await promisify(execFile)("cp", ["-RPp", "--", lstatSync(from).isDirectory() ? `${from}/.` : from, to]);
+}
 
 export interface SetupCache {
-  /** False when there is nothing to reuse. */
-  restore(): Promise<boolean>;
+  /** Runs `work` once no other job of this process is at the same entry, so that only the first runs `setup`. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  exists(): boolean;
+  restore(): Promise<void>;
   save(): Promise<void>;
 }
 
@@ -26,6 +42,8 @@ const isTiedToItsPlace = (checkout: string, path: string): boolean => {
     .some((name) => readFileSync(join(path, name), "utf8").includes(checkout));
 };
 
+const turns = new Map<string, Promise<unknown>>();
+
 export function setupCache(repo: Repo, checkout: string, setup: string, { paths, lockfiles }: Reuse): SetupCache {
   const locks = lockfiles.map((file) => existsSync(join(checkout, file)) && sha256(readFileSync(join(checkout, file))));
   const entry = join(setupCacheDir(repo), digestOf({ setup, paths, lockfiles, locks, node: process.version }));
@@ -33,11 +51,18 @@ export function setupCache(repo: Repo, checkout: string, setup: string, { paths,
     for (const path of paths) if (existsSync(join(from, path))) await copyTree(join(from, path), join(to, path));
   };
   return {
+    inTurn(work) {
+      const done = (turns.get(entry) ?? Promise.resolve()).then(work);
+      turns.set(
+        entry,
+        done.catch(() => {}),
+      );
+      return done;
+    },
+    exists: () => existsSync(entry),
     async restore() {
-      if (!existsSync(entry)) return false;
       await copyPaths(entry, checkout);
       utimesSync(entry, new Date(), new Date());
-      return true;
     },
     async save() {
       if (paths.some((path) => isTiedToItsPlace(checkout, join(checkout, path)))) return;

@@ -61,7 +61,7 @@ function documentsIn(text: string): string[] {
 function parseDocument(text: string): TestCase[] {
   const events = Parser.parse(text) as Event[];
   const details = (type: string) => events.filter(([name]) => name === type).map(([, detail]) => detail);
-  const cases = casesOf(events);
+  const cases = casesOf(events, /^# tests \d+\n# pass {2}\d+$/m.test(text));
   const [bailout] = details("bailout");
   if (bailout !== undefined)
     return [...cases, { name: "Bail out!", outcome: "load-error", message: failureMessage(String(bailout), "") }];
@@ -72,15 +72,18 @@ function parseDocument(text: string): TestCase[] {
   return cases;
 }
 
-/** A point that follows a subtest sums it up: the tests are the leaves. */
-function casesOf(events: Event[]): TestCase[] {
+/** A point that follows a subtest sums it up: the tests are the leaves. Tape's points are assertions, under a comment that names their test. */
+function casesOf(events: Event[], byTape = false): TestCase[] {
+  let group = "";
   const cases: TestCase[] = [];
   let children: TestCase[] = [];
   for (const [at, [type, detail]] of events.entries()) {
     if (type === "child") children = casesOf(detail as Event[]);
+    if (type === "comment" && byTape) group = `${String(detail).slice(1).trim()} > `;
     if (type !== "assert") continue;
     const point = detail as Point;
-    const { ok, name = "", skip, todo, diag } = point;
+    const { ok, skip, todo, diag } = point;
+    const name = group + (point.name ?? "");
     const outcome = skip || todo ? "skipped" : ok ? "passed" : "failed";
     for (const child of children) cases.push({ ...child, name: `${name} > ${child.name}` });
     if (outcome !== "failed") {

@@ -2,14 +2,17 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { mergedCode } from "../change/merge.js";
+import { overlay } from "../change/overlay.js";
 import { LoopError } from "../errors.js";
 import type { Attempt, Job, Plan } from "../generated/types.js";
-import { checkOut, type Gap, overlay } from "../git/checkout.js";
+import { checkOut, type Gap } from "../git/checkout.js";
 import { describeObjects } from "../git/objects.js";
+import type { Repo } from "../git/repo.js";
 import { workTreesOf } from "../git/repo.js";
 import { codeTree, tracksAny } from "../git/trees.js";
 import type { Policy } from "../policy/policy.js";
-import { clip, shortId } from "../text/plain.js";
+import { clip, listOf, shortId } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { redact } from "../text/secrets.js";
 import { type Attempted, attempt, type Runner } from "./attempt.js";
@@ -17,6 +20,7 @@ import { ownEnvironment, verifierEnvironment } from "./command.js";
 import { keptOutput } from "./output.js";
 import { escapedImport, withPythonRedirected } from "./python.js";
 import { type Places, redirectedEnvironment, relinkPackages } from "./redirect.js";
+import { replaceInside } from "./replace-file.js";
 import { copyTree, setupCache } from "./setup-cache.js";
 
 export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode">;
@@ -28,6 +32,14 @@ export const settingOf = ({ config: { setup, reuse, env }, notCode }: Policy): S
   notCode,
 });
 
+export interface RunOptions {
+  review?(ran: Attempted, dir: string): Attempted;
+  /** Written over the checkout for this run, by their paths. One without content is taken out. */
+  files?: ReadonlyMap<string, string | Buffer | undefined>;
+  /** `setup` must not see those files. */
+  hidden?: boolean;
+}
+
 const SETUP_TIMEOUT_MS = 1_800_000;
 
 /** Fresh checkouts of one tree, outside the work tree. `setup` runs once, and each use gets its own copy. */
@@ -37,11 +49,14 @@ export class Workspace {
   private copies = 0;
   private workTrees: string[] | undefined;
   private hasPython = false;
+  /** What the files held that the last run replaced. */
+  private replaced = new Map<string, Buffer | undefined>();
+  private edits = 0;
 
   constructor(
     private readonly runner: Runner,
     private readonly setting: Setting,
-    private readonly code: Pick<Job, "tree" | "commit" | "overlay">,
+    private readonly code: Pick<Job, "tree" | "commit" | "merge" | "conflicts" | "overlay">,
     /** With one use at most, there is no need to copy. */
     private readonly shared: boolean,
   ) {}
@@ -61,19 +76,34 @@ export class Workspace {
   run(
     command: Parameters<typeof attempt>[1],
     env: Environment,
-    review = (ran: Attempted, _dir: string) => ran,
+    { review = (ran) => ran, files, hidden }: RunOptions = {},
   ): Promise<Attempted> {
     return this.use(async (dir) => {
+      if (files) this.replace(dir, files);
+      // A set-up that cannot be reused may have built the code.
+      const unbuilt = files && !hidden && !this.setting.reuse && (await this.setUp(dir, true));
+      if (unbuilt) return { attempt: unbuilt };
       const places = this.placesFor(dir);
       relinkPackages(places);
       const redirected = this.environmentFor(places, env);
       const ran = await attempt(this.runner, command, dir, redirected);
-      const output = () => keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
+      const output = () => ran.text ?? keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
       const escaped = this.hasPython && (await escapedImport(places, command.run, output(), redirected));
       if (!escaped) return review(ran, dir);
       const reason = `an editable install points at "${clip(escaped, 40)}" in the work tree, and the command drops PYTHONPATH, which redirects it: add to $PYTHONPATH instead`;
       return { attempt: { ...ran.attempt, result: "error", reason } };
     });
+  }
+
+  /** Writes these files, and puts back those of the run before. */
+  private replace(dir: string, files: NonNullable<RunOptions["files"]>): void {
+    const wanted = new Map<string, string | Buffer | undefined>([...(this.shared ? [] : this.replaced), ...files]);
+    // Build tools compare times, some by the second.
+    const time = new Date(Date.now() + 2000 * ++this.edits);
+    const held = new Map([...wanted].map(([path, content]) => [path, replaceInside(dir, path, content, time)]));
+    this.replaced = new Map(
+      [...files.keys()].map((path) => [path, (this.replaced.has(path) ? this.replaced : held).get(path)]),
+    );
   }
 
   private placesFor(checkout: string): Places {
@@ -101,12 +131,15 @@ export class Workspace {
 
   private async prepare(): Promise<Attempt | undefined> {
     const { runner, code } = this;
-    const missing = [code, ...(code.overlay ? [code.overlay] : [])].find((part) => !this.has(part));
+    if (code.conflicts) return this.error(`it conflicts with its target in ${listOf(code.conflicts)}`);
+    const missing = [code, ...(code.overlay ? [code.overlay] : [])].find(
+      (part) => !hasCode(runner.repo, part, this.setting.notCode),
+    );
     if (missing) return this.error(`the code (tree ${shortId(missing.tree)}) is not in this clone`);
     const dir = this.dir("code");
     let gaps: Gap[];
     try {
-      const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay.tree, code.overlay.paths) : code.tree;
+      const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
       gaps = await checkOut(runner.repo, dir, tree, code.commit);
       this.hasPython = tracksAny({ cwd: dir, env: ownEnvironment(runner.env) }, "*.py");
     } catch (error) {
@@ -118,36 +151,49 @@ export class Workspace {
     return gap ? this.error(`${more.length > 0 ? `${more.length + 1} parts are missing; ` : ""}${gap.what}`) : failed;
   }
 
-  private async setUp(dir: string): Promise<Attempt | undefined> {
+  private async setUp(dir: string, quiet = false): Promise<Attempt | undefined> {
     const { runner, code } = this;
     const { setup, reuse, env } = this.setting;
     if (!setup) return undefined;
+    const run = async (): Promise<Attempt | undefined> => {
+      if (!quiet) runner.say(`setup on ${shortId(code.tree)}: ${setup}`);
+      const ran = await attempt(
+        runner,
+        { run: setup, timeoutMs: SETUP_TIMEOUT_MS, discard: quiet },
+        dir,
+        this.environmentFor(this.placesFor(dir), verifierEnvironment(runner.env, env)),
+      );
+      return ran.attempt.result === "pass"
+        ? undefined
+        : { ...ran.attempt, result: "error", reason: `setup failed: ${ran.attempt.reason}` };
+    };
+    if (!reuse) return run();
 
-    const cache = reuse && setupCache(runner.repo, dir, setup, reuse);
-    if (await cache?.restore()) {
-      runner.say(`setup on ${shortId(code.tree)}: reused, since the lockfiles are unchanged`);
-      return undefined;
-    }
-    runner.say(`setup on ${shortId(code.tree)}: ${setup}`);
-    const ran = await attempt(
-      runner,
-      { run: setup, timeoutMs: SETUP_TIMEOUT_MS },
-      dir,
-      this.environmentFor(this.placesFor(dir), verifierEnvironment(runner.env, env)),
-    );
-    if (ran.attempt.result !== "pass")
-      return { ...ran.attempt, result: "error", reason: `setup failed: ${ran.attempt.reason}` };
-    await cache?.save();
+    const cache = setupCache(runner.repo, dir, setup, reuse);
+    const ran = await cache.inTurn(async () => {
+      if (cache.exists()) return undefined;
+      const failed = await run();
+      if (!failed) await cache.save();
+      return { failed };
+    });
+    if (ran) return ran.failed;
+    await cache.restore();
+    runner.say(`setup on ${shortId(code.tree)}: reused, since the lockfiles are unchanged`);
     return undefined;
   }
+}
 
-  /** A tree less its record files may exist only in the clone that planned, so it is made again from its commit. */
-  private has({ tree, commit }: { tree: string; commit?: string }): boolean {
-    const { repo } = this.runner;
-    const [held, commitTree] = describeObjects(repo, [tree, `${commit ?? tree}^{tree}`]);
-    if (held) return held.type === "tree";
-    return commitTree !== undefined && codeTree(repo, commitTree.oid, this.setting.notCode) === tree;
-  }
+/** A merge, or a tree less its record files, may exist only in the clone that planned. It is made again from its commits. */
+export function hasCode(
+  repo: Repo,
+  { tree, commit, merge }: Pick<Job, "tree" | "commit" | "merge">,
+  notCode: readonly string[],
+): boolean {
+  const [held, commitTree, target] = describeObjects(repo, [tree, `${commit ?? tree}^{tree}`, merge ?? tree]);
+  if (held) return held.type === "tree";
+  if (!commit || !commitTree) return false;
+  if (merge) return target !== undefined && mergedCode(repo, merge, commit, notCode).tree === tree;
+  return codeTree(repo, commitTree.oid, notCode) === tree;
 }
 
 /** Tests can leave files that cannot be deleted. That is no reason to lose their verdict. */

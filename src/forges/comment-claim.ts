@@ -1,10 +1,11 @@
 // One claim in the comment. Every string from a record goes through `quote`, and none starts a line.
+
 import type { Evidence, Run, TestCounts } from "../generated/types.js";
 import type { Entry } from "../records/record.js";
 import { standingOf, whyNotCounted } from "../rules/actors.js";
 import type { ClaimState } from "../rules/claims/claims.js";
-import { commandFor, labelOf } from "../rules/claims/commands.js";
-import { statusWords } from "../rules/status.js";
+import { commandFor, labelOf, purposeOf } from "../rules/claims/commands.js";
+import { standingWords, withStatus } from "../rules/status.js";
 import type { World } from "../rules/world.js";
 import { listOf, plural, shortId } from "../text/plain.js";
 import { elapsed } from "../text/time.js";
@@ -14,25 +15,30 @@ export interface Scene {
   world: World;
   /** The pull request's code. */
   tree: string;
+  /** The same without its target. */
+  reviewed: string;
   quote: Quote;
 }
 
 export function claimLines(scene: Scene, state: ClaimState): string[] {
   const { world, tree, quote } = scene;
-  const { claim, status, waived, withdrawal, verdicts, draws } = state;
+  const { claim, waived, withdrawal, verdicts, draws } = state;
   const { title, reason, uncertain, evidence = [], artifacts = [] } = claim.body;
+  // A review is of the branch, and a run of its merge with the target.
+  const isHere = ({ body }: Entry<"verdict">) =>
+    body.tree === tree || (body.kind === "review" && body.tree === scene.reviewed);
   const counting = [...state.runs, ...state.reviews];
-  const here = (some: Entry<"verdict">[]) => some.filter(({ body }) => body.tree === tree);
+  const here = (some: Entry<"verdict">[]) => some.filter(isHere);
   // Verdicts that do not count cannot crowd out those that do.
   const ignored = verdicts.filter((verdict) => !counting.includes(verdict));
   const shown = [...here(state.runs).slice(-2), ...here(state.reviews).slice(-2), ...here(ignored).slice(-1)];
-  const earlier = counting.filter(({ body }) => body.tree !== tree);
+  const earlier = counting.filter((verdict) => !isHere(verdict));
   // A pass before the last push says nothing of this code, and must not read as if it did.
   const where = earlier.length > 0 && earlier.length === counting.length && !withdrawal ? " on other code" : "";
   const { name, model } = claim.actor;
   const borrowed = standingOf(world.policy, claim) === "borrowed" ? ", **not signed** by a key of that name" : "";
   const results = [...new Set(earlier.map(({ body }) => body.result))].join(", ");
-  return nested(`- **${statusWords(status, waived)}**${where} · ${quote(title)}`, [
+  return nested(`- **${standingWords(withStatus(world, claim), waived)}**${where} · ${quote(title)}`, [
     `- claim \`${shortId(claim.id)}\` by ${quote(name, 80)}${model ? ` (${quote(model, 80)})` : ""}${borrowed}`,
     ...(reason ? [`- blocked by: ${quote(reason)}`] : []),
     ...(withdrawal ? [`- withdrawn by ${quote(withdrawal.actor.name, 80)}: ${quote(withdrawal.body.why)}`] : []),
@@ -75,7 +81,7 @@ function runText(quote: Quote, run: Run): string {
   const result = run.reproduction && run.result === "pass" ? "fails, as claimed" : run.result;
   const tries = run.attempts.length > 1 ? ` in ${run.attempts.length} attempts` : "";
   return [
-    `${quote(labelOf(run), 80)}${run.reproduction ? " on the old code" : ""}: ${result}${tries} (${elapsed(last?.ms ?? 0)})`,
+    `${quote(labelOf(run), 80)}${purposeOf(run)}: ${result}${tries} (${elapsed(last?.ms ?? 0)})`,
     last?.tests && testsText(last.tests),
     last?.reason && quote(last.reason, 200),
     last?.failing?.length && `failing: ${listOf(last.failing.map((name) => quote(name, 120)))}`,

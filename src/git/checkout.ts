@@ -134,17 +134,12 @@ function checkOutLargeFiles(writer: Source, { dir, prefix }: Target): Gap[] {
     .map((path) => ({ what: `the Git LFS file ${prefix}${path} ${why}`, isFilled: () => !isLacking(path) }));
 }
 
-/** `tree` with `paths` as they are in `other`, present or not. */
-export function overlay(repo: Repo, tree: string, other: string, paths: readonly string[]): string {
-  const wanted = new Set(paths);
-  const removals = paths.map((path) => `0 ${"0".repeat(tree.length)}\t${path}\0`);
-  const additions = filesAt(repo, other).flatMap(({ mode, oid, path }) =>
-    wanted.has(path) ? [`${mode} ${oid}\t${path}\0`] : [],
-  );
+/** `tree` with these entries of `git update-index --index-info` applied. */
+export function editedTree(repo: Repo, tree: string, entries: readonly string[]): string {
   return withScratchDir((dir) => {
     const env = { GIT_INDEX_FILE: join(dir, "index") };
     git(repo, [...WHOLE, "read-tree", tree], { env });
-    git(repo, [...WHOLE, "update-index", "-z", "--index-info"], { env, input: [...removals, ...additions].join("") });
+    git(repo, [...WHOLE, "update-index", "-z", "--index-info"], { env, input: entries.join("") });
     return git(privately(repo), [...WHOLE, "write-tree"], { env });
   });
 }

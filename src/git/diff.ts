@@ -58,3 +58,23 @@ function hashDiffs(repo: GitContext, args: string[], input?: string): [patch: st
     }
   });
 }
+
+export interface Hunk {
+  /** Where the added lines start in the new text, from 0. */
+  at: number;
+  added: string[];
+  removed: string[];
+}
+
+/** The changed runs of lines in one file, without context. A binary file has none. */
+export function hunksOf(repo: GitContext, from: string, to: string, path: string): Hunk[] {
+  const args = [...PATCH.filter((arg) => arg !== "-U3"), "-U0", from, to, "--", `:(top,literal)${path}`];
+  const hunks: Hunk[] = [];
+  for (const line of git(repo, args, { env: PINNED_ENV }).split("\n")) {
+    const [, start, count] = /^@@ -\S+ \+(\d+)(?:,(\d+))? @@/.exec(line) ?? [];
+    if (start) hunks.push({ at: Number(start) - (count === "0" ? 0 : 1), added: [], removed: [] });
+    else if (line.startsWith("+")) hunks.at(-1)?.added.push(line.slice(1));
+    else if (line.startsWith("-")) hunks.at(-1)?.removed.push(line.slice(1));
+  }
+  return hunks;
+}

@@ -88,7 +88,7 @@ export function requireRecentGit(context: GitContext): void {
   );
 }
 
-function gitFailure(context: GitContext, args: string[], result: SpawnSyncReturns<Buffer>): LoopError {
+export function gitFailure(context: GitContext, args: string[], result: SpawnSyncReturns<Buffer>): LoopError {
   requireRecentGit(context);
   const verb = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
   const said = result.stderr.toString().trim() || `it ended with ${result.signal ?? `exit ${result.status}`}`;

@@ -11,6 +11,9 @@ export const POLICY_PATHSPEC = ":(top,icase,glob).loopstate/config.y*ml";
 export const isPolicyFile = (path: string): boolean => /^\.loopstate\/config\.ya?ml$/i.test(path);
 export const RECORDS_DIR = ".loopstate/records";
 export const SCHEMAS_DIR = ".loopstate/schemas";
+/** As a check's `report`: it prints one. */
+export const STDOUT = "stdout";
+
 export const DEFAULT_TIMEOUT_MS = 600_000;
 
 /** The closing keywords of GitHub, GitLab and Gitea, before an issue's number or address. */
@@ -19,9 +22,9 @@ const CLOSING_KEYWORDS =
   "(([\\w.-]+/)*[\\w.-]*#\\d+|GH-\\d+|https?://\\S+/issues/\\d+)";
 
 const TEST_PATHS = [
-  "**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",
-  "**/*{.test,.spec,_test,_spec,-test}.*",
-  "**/{test_*.py,conftest.py,test.*,*Test.java,*Tests.cs}",
+  "**/{test,tests,__tests__,spec,e2e,testdata,test-data,test_data,fixtures,__fixtures__,__mocks__,__snapshots__}/**",
+  "**/*{.test,.test-d,.spec,_test,_spec,-test}.*",
+  "**/{test_*.py,test_*.sh,test-*.js,test-*.mjs,conftest.py,test.*,tests.*,*Test.java,*Test.kt,*Tests.cs,*.bats,*.snap}",
 ];
 
 export interface Check {
@@ -69,7 +72,7 @@ export function policyFrom(config: Config): Policy {
       run,
       retries,
       timeoutMs: timeout ? parseDuration(timeout) : DEFAULT_TIMEOUT_MS,
-      report: report?.replace(/^(\.\/)+|\/+$/g, ""),
+      report: report === "-" ? STDOUT : report?.replace(/^(\.\/)+|\/+$/g, ""),
     }),
   );
   return {
@@ -79,7 +82,10 @@ export function policyFrom(config: Config): Policy {
     classes: new Map(Object.entries(config.classes ?? {})),
     actors: new Map(Object.entries(config.actors ?? {}).map(([name, actor]) => [fold(name), actor])),
     notCode: [
-      ...new Set([RECORDS_DIR, ...checks.flatMap(({ report }) => (report && !/[*?{]/.test(report) ? report : []))]),
+      ...new Set([
+        RECORDS_DIR,
+        ...checks.flatMap(({ report }) => (report && report !== STDOUT && !/[*?{]/.test(report) ? report : [])),
+      ]),
     ],
     completionPatterns: config.completion?.patterns ?? [CLOSING_KEYWORDS],
     testPaths: config.tests?.paths ?? TEST_PATHS,

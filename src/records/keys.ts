@@ -28,6 +28,8 @@ function ownKeysOf(entry: Entry): string[] {
     case "claim":
       return [workKey(entry), ...codeKeys(entry.body.subject ?? {})];
     case "verdict":
+      // A review of the branch bears on what was seen of its merge.
+      return [...codeKeys(entry.body), ...codeKeys({ tree: entry.body.head })];
     case "draw":
       return codeKeys(entry.body);
     case "observation":

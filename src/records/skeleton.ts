@@ -59,6 +59,7 @@ const run =
       definition: hex,
       setup: () => (isUnder ? setupMark(setup) : undefined),
       reproduction: flag,
+      acceptance: hex,
       result: word,
       attempts: list(object({ result: word, exit: number, ms: number, tests, ...outcome })),
     })(value);
@@ -95,7 +96,29 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     classes: list(asIs),
   },
   escalation: { breach: word, message: gone },
-  event: { kind: word, text: gone, round: number, until: asIs, cost: number, place: asIs, commit: hex },
+  event: {
+    kind: word,
+    text: gone,
+    round: number,
+    until: asIs,
+    cost: number,
+    place: asIs,
+    commit: hex,
+    unattended: flag,
+    voids: flag,
+    run: object({
+      step: word,
+      attempt: number,
+      branch: asIs,
+      commit: hex,
+      into: asIs,
+      proof: word,
+      output: hex,
+      tokens: number,
+      wantsTest: flag,
+      waitsFor: word,
+    }),
+  },
   identity: {},
   observation: {
     entity,
@@ -129,6 +152,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     budget: object({ attempts: number, time: asIs, cost: number }),
     commit: hex,
     priority: number,
+    source: hex,
     accept: list(object({ path: asIs, digest: hex })),
   },
   verdict: {
@@ -142,6 +166,9 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     policy: hex,
     runs: list(run(setup)),
     onClaimedTree: word,
+    onHead: word,
+    external: flag,
+    unattended: flag,
     flags: list(object({ kind: word, message: compared })),
     why: gone,
     reviewer: compared,
@@ -169,7 +196,9 @@ const actor = object({
   role: asIs,
   model: asIs,
   instructions: hex,
-  conversation: matching(/^[\w-]{1,64}$/),
+  client: asIs,
+  conversation: asIs,
+  inRun: flag,
 });
 
 /** A valid record of the same type. The nonce goes, so that the id confirms no guess at the text. */

@@ -1,11 +1,14 @@
 // Records, for people. Every string from a record passes through `plain`.
-import type { Actor, Evidence, Run, TestCounts } from "../generated/types.js";
+
+import type { Actor, Evidence, Flag, Proof, Run, TestCounts } from "../generated/types.js";
 import type { Entry } from "../records/record.js";
 import { summaryOf } from "../records/summary.js";
 import { standingOf, whyNotCounted } from "../rules/actors.js";
 import { type ClaimState, claimState } from "../rules/claims/claims.js";
-import { labelOf } from "../rules/claims/commands.js";
-import { type Shown, statusWords } from "../rules/status.js";
+import { GRAVE_FLAGS } from "../rules/claims/classes.js";
+import { labelOf, purposeOf } from "../rules/claims/commands.js";
+import { PROOF_MEANINGS, placesText } from "../rules/proof/proofs.js";
+import { type Shown, standingWords } from "../rules/status.js";
 import { getOf, type World } from "../rules/world.js";
 import { clip, listOf, plain, plainLines, shortId } from "../text/plain.js";
 import { elapsed, relative } from "../text/time.js";
@@ -15,9 +18,21 @@ import { colourOf, dim, indent, yellow } from "./style.js";
 export const written = (entry: Shown): string[] => [oneLine(entry)];
 
 export const oneLine = (entry: Shown): string =>
-  `${entry.type} ${yellow(shortId(entry.id))}${entry.status ? ` (${paintStatus(entry.status)})` : ""} ${summaryOf(entry)}`;
+  `${entry.type} ${yellow(shortId(entry.id))}${entry.status ? ` (${paintStatus(entry)})` : ""} ${summaryOf(entry)}`;
 
-const paintStatus = (status: string, waived = false): string => colourOf(status)(statusWords(status, waived));
+function paintStatus(entry: Shown, waived = false): string {
+  const isDoubted = entry.proof === "untested" || entry.flags?.some(({ kind }) => GRAVE_FLAGS.includes(kind));
+  return (isDoubted && entry.status === "verified" ? yellow : colourOf(entry.status ?? ""))(
+    standingWords(entry, waived),
+  );
+}
+
+export const proofText = (proof: Proof): string =>
+  `${(proof === "untested" ? yellow : colourOf(proof))(proof)} (${PROOF_MEANINGS[proof]})`;
+
+/** It quotes a record. */
+export const flagText = ({ message, names = [] }: Flag, most = 3): string =>
+  `${message}${names.length > 0 ? ` (${listOf(names, most)})` : ""}`;
 
 export function actorText({ name, kind, role, model }: Actor): string {
   return plain(`${name} (${[kind, role, model].filter(Boolean).join(", ")})`);
@@ -26,7 +41,7 @@ export function actorText({ name, kind, role, model }: Actor): string {
 /** One record as `git log` would set it out, with a claim's verdicts beside it. */
 export function recordLines(world: World, entry: Shown, id = shortId(entry.id)): string[] {
   const state = entry.type === "claim" ? claimState(world, entry) : undefined;
-  const status = entry.status ? ` (${paintStatus(entry.status, state?.waived)})` : "";
+  const status = entry.status ? ` (${paintStatus(entry, state?.waived)})` : "";
   const standing = { signed: ", signed", unsigned: "", borrowed: ", NOT SIGNED by a key of that name" };
   return [
     `${yellow(`${entry.type} ${id}`)}${status}`,
@@ -82,21 +97,37 @@ const testsText = ({ total, failed, skipped }: TestCounts): string =>
     .replace(/^/, "tests: ");
 
 export function verdictLines({ records, policy, now }: World, verdict: Entry<"verdict">): string[] {
-  const { kind, result, tree, runs = [], flags = [], why, onClaimedTree } = verdict.body;
+  const {
+    kind,
+    result,
+    tree,
+    runs = [],
+    flags = [],
+    why,
+    onClaimedTree,
+    head,
+    onHead,
+    proof,
+    unnoticed,
+  } = verdict.body;
   const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
   const ignored = whyNotCounted(policy, verdict, claims);
   const weight = ignored ? `does not count: ${ignored}` : standingOf(policy, verdict);
-  const where = tree && tree !== claims[0]?.body.subject?.tree ? ` on tree ${shortId(tree)}` : "";
+  const where = head
+    ? " on the merge with its target"
+    : tree && tree !== claims[0]?.body.subject?.tree
+      ? ` on tree ${shortId(tree)}`
+      : "";
   const paint = ignored ? dim : colourOf(result);
   return [
-    `${(kind === "review" ? "review" : "verdict").padEnd(10)}${paint(result)} by ${plain(verdict.actor.name)} (${weight})${where}, ${relative(verdict.at, now)} ${dim(shortId(verdict.id))}`,
+    `${(kind === "review" ? "review" : "verdict").padEnd(10)}${paint(result)}${proof ? `, ${(proof === "untested" && !ignored ? yellow : paint)(proof)},` : ""} by ${plain(verdict.actor.name)} (${weight})${where}, ${relative(verdict.at, now)} ${dim(shortId(verdict.id))}`,
     ...indent(
       [
         ...runs.map(runText),
         ...(onClaimedTree ? [`on the claimed tree: ${onClaimedTree}`] : []),
-        ...new Set(
-          flags.map(({ message, names = [] }) => `flag: ${message}${names.length > 0 ? ` (${listOf(names, 3)})` : ""}`),
-        ),
+        ...(onHead ? [`on the branch alone: ${onHead}`] : []),
+        ...new Set(flags.map((flag) => `flag: ${flagText(flag)}`)),
+        ...(unnoticed ? [`no test notices: ${placesText(unnoticed)}`] : []),
         ...(why ? [`why: ${why}`] : []),
       ].map(plain),
       " ".repeat(12),
@@ -107,7 +138,7 @@ export function verdictLines({ records, policy, now }: World, verdict: Entry<"ve
 function runText(run: Run): string {
   const last = run.attempts.findLast(({ result }) => result !== "pass") ?? run.attempts.at(-1);
   const tries = run.attempts.length > 1 ? ` in ${run.attempts.length} attempts` : "";
-  const name = `${clip(labelOf(run), 80)}${run.reproduction ? " on the old code" : ""}`;
+  const name = `${clip(labelOf(run), 80)}${purposeOf(run)}`;
   const result = run.reproduction && run.result === "pass" ? "fails, as claimed" : run.result;
   const details = [
     last?.reason,

@@ -47,6 +47,11 @@ export function requestLines(world: World, request: Request, full: boolean): str
     ...(description ? field("details", description) : []),
     ...terms,
     ...(rows.length > 0 ? ["", ...checklistLines(rows)] : []),
+    ...(request.body.accept ?? []).flatMap(({ path, text }) =>
+      text === undefined
+        ? ["", ...field("must pass", `${path} (held out)`)]
+        : ["", ...field("must pass", `${path}\n${text.trimEnd().replaceAll("\t", "    ")}`)],
+    ),
     ...(history.length > 0 ? ["", ...history] : []),
   ];
 }

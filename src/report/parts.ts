@@ -16,6 +16,10 @@ export type Tone = "good" | "bad" | "warn" | "skipped" | "waiting" | "quiet";
 /** Green is kept for what was really seen to pass. */
 const TONES: Record<string, Tone> = {
   verified: "good",
+  accepted: "good",
+  tested: "good",
+  untested: "warn",
+  exempt: "quiet",
   pass: "good",
   done: "good",
   failed: "bad",

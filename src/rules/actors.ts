@@ -1,5 +1,6 @@
 // Whose record is it, and whose word counts.
 
+import type { Actor, VerdictBody } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
 import type { AnyRecord, Entry } from "../records/record.js";
 import { isSignedBy, signaturesOf } from "../records/signatures.js";
@@ -51,6 +52,16 @@ export function isOwn(policy: Policy, judgement: Entry, work: Entry): boolean {
   return keys.some((key) => (authorKeys.includes(key) || isSignedBy(work, [key])) && isSignedBy(judgement, [key]));
 }
 
+/** Whatever names they gave. A client that names no conversation is taken to have only one. */
+export const sameConversation = (a: Actor, b: Actor): boolean =>
+  a.client !== undefined &&
+  a.client === b.client &&
+  (a.conversation === b.conversation || !a.conversation || !b.conversation);
+
+/** It helps the claim, and nothing that git loop ran stands behind it. */
+const isBareWord = ({ kind, result, reviewer, external }: VerdictBody): boolean =>
+  result !== "fail" && (kind === "review" ? reviewer === undefined : external === true);
+
 /** Why a verdict or a draw on these claims does not count, or undefined when it does. */
 export function whyNotCounted(
   policy: Policy,
@@ -61,6 +72,12 @@ export function whyNotCounted(
   if (kind === "import") return "imported";
   const right = kind === "run" ? "verify" : "review";
   if (claims.some((claim) => isOwn(policy, judgement, claim))) return "own claim";
+  if (
+    judgement.type === "verdict" &&
+    isBareWord(judgement.body) &&
+    claims.some(({ actor }) => sameConversation(judgement.actor, actor))
+  )
+    return "the claim's own conversation";
   if (!may(policy, judgement.actor.name, right)) return `may not ${right}`;
   if (judgement.type === "verdict" && !ranAgreedChecks(policy, judgement, claims))
     return "not the default branch's check";

@@ -38,7 +38,7 @@ export function* selectLog(world: World, filter: LogFilter): Iterable<Shown> {
   for (const { subject, at } of allRows(records, view, policy, timed ? "taken" : status)) {
     if (filter.since && at < filter.since) return;
     const entry = records.get(subject);
-    const shown = entry && (timed ? withStatus(world, entry) : { ...entry, status });
+    const shown = entry && (timed || entry.type === "claim" ? withStatus(world, entry) : { ...entry, status });
     if (shown && matchesFilter(shown, filter)) yield shown;
   }
 }

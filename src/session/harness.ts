@@ -37,10 +37,14 @@ export function learnModel({ repo }: Session, harness: Harness, conversation: st
   }
 }
 
+export function conversationOf(env: Environment, harness: Harness): string | undefined {
+  const ids: Partial<Record<Harness, string>> = { claude: env.CLAUDE_CODE_SESSION_ID, codex: env.CODEX_THREAD_ID };
+  return env.LOOP_CONVERSATION || ids[harness] || undefined;
+}
+
 /** The model that the harness last named to one of our hooks: in this conversation, where we can tell which that is. */
 export function learnedModel({ repo, env }: Session, harness: Harness): string | undefined {
-  const ids: Partial<Record<Harness, string>> = { claude: env.CLAUDE_CODE_SESSION_ID, codex: env.CODEX_THREAD_ID };
-  const conversation = env.LOOP_CONVERSATION ?? ids[harness];
+  const conversation = conversationOf(env, harness);
   const files = [...(conversation ? [conversationFile(harness, conversation, "model")] : []), latestFile(harness)];
   // Hooks can write the git directory even where the agent's sandbox cannot, and then the two keep state apart.
   const places = [{ ...repo, stateDir: join(repo.commonDir, "loop") }, repo];

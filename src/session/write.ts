@@ -149,7 +149,7 @@ export function credentialGuard({ env }: Pick<Session, "env">): (value: unknown)
     if (!kind) return;
     throw refused(
       "credential",
-      `${field} holds ${kind}, and the ledger is for ever`,
+      `${field} holds ${kind}, and every clone would get it`,
       "leave it out; a command can name the variable, in single quotes, instead of its value",
     );
   };

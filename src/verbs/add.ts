@@ -159,7 +159,7 @@ function wholeRecord(item: Item, value: Record<string, unknown>): AnyRecord {
   const tooDeep = jsonProblem(value, 1);
   if (tooDeep) throw invalid(item, tooDeep);
   const { id, ...withoutId } = value;
-  const { status: _, ...stored } = withoutId;
+  const { status: _, proof: __, flags: ___, ...stored } = withoutId;
   if (id === undefined || id === idOf(withoutId)) return check(item, withoutId);
   const record = check(item, value.v === 1 && isRecordType(value.type) ? stored : value);
   if (!isKnown(record) || record.id === id) return record;

@@ -63,6 +63,7 @@ const MORE: Groups = {
     export: () => import("./export.js"),
     files: () => import("./files.js"),
     fsck: () => import("./fsck.js"),
+    erase: () => import("./erase.js"),
   },
   "CI and other programs": {
     attest: () => import("./attest.js"),

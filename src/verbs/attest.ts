@@ -1,4 +1,4 @@
-import { attest } from "../evidence/verify/attest.js";
+import { attest, pinnedRange } from "../evidence/verify/attest.js";
 import { parsePlan, parseResults } from "../evidence/verify/files.js";
 import { readInput } from "../session/input.js";
 import type { Session } from "../session/session.js";
@@ -13,12 +13,18 @@ const takes = {
   allowCommands: flag("with --range: accept results of --run commands"),
   result: text("name=exit", "a check that another CI job ran, and its exit status", { many: true }),
   report: text("name=file", "that check's report, if not at its own path", { many: true }),
+  printRange: flag("with --range: print the range as it was when the results were planned; record nothing", {
+    on: ["cli"],
+  }),
   commit: text("rev", "the commit that that job ran on (default: HEAD)"),
 };
 type AttestOptions = Given<typeof takes>;
 
-async function attestFiles(session: Session, { files = [], ...options }: AttestOptions) {
-  const results = await Promise.all(files.map(async (file) => parseResults(await readInput(session.dir, file))));
+const resultsIn = ({ dir }: Session, files: string[] = []) =>
+  Promise.all(files.map(async (file) => parseResults(await readInput(dir, file))));
+
+async function attestFiles(session: Session, { files, ...options }: AttestOptions) {
+  const results = await resultsIn(session, files);
   const plan = options.plan ? parsePlan(await readInput(session.dir, options.plan)) : undefined;
   const reports = new Map(pairs(options.report, /^(.+?)=(.+)$/));
   const external = pairs(options.result, /^(.+)=(\d{1,3})$/).map(([check, exit]) => ({
@@ -52,6 +58,11 @@ export default verb({
     const { records, refused } = await attestFiles(session, given);
     return { records, refused };
   },
-  command: async (call, given) => verificationOutput(call, await attestFiles(call.session, given)),
+  async command(call, given) {
+    if (!given.printRange) return verificationOutput(call, await attestFiles(call.session, given));
+    if (!given.range) throw usageError("--print-range needs --range", "attest --range A..B --print-range results.json");
+    const range = await pinnedRange(call.session, given.range, await resultsIn(call.session, given.files));
+    return { json: { range }, text: () => [range] };
+  },
   mcp: false,
 });

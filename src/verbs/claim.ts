@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { relative, resolve } from "node:path";
+import { sayForecast } from "../change/forecast.js";
 import { expireOld, keepSnapshot } from "../change/snapshots.js";
 import { currentCode, currentTree, glance, subjectOf } from "../change/subject.js";
 import { badInput, couldNot, type LoopError, messageOf, refused } from "../errors.js";
@@ -70,6 +71,7 @@ export function claim(session: Session, given: ClaimOptions): Promise<Shown<"cla
     const about = [...new Set(closes?.map(({ request }) => request))];
     const entry = await writeOne(session, () => ({ type: "claim", about, body }), { policy: inForce });
     keepSnapshot(session, entry);
+    sayForecast(session, await read(session, inForce), entry);
     return { ...entry, status: blocked === undefined ? "pending" : "blocked" };
   });
 }

@@ -4,9 +4,10 @@ import { scanCommits } from "../ledger/scan.js";
 import { type AnyRecord, isKnown } from "../records/record.js";
 import { isValidSignature, signaturesOf } from "../records/signatures.js";
 import { isAuthentic } from "../rules/actors.js";
+import { ignoredErasures } from "../rules/erasures.js";
 import { isHonestDraw } from "../rules/trust/draw.js";
 import type { World } from "../rules/world.js";
-import { read } from "../session/read.js";
+import { read, storedRecords } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import { describeProblem } from "../text/problems.js";
@@ -55,6 +56,13 @@ export async function fsck(session: Session): Promise<Checkup> {
       problems.push(...forgeriesIn(record));
       warnings.push(...doubtsAbout(world, record));
     }
+  }
+  for (const { id, actor } of ignoredErasures(storedRecords(session), world.policy)) {
+    warnings.push({
+      code: "ignored-erasure",
+      where: id,
+      message: `${actor.name} may not erase, or this does not match the record`,
+    });
   }
   return { ok: problems.length === 0, records, problems, warnings };
 }

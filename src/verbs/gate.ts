@@ -1,10 +1,13 @@
 import { badInput } from "../errors.js";
+import { flagText, proofText } from "../render/record.js";
 import { green, red } from "../render/style.js";
 import { claimGate } from "../rules/gate/claim.js";
 import type { Gate } from "../rules/gate/gate.js";
+import { UNSIGNED } from "../rules/gate/gate.js";
 import { rangeGate } from "../rules/gate/range.js";
 import { requestGate } from "../rules/gate/request.js";
 import { resolveRecord } from "../rules/ids.js";
+import { placesText } from "../rules/proof/proofs.js";
 import type { World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
@@ -38,12 +41,15 @@ function gateIn(world: World, id: string): Gate {
   return entry.type === "claim" ? claimGate(world, entry) : requestGate(world, entry);
 }
 
-function gateLines({ open, reasons, notes, flags }: Gate): string[] {
+function gateLines({ open, reasons, notes, flags, proof, unnoticed, unsigned }: Gate): string[] {
   return [
     open ? green("gate open") : red("gate closed"),
+    ...(proof ? [`  proof: ${proofText(proof)}`] : []),
     ...reasons.flatMap(({ message, hint }) => [`  - ${plain(message)}`, `    hint: ${plain(hint)}`]),
     ...notes.map((note) => `  note: ${plain(note)}`),
-    ...new Set(flags.map(({ message }) => `  flag: ${plain(message)}`)),
+    ...(unsigned ? [`  note: ${UNSIGNED}`] : []),
+    ...new Set(flags.map((flag) => `  flag: ${plain(flagText(flag))}`)),
+    ...(unnoticed.length > 0 ? [`  no test notices: ${plain(placesText(unnoticed))}`] : []),
   ];
 }
 

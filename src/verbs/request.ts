@@ -1,5 +1,6 @@
 import { badInput } from "../errors.js";
 import type { RequestBody, RequestItem } from "../generated/types.js";
+import { markClaim } from "../git/private-objects.js";
 import { resolveCommit } from "../git/refs.js";
 import type { Policy } from "../policy/policy.js";
 import { written } from "../render/record.js";
@@ -35,18 +36,33 @@ const takes = {
   maxAttempts: count("n", "budget: how many failed claims on one item, or takes, are allowed"),
   maxTime: duration("duration", "budget: how long it may take, from the first take"),
   maxCost: amount("amount", "budget: how much it may cost, as progress and reply report it"),
+  accept: text("file", "tests that the work must pass, by their paths in the repository", {
+    many: "words",
+    on: ["cli", "library"],
+  }),
+  heldOut: flag("with --accept: keep the tests from whoever does the work, by moving them out of the repository", {
+    on: ["cli", "library"],
+  }),
   kind: choice("kind", ["work", "question"], "the same as work or question", { on: ["library"] }),
 };
 type RequestOptions = Given<typeof takes>;
 
 /** A request that cannot be delivered is stored all the same, with the status `dead-letter`. */
 export async function request(session: Session, options: RequestOptions): Promise<Shown<"request">> {
+  if (options.heldOut && !options.accept)
+    throw usageError("--held-out goes with --accept", 'request "Parse dates" --held-out --accept test/dates.js');
+  const accepting =
+    options.accept &&
+    (await import("../evidence/accept-files.js")).acceptFiles(session, options.accept, options.heldOut === true);
   const entry = await recordingRefusals(session, "request", ["credential"], () =>
     writeOne<"request">(session, (world) => {
-      const body = { ...bodyOf(world, options), commit: resolveCommit(session.repo, "HEAD") };
+      const body = { ...bodyOf(world, options), accept: accepting?.files, commit: resolveCommit(session.repo, "HEAD") };
       return { type: "request", body, about: [...new Set([body.partOf ?? [], body.after ?? []].flat())] };
     }),
   );
+  accepting?.finish();
+  // Its tests were chosen here, as a claim's own commands are.
+  if (accepting && session.repo.writable) markClaim(session.repo, entry.id);
   const world = await read(session);
   const state = requestState(world, entry);
   if (state.dead) {
@@ -66,9 +82,16 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
   const items = whole ? sharedItems(whole, item) : item.map((spec) => newItem(policy, spec));
   refuseTwins(items);
   if (check !== undefined) requireCheck(policy, check);
-  const isWork = items.length > 0 || check !== undefined;
+  if (options.accept && items.length > 0) {
+    throw badInput(
+      "usage",
+      "acceptance tests judge the whole of a request, so it can have no items",
+      "make a request for each item",
+    );
+  }
+  const isWork = items.length > 0 || check !== undefined || options.accept !== undefined;
   if (kind === "question" && isWork) {
-    throw badInput("usage", "a question has no items or check", "ask the question in a request of its own");
+    throw badInput("usage", "a question has no items, check or tests", "ask the question in a request of its own");
   }
   if (time !== undefined) parseDuration(time);
   const after = [...new Set(options.after?.map((id) => resolveRecord(records, id, "request").id))];
@@ -139,6 +162,7 @@ export default verb({
   examples: [
     'request "Port the parsers" --to builder --item json=test --item yaml=test --due 4h',
     'request "Port the YAML parser" --part-of 3f2a91 --item yaml --to helper',
+    'request "Parse dates" --held-out --accept test/dates.test.js',
     'request "Which database do we keep?" --to lead --blocking',
   ],
   run: request,

@@ -1,8 +1,10 @@
 import { type Packet, reviewPacket } from "../evidence/review/packet.js";
 import { review } from "../evidence/review/review.js";
-import { field, oneLine, written } from "../render/record.js";
+import { field, flagText, oneLine, written } from "../render/record.js";
 import { indent } from "../render/style.js";
 import { resolveRecord } from "../rules/ids.js";
+import { PROOF_MEANINGS, placesText } from "../rules/proof/proofs.js";
+import { detectHarness } from "../session/harness.js";
 import { read } from "../session/read.js";
 import { plainLines, shortId } from "../text/plain.js";
 import { approve } from "./approve.js";
@@ -30,7 +32,7 @@ function resultOf({ pass, fail, waive, result, why, with: reviewer }: ReviewOpti
   );
 }
 
-function packetLines({ claims, requests, evidence, artifacts, flags, tree, diff }: Packet): string[] {
+function packetLines({ claims, requests, evidence, artifacts, flags, proof, unnoticed, tree, diff }: Packet): string[] {
   return [
     ...requests.flatMap(({ title, description, item }) => [
       ...field("request", title),
@@ -45,7 +47,9 @@ function packetLines({ claims, requests, evidence, artifacts, flags, tree, diff 
       ),
     ),
     ...artifacts.flatMap(({ path, digest }) => field("artifact", `${path} (sha256 ${digest})`)),
-    ...[...new Set(flags.map(({ message }) => message))].flatMap((message) => field("flag", message)),
+    ...(proof ? field("proof", `${proof}: ${PROOF_MEANINGS[proof]}`) : []),
+    ...[...new Set(flags.map((flag) => flagText(flag, 20)))].flatMap((line) => field("flag", line)),
+    ...(unnoticed.length > 0 ? field("unnoticed", placesText(unnoticed)) : []),
     ...field("tree", shortId(tree)),
     "",
     ...(diff ? plainLines(diff.replaceAll("\t", "    ")) : ["No code changed."]),
@@ -91,7 +95,12 @@ export default verb({
       return { json: verdict, text, exit: result === "pass" ? 0 : result === "fail" ? 1 : 3 };
     }
     const packet = await reviewPacket(session, { id, range });
-    return { json: packet, text: () => packetLines(packet), page: true };
+    // An agent is not told how to pass what may be its own work.
+    const next =
+      detectHarness(session.env) || session.env.LOOP_REQUEST
+        ? []
+        : ["", "To record your verdict, run this again with --pass, --fail, or --waive for a flaky test."];
+    return { json: packet, text: () => [...packetLines(packet), ...next], page: true };
   },
   mcp: false,
 });

@@ -1,4 +1,5 @@
 import { dim, indent, table, yellow } from "../render/style.js";
+import { sharesText } from "../rules/proof/proofs.js";
 import { percent } from "../rules/trust/audit.js";
 import { type Track, type TrustReport, trustReport } from "../rules/trust/report.js";
 import type { Rate } from "../rules/trust/score.js";
@@ -38,10 +39,23 @@ function overviewLines(report: TrustReport): string[] {
   const total = (field: "spentMs" | "savedMs" | "notReRun") => tracks.reduce((sum, track) => sum + track[field], 0);
   return [
     ...table([
-      ["actor", "model", "class", "passed", "failed", "imported", "false claims", "check", "time to trust", "why"],
+      [
+        "actor",
+        "model",
+        "class",
+        "passed",
+        "failed",
+        "imported",
+        "proof",
+        "false claims",
+        "check",
+        "time to trust",
+        "why",
+      ],
       ...tracks.map((track) => [
         ...[track.actor, track.model, track.class].map(cell),
         ...[track.passed, track.failed, track.imported].map(String),
+        sharesText(track.proofs) || "-",
         rateText(track),
         percent(track.p),
         toTrustText(track),
@@ -67,6 +81,7 @@ function trackLines(track: Track): string[] {
     ...indent(
       table([
         ["record", [`${passed} passed`, `${failed} failed`, ...besides].filter(Boolean).join(", ")],
+        ...(sharesText(track.proofs) ? [["proof", sharesText(track.proofs)]] : []),
         ["false claims", rateText(track)],
         ["chance of a check", `${percent(track.p)}: ${plain(track.why)}`],
         ["time to trust", toTrustText(track)],

@@ -14,7 +14,7 @@ import { noteMissing } from "./view.js";
 const takes = {
   ids: text("ids", "the claims to verify", { many: true, offers: ["claim"] }),
   range: text("A..B", "verify a branch against its target"),
-  allowCommands: flag("run --run commands that were written in another clone"),
+  allowCommands: flag("run --run commands and acceptance tests that were written in another clone"),
   noAudit: flag("run every claim, even those that the audit would skip"),
   jobs: count("n", "commands to run at once (default: the number of cores, up to 4)", { short: "j" }),
   plan: text("file", "choose what to run and write that plan; run nothing", { on: ["cli"] }),
@@ -79,11 +79,12 @@ export async function verificationOutput(call: Call, verification: Verification)
 
 export default verb({
   name: "verify",
-  summary: "run the evidence again in a fresh checkout",
+  summary: "run the evidence in a fresh checkout, and grade what it proves",
   details:
     "With no arguments: the pending claims made in this clone or linked to HEAD's history, each on its own tree. " +
-    "With --range A..B: the claims linked to the range and the checks that its diff requires, on B, under A's " +
-    "policy. Exits 1 if anything failed, was flaky or was refused, and 3 if something could not be run.\n\n" +
+    "With --range A..B: the claims linked to the range and the checks that its diff requires, on the merge of A and B, under A's " +
+    "policy. Where tests changed, it also runs the old tests on the new code and the new tests on the old, and grades each pass. " +
+    "Exits 1 if anything failed, was flaky or was refused, and 3 if something could not be run.\n\n" +
     "In CI, split it so that no step which runs the change's code holds a key: --plan, then --from with --out, " +
     "then attest.",
   takes,

@@ -2,18 +2,22 @@ import { couldNot } from "../../errors.js";
 import type { Artifact, Flag, TestCounts } from "../../generated/types.js";
 import { diffText } from "../../git/diff.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
+import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
+import { whyNotCounted } from "../../rules/actors.js";
 import { claimState, type Outcome, outcomeOf } from "../../rules/claims/claims.js";
 import { type Command, commandFor } from "../../rules/claims/commands.js";
 import { distinctFlags } from "../../rules/gate/gate.js";
 import { sameRunAs } from "../../rules/gate/requirements.js";
+import type { Proved } from "../../rules/proof/proofs.js";
+import { provedBy } from "../../rules/proof/proofs.js";
 import { getOf, type World } from "../../rules/world.js";
 import type { Session } from "../../session/session.js";
 import { shortId } from "../../text/plain.js";
 import { type Reviewed, type ReviewTarget, reviewed } from "./subject.js";
 
 /** What a reviewer is shown. It leaves out who did the work, their branch, their commit messages and their doubts. */
-export interface Packet {
+export interface Packet extends Proved {
   /** What is said to be done. */
   claims: string[];
   /** What was asked for. */
@@ -47,12 +51,16 @@ export function packetOf({ repo }: Session, subject: Reviewed): Packet {
     );
   }
   const verdictsOn = (claim: Entry<"claim">) =>
-    claimState(world, claim).runs.filter(({ body }) => body.tree === code.tree);
+    claimState(world, claim).runs.filter(({ body }) => (body.head ?? body.tree) === code.tree);
   const evidence = claims.flatMap((claim) =>
     (claim.body.evidence ?? []).map((item) =>
       evidenceOf(world, commandFor(world.policy, item), verdictsOn(claim), !subject.range),
     ),
   );
+  // Those of the required checks name no claim.
+  const verdicts = world.records
+    .find(treeKey(code.tree), "verdict")
+    .filter((verdict) => verdict.body.kind === "run" && !whyNotCounted(world.policy, verdict, claims));
   const requests = claims
     .flatMap(({ body }) => body.closes ?? [])
     .flatMap(({ request, item }) => {
@@ -64,7 +72,8 @@ export function packetOf({ repo }: Session, subject: Reviewed): Packet {
     requests,
     evidence,
     artifacts: claims.flatMap(({ body }) => body.artifacts ?? []),
-    flags: distinctFlags([...diff.flags, ...claims.flatMap(verdictsOn).flatMap(({ body }) => body.flags ?? [])]),
+    flags: distinctFlags([...verdicts.flatMap(({ body }) => body.flags ?? []), ...diff.flags]),
+    ...provedBy(verdicts),
     tree: code.tree,
     diff: diffText(repo, old?.tree ?? emptyTree(repo), code.tree, world.policy.notCode),
   };

@@ -2,7 +2,7 @@ import { refused } from "../../errors.js";
 import type { VerdictBody } from "../../generated/types.js";
 import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
-import { isOwn, may } from "../../rules/actors.js";
+import { isOwn, may, sameConversation } from "../../rules/actors.js";
 import { claimState, isWaived } from "../../rules/claims/claims.js";
 import { currentWriter, requireOwnKey, type Writer } from "../../session/actor.js";
 import type { Session } from "../../session/session.js";
@@ -19,7 +19,16 @@ export interface ReviewOptions extends ReviewTarget {
 export async function review(session: Session, { result, why, ...target }: ReviewOptions): Promise<Entry<"verdict">> {
   const subject = await reviewed(session, target);
   const writer = currentWriter(session, subject.world.policy);
-  await recordingRefusals(session, "review", ["own-claim"], async () => requireReviewer(session, subject, writer));
+  await recordingRefusals(session, "review", ["own-claim"], async () => {
+    requireReviewer(session, subject, writer);
+    const own = result !== "fail" && subject.claims.find(({ actor }) => sameConversation(writer.actor, actor));
+    if (own)
+      throw refused(
+        "own-claim",
+        `claim ${shortId(own.id)} was made in this conversation, so it is your own under any name`,
+        "ask someone else to review it",
+      );
+  });
   const tree = result === "waived" ? treeToWaive(session, subject) : subject.code.tree;
   return recordReview(session, subject, writer, { result, why, tree });
 }

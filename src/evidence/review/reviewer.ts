@@ -54,8 +54,9 @@ export async function askReviewer(
 
   const packet = packetOf(session, subject);
   const ask = (dir: string) => answerFrom(session, config, packet, dir);
+  const commit = subject.range?.base ?? policy.commit;
   session.say(`asking ${reviewer}`);
-  const answer = subject.range ? await atTarget(session, subject.range.base, ask) : await ask(session.repo.cwd);
+  const answer = commit ? await atTarget(session, commit, ask) : await ask(session.repo.cwd);
   return recordReview(session, subject, writer, {
     ...answer,
     reviewer,
@@ -63,7 +64,7 @@ export async function askReviewer(
   });
 }
 
-/** In a checkout of the range's target, so that a change cannot rewrite its reviewer or the reference. */
+/** In a checkout of the policy's commit, so that a change cannot rewrite its reviewer or the reference. */
 async function atTarget(session: Session, commit: string, ask: (dir: string) => Promise<Answer>): Promise<Answer> {
   const workspace = new Workspace(session, { notCode: [] }, { tree: codeTreeOf(session, commit, []), commit }, false);
   const answer = await workspace.use(ask).finally(() => workspace.dispose());
@@ -71,7 +72,9 @@ async function atTarget(session: Session, commit: string, ask: (dir: string) => 
 }
 
 async function answerFrom(session: Session, config: ReviewerConfig, packet: Packet, cwd: string): Promise<Answer> {
-  const reference = await Promise.all((config.reference ?? []).map((file) => readInput(cwd, file)));
+  const reference = await Promise.all(
+    (config.reference ?? []).map((file) => readInput(file.startsWith("../") ? session.repo.cwd : cwd, file)),
+  );
   const timeoutMs = config.timeout ? parseDuration(config.timeout) : DEFAULT_TIMEOUT_MS;
   const output = { stdout: new Output(), stderr: new Output() };
   const { exit, timedOut } = await runCommand(config.run, {

@@ -1,19 +1,23 @@
 // The last of CI's three steps. It holds the key, and treats results as what they are: the word of the change's own code.
+
 import { resolve } from "node:path";
-import { codeTreeOf } from "../../change/range.js";
+import { codeTreeOf, readRange } from "../../change/range.js";
 import { badInput, refused } from "../../errors.js";
-import type { Attempt, JobResult, Plan, Results } from "../../generated/types.js";
-import { resolveCommit } from "../../git/refs.js";
+import type { Attempt, JobResult, Place, Plan, Results } from "../../generated/types.js";
+import { isAncestor, resolveCommit } from "../../git/refs.js";
 import type { Policy } from "../../policy/policy.js";
+import { STDOUT } from "../../policy/policy.js";
 import { canonical, idOf } from "../../records/record.js";
 import { isValidSignature } from "../../records/signatures.js";
 import { keysOfActor, may } from "../../rules/actors.js";
+import { isHeldOut } from "../../rules/proof/acceptance.js";
 import { currentWriter, requireOwnKey, type Writer } from "../../session/actor.js";
 import { loadPolicy, policyAt } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { clip, plural, shortId } from "../../text/plain.js";
 import { redact } from "../../text/secrets.js";
 import { assess } from "../attempt.js";
+import { withoutDetails } from "../held-out.js";
 import { readReport } from "../report.js";
 import { type Planned, planVerification } from "./plan.js";
 import { recordResults, type Verification } from "./verify.js";
@@ -37,23 +41,46 @@ export async function attest(session: Session, options: AttestOptions): Promise<
   // What has already been run is not drawn for: a draw could only throw a failure away.
   const noAudit = Boolean(options.external?.length) || results.some((file) => !file.plan.sigs?.length);
   const planned = range
-    ? await planVerification(session, { range, allowCommands, noAudit })
+    ? await planVerification(session, { range: await pinnedRange(session, range, results), allowCommands, noAudit })
     : await trustedPlan(session, options);
   const { plan, policy, writer } = planned;
   requireVerifier(policy, writer);
   if (!range && results.some((file) => idOf(file.plan) !== idOf(plan))) {
     throw refused("other-plan", "these results were made for another plan", "attest each plan's results on their own");
   }
-  const reported = [...results.flatMap((file) => file.results), ...(await externalResults(session, plan, options))];
+  const external = await externalResults(session, plan, options);
+  const reported = [...results.flatMap((file) => file.results), ...external];
   const asked = reported.filter(({ job }) => plan.jobs.some(({ id }) => id === job));
   if (asked.length < reported.length)
     session.say(`ignored ${plural(reported.length - asked.length, "result")} that the plan did not ask for`);
   return recordResults(
     session,
     planned,
-    merged(asked).map((result) => cleaned(session, result)),
+    merged(asked).map((result) => ({
+      ...cleaned(session, plan, result),
+      external: external.some(({ job }) => job === result.job),
+    })),
     idOf(range && results[0] ? results[0].plan : plan),
   );
+}
+
+/**
+ * The range as it was when these results were planned, so that a busy target does not spoil a run in progress. The
+ * change's code wrote that down, so it is taken only from the target's own recent history, and under the same policy.
+ */
+export async function pinnedRange(session: Session, spec: string, results: readonly Results[]): Promise<string> {
+  const pinned = results[0]?.plan.range;
+  const { repo } = session;
+  if (!pinned || !resolveCommit(repo, pinned.base)) return spec;
+  const { base, head, mergeBase, world } = await readRange(session, spec);
+  const isRecent =
+    pinned.head === head &&
+    pinned.base !== base &&
+    isAncestor(repo, pinned.base, base) &&
+    isAncestor(repo, mergeBase, pinned.base);
+  return isRecent && (await policyAt(session, pinned.base)).digest === world.policy.digest
+    ? `${pinned.base}..${head}`
+    : spec;
 }
 
 /** Otherwise a CI job that lacks its key would pass, having recorded verdicts that count for nothing. */
@@ -111,13 +138,17 @@ async function externalResults(
   const results: JobResult[] = [];
   for (const { check, exit, report } of external) {
     const job = plan.jobs.find(
-      (candidate) => candidate.check === check && candidate.tree === tree && !candidate.overlay,
+      (candidate) => candidate.check === check && candidate.tree === tree && !candidate.overlay && !candidate.accept,
     );
     if (!job) {
       session.say(`ignored the result of ${check}: the plan does not ask for it on ${shortId(ran)}`);
+      if (plan.jobs.some(({ merge }) => merge))
+        session.say("hint: the target has moved, so that job must run on the merge with it");
       continue;
     }
-    const path = report ? resolve(session.dir, report) : job.report && resolve(session.repo.cwd, job.report);
+    const path = report
+      ? resolve(session.dir, report)
+      : job.report && job.report !== STDOUT && resolve(session.repo.cwd, job.report);
     const { attempt, cases } = assess(
       { exit, ms: 0 },
       path ? await readReport(path, session.repo.cwd) : undefined,
@@ -132,13 +163,19 @@ async function externalResults(
 function merged(results: JobResult[]): JobResult[] {
   const byJob = new Map<string, JobResult>();
   for (const result of new Map(results.map((each) => [canonical(each), each])).values()) {
-    byJob.set(result.job, { ...result, attempts: [...(byJob.get(result.job)?.attempts ?? []), ...result.attempts] });
+    byJob.set(result.job, {
+      ...result,
+      findings: result.findings ?? byJob.get(result.job)?.findings,
+      attempts: [...(byJob.get(result.job)?.attempts ?? []), ...result.attempts],
+    });
   }
   return [...byJob.values()];
 }
 
 /** Only known fields are signed, text is bounded, and a "pass" must agree with the numbers beside it. */
-function cleaned({ env }: Session, { job, attempts, cases }: JobResult): JobResult {
+function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings }: JobResult): JobResult {
+  const { accept, probings = [] } = plan.jobs.find(({ id }) => id === job) ?? {};
+  const isChanged = ({ path }: Place) => probings.some(({ code }) => code.includes(path));
   const safe = (text: string) => clip(redact(text, env), 200);
   const clean = ({ result, exit, ms, output, reason, tests, failing }: Attempt): Attempt => ({
     result: result === "pass" && (exit !== 0 || tests?.failed || tests?.passed === 0) ? "fail" : result,
@@ -151,7 +188,14 @@ function cleaned({ env }: Session, { job, attempts, cases }: JobResult): JobResu
   });
   return {
     job,
-    attempts: attempts.map(clean),
+    attempts: attempts
+      .map(clean)
+      .map((attempt) => (isHeldOut(accept) ? withoutDetails({ attempt }, []).attempt : attempt)),
+    findings: findings?.map(({ job, outcome, unnoticed }) => ({
+      job,
+      outcome,
+      unnoticed: unnoticed.filter(isChanged).map(({ path, line }) => ({ path, line })),
+    })),
     cases: cases?.map(({ name, outcome }) => ({ name: safe(name), outcome })),
   };
 }

@@ -3,16 +3,16 @@
 import { readRange } from "../../change/range.js";
 import { claimsMadeHere } from "../../change/snapshots.js";
 import { couldNot } from "../../errors.js";
-import type { Plan, Target } from "../../generated/types.js";
+import type { Plan, ProofPlan } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { isMark } from "../../records/marks.js";
 import { type Entry, idOf } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
-import { listedChecks, requiredChecks } from "../../rules/claims/classes.js";
-import { type Command, commandFor, commandOfCheck } from "../../rules/claims/commands.js";
+import { requiresProof } from "../../rules/claims/classes.js";
 import { cannotFail } from "../../rules/claims/hollow.js";
 import { standsIn } from "../../rules/gate/range.js";
 import { layered } from "../../rules/layered.js";
+import { requestsToMeet } from "../../rules/proof/acceptance.js";
 import type { World } from "../../rules/world.js";
 import { currentWriter, type Writer } from "../../session/actor.js";
 import { read } from "../../session/read.js";
@@ -23,8 +23,9 @@ import { settingOf } from "../workspace.js";
 import type { Definitions } from "./definitions.js";
 import { definitionsFor, isAgreed } from "./definitions.js";
 import { drawFor } from "./draw.js";
-import { JobList, stepFor } from "./jobs.js";
-import { claimTrials, rangeTrial, type Trial } from "./select.js";
+import { JobList } from "./jobs.js";
+import { claimTrials, mergeTrial, type Trial } from "./select.js";
+import { commandsOf, targetsFor } from "./targets.js";
 
 export interface PlanOptions {
   /** Without ids or a range: the pending claims made in this clone or linked to HEAD's history. */
@@ -58,7 +59,7 @@ export async function planVerification(session: Session, options: PlanOptions): 
 
   const madeHere = claimsMadeHere(session);
   const trials = range
-    ? [rangeTrial(session, range, ids)]
+    ? [mergeTrial(session, range, ids)]
     : claimTrials(session, world, ids, writer.actor.name, madeHere);
   const refused: Planned["refused"] = [];
   const definitions = new Map<Trial, Definitions>();
@@ -68,7 +69,9 @@ export async function planVerification(session: Session, options: PlanOptions): 
       : await definitionsFor(session, world, trial);
     definitions.set(trial, defined);
     trial.claims = trial.claims.filter(({ claim }) => {
-      const reason = whyNotRun(defined.policy, claim, options.allowCommands || madeHere.has(claim.id));
+      const mayRun = ({ id }: { id: string }) => options.allowCommands === true || madeHere.has(id);
+      const reason =
+        whyNotRun(defined.policy, claim, mayRun(claim)) ?? whyNotAccepted(requestsToMeet(world.records, claim), mayRun);
       if (reason) refused.push({ id: claim.id, reason });
       if (!claim.body.evidence?.length) session.say(`claim ${shortId(claim.id)} has only artifacts: it needs a review`);
       return !reason && claim.body.evidence?.length;
@@ -76,43 +79,25 @@ export async function planVerification(session: Session, options: PlanOptions): 
   }
 
   // Only a claim to the whole change, resting on the policy's own checks, is the audit's to skip.
-  const candidates = trials.flatMap(({ code, diff, claims }) =>
+  const candidates = trials.flatMap(({ code, head, diff, claims }) =>
     claims
       .filter(({ claim }) => diff.patch && claim.body.subject?.patch === diff.patch)
       .filter(({ claim }) => commandsOf(policy, claim).every(({ check }) => check !== undefined))
-      .map(({ claim }) => ({ claim, change: { ...diff, tree: code.tree } })),
+      .filter(({ claim }) => !requiresProof(policy, diff.classes) && requestsToMeet(world.records, claim).length === 0)
+      .map(({ claim }) => ({ claim, change: { ...diff, tree: (head ?? code).tree } })),
   );
   const draws = options.noAudit ? [] : await drawFor(session, world, writer, candidates);
   const drawn: World = { ...world, records: layered(world.records, draws) };
   const isLetThrough = (claim: Entry<"claim">, { diff }: Trial) =>
     draws.some(({ about }) => about?.[0] === claim.id) && standsIn(drawn, claimState(drawn, claim), diff);
 
-  const jobs = new JobList();
-  const targets = [...definitions].flatMap(([trial, { policy, agreed, redefined }]) => {
+  const jobs = new JobList(session.repo);
+  const proofs: ProofPlan[] = [];
+  const targets = [...definitions].flatMap(([trial, defined]) => {
     const toRun = trial.claims.filter(({ claim }) => !isLetThrough(claim, trial));
-    const cited = trial.claims.flatMap(({ claim }) => commandsOf(policy, claim).map(({ check }) => check));
-    const closesWork = range || trial.claims.some(({ claim }) => claim.body.closes?.length);
-    const wanted = (closesWork ? requiredChecks : listedChecks)(policy, trial.diff.classes);
-    const required = wanted.filter(({ name }) => !cited.includes(name));
-    const { setup, reuse } = policy.config;
-    const setting = policy === world.policy ? undefined : { setup, reuse };
-    const target = (commands: Command[], tried?: Trial["claims"][number]): Target => ({
-      claim: tried?.claim.id,
-      tree: trial.code.tree,
-      patch: trial.diff.patch,
-      classes: trial.diff.classes,
-      flags: trial.diff.flags,
-      agreed,
-      required: wanted.map(({ name }) => name),
-      steps: commands.map((command) => ({
-        ...stepFor(jobs, policy, trial, { ...command, setting }, Boolean(range), tried),
-        redefined: redefined.includes(command.check ?? "") || undefined,
-      })),
-    });
-    return [
-      ...toRun.map((tried) => target(commandsOf(policy, tried.claim), tried)),
-      ...(required.length > 0 && (range || trial.claims.length > 0) ? [target(required.map(commandOfCheck))] : []),
-    ];
+    const made = targetsFor({ jobs, world, isRange: Boolean(range) }, trial, defined, toRun);
+    proofs.push(made.proof);
+    return made.targets.map((target) => ({ ...target, proof: proofs.length - 1 }));
   });
 
   const plan: Plan = {
@@ -124,6 +109,7 @@ export async function planVerification(session: Session, options: PlanOptions): 
     ...settingOf(policy),
     jobs: jobs.all(),
     targets,
+    proofs,
   };
   return {
     plan: writer.key ? { ...plan, sigs: [writer.key.sign("plan", idOf(plan))] } : plan,
@@ -134,8 +120,16 @@ export async function planVerification(session: Session, options: PlanOptions): 
   };
 }
 
-const commandsOf = (policy: Policy, claim: Entry<"claim">): Command[] =>
-  (claim.body.evidence ?? []).map((evidence) => commandFor(policy, evidence));
+/** A held-out test is here only if the verifier put it here. */
+function whyNotAccepted(requests: Entry<"request">[], mayRun: (request: Entry) => boolean): string | undefined {
+  const foreign = requests.find(
+    (request) => request.body.accept?.some(({ text }) => text !== undefined) && !mayRun(request),
+  );
+  return (
+    foreign &&
+    `the acceptance tests of request ${shortId(foreign.id)} came from another clone; read them, then pass --allow-commands`
+  );
+}
 
 function whyNotRun(policy: Policy, claim: Entry<"claim">, commandsAllowed: boolean): string | undefined {
   const commands = commandsOf(policy, claim);

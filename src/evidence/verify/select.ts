@@ -5,6 +5,7 @@ import { type Diff, describeDiff } from "../../change/diff.js";
 import { codeTreeOf, fetchHistory, type Range } from "../../change/range.js";
 import { currentBase } from "../../change/subject.js";
 import { badInput } from "../../errors.js";
+import type { Job } from "../../generated/types.js";
 import { isShallow } from "../../git/history.js";
 import { describeObjects, emptyTree } from "../../git/objects.js";
 import { defaultBranchTip, mergeBase, resolveCommit } from "../../git/refs.js";
@@ -20,10 +21,7 @@ import type { Session } from "../../session/session.js";
 import { listOf, plural, shortId } from "../../text/plain.js";
 import { startOfWork } from "./start.js";
 
-export interface Code {
-  tree: string;
-  commit?: string;
-}
+export type Code = Pick<Job, "tree" | "commit" | "merge" | "conflicts">;
 
 /** Some code, the change that led to it, and the claims to be tried on it. */
 export interface Trial {
@@ -31,6 +29,8 @@ export interface Trial {
   diff: Diff;
   /** The code before the change, where this clone has it. */
   old?: Code;
+  /** Where `code` is a merge with the target: the branch alone. */
+  head?: Code;
   /** `claimed` is the claim's own tree, when that is another one and this clone has it. */
   claims: { claim: Entry<"claim">; claimed?: Code }[];
 }
@@ -52,6 +52,26 @@ export function rangeTrial(session: Session, range: Range, ids: readonly string[
       const claimed = ownCode(session, claim, range.commits);
       return { claim, claimed: claimed?.tree === range.tree ? undefined : claimed };
     }),
+  };
+}
+
+/** As `rangeTrial`, on what merging the range would give. */
+export function mergeTrial(session: Session, range: Range, ids: readonly string[]): Trial {
+  const trial = rangeTrial(session, range, ids);
+  const { merged, base, world } = range;
+  if (merged.conflicts)
+    return { ...trial, code: { ...trial.code, conflicts: merged.conflicts.slice(0, 50) }, old: undefined };
+  if (range.mergeBase === base || range.mergeBase === range.head) return trial;
+  const old = { tree: codeTreeOf(session, base, world.policy.notCode), commit: base };
+  // The target may have moved or renamed what the branch changes.
+  const { paths, roles } = describeDiff(session, world.policy, old.tree, merged.tree);
+  const head = merged.tree === range.tree ? undefined : trial.code;
+  return {
+    ...trial,
+    code: { tree: merged.tree, commit: range.head, merge: base },
+    head,
+    old,
+    diff: { ...range, paths, roles },
   };
 }
 
@@ -138,7 +158,11 @@ export function claimTrial(
   const own = ownCode(session, claim, history);
   const code = own ?? (moved && { tree: moved.tree, commit: moved.id });
   if (!code)
-    return { code: { tree }, diff: { paths: [], patch: undefined, classes: [], flags: [] }, claims: [{ claim }] };
+    return {
+      code: { tree },
+      diff: describeDiff(session, policy, emptyTree(session.repo), emptyTree(session.repo)),
+      claims: [{ claim }],
+    };
   const from = own || moved?.patches[0] !== patch ? base : moved?.parents[0];
   const left = from && startOfChange(session, policy, from);
   const commit = left && startOfWork(session, world, claim, left);

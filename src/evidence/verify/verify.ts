@@ -5,7 +5,8 @@ import type { Policy } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import { type Draft, type Entry, newestFirst } from "../../records/record.js";
 import { isAuthentic, sameName, whyNotCounted } from "../../rules/actors.js";
-import { verdictFor } from "../../rules/claims/judge.js";
+import { seenIn, verdictFor } from "../../rules/claims/judge.js";
+import type { Shown } from "../../rules/status.js";
 import { getOf } from "../../rules/world.js";
 import { read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
@@ -21,7 +22,7 @@ export interface VerifyOptions extends PlanOptions {
 
 export interface Verification {
   /** The verdicts, and the audit's draws, newest first. */
-  records: Entry<"verdict" | "draw">[];
+  records: Shown<"verdict" | "draw">[];
   /** Claims whose evidence was not run, though it should be. */
   refused: { id: string; reason: string }[];
   /** Claims, or "required checks", that have no verdict because a result is missing. */
@@ -45,12 +46,12 @@ export async function verify(session: Session, options: VerifyOptions = {}): Pro
 export async function recordResults(
   session: Session,
   planned: Planned,
-  results: JobResult[],
+  results: (JobResult & { external?: boolean })[],
   planId?: string,
 ): Promise<Verification> {
   const { plan, policy, writer } = planned;
-  const byJob = new Map(results.map((result) => [result.job, result]));
-  const judged = plan.targets.map((target) => ({ target, draft: verdictFor(plan, target, byJob) }));
+  const seen = seenIn(plan, results);
+  const judged = plan.targets.map((target) => ({ target, draft: verdictFor(plan, target, seen) }));
   const drafts = judged.flatMap(({ draft }) => draft ?? []);
   const verdicts = await write<"verdict">(
     session,
@@ -60,6 +61,7 @@ export async function recordResults(
         const earlier = sameWork.find(
           (held) =>
             held.body.plan === planId &&
+            held.body.tree === draft.body.tree &&
             held.about?.[0] === draft.about?.[0] &&
             held.body.result !== "error" &&
             sameName(held.actor.name, writer.actor.name) &&
@@ -77,7 +79,10 @@ export async function recordResults(
     if (why) session.say(`note: verdict ${shortId(verdict.id)} does not count (${why}); another actor must verify`);
   }
   return {
-    records: [...verdicts.toSorted(newestFirst), ...planned.draws.toSorted(newestFirst)],
+    records: [
+      ...verdicts.toSorted(newestFirst).map((verdict) => ({ ...verdict, proof: verdict.body.proof ?? null })),
+      ...planned.draws.toSorted(newestFirst),
+    ],
     refused: planned.refused,
     policy,
     incomplete: judged.filter(({ draft }) => !draft).map(({ target }) => target.claim ?? "required checks"),

@@ -73,6 +73,7 @@ export const RUN = `git loop verify --from "$LOOP_DIR/plan.json" --shard "$SHARD
 export const ATTEST = `range=$(git loop bot --print-range)
 git loop sync --fetch-only
 shopt -s nullglob
+range=$(git loop attest --range "$range" --print-range "$LOOP_DIR"/results-*.json || echo "$range")
 git loop attest --range "$range" --allow-commands "$LOOP_DIR"/results-*.json || echo "going on, so that the gate says what is missing"`;
 
 /** For a job that a fork started, which has no key to attest with and no right to write. */
@@ -85,7 +86,7 @@ fi`;
 /** A failed sync does not cost the report, nor the other way round. Either fails the job, as a closed gate does. */
 export const REPORT = `trouble=0
 git loop sync || trouble=$?
-git loop bot || trouble=$?
+git loop bot --range "$range" || trouble=$?
 git loop gate --range "$range"
 exit "$trouble"`;
 

@@ -10,6 +10,7 @@ const GROUPS: [name: keyof Status, title: string, tone: Tone, rest: string][] = 
   ["review", "Waiting for a review", "warn", "status -n 100"],
   ["blocked", "Blocked", "warn", "log --status blocked"],
   ["flaky", "Flaky", "warn", "log --status flaky"],
+  ["untested", "Passed without a test, in the last day", "warn", "status -n 100"],
   ["contested", "Contested facts", "warn", "query TYPE --contested"],
   ["stale", "Stale facts", "warn", "query TYPE --stale"],
   ["pending", "Waiting for a verdict", "waiting", "log --status pending"],

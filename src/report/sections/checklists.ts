@@ -30,8 +30,8 @@ function checklist(id: string, rows: ChecklistRow[], link: Link): Html {
   // When rows must be left out, those that are still open stay.
   const shown =
     rows.length > MOST_ROWS ? rows.toSorted((a, b) => Number(a.closed) - Number(b.closed)).slice(0, MOST_ROWS) : rows;
-  const line = ({ state, name, evidence, claim }: ChecklistRow) => html`<tr>
-    <td>${badge(ROW_LABELS[state], toneOfRow(state))}</td><th scope="row"><bdi>${clip(name, 200)}</bdi></th>
+  const line = ({ state, name, evidence, claim, proof }: ChecklistRow) => html`<tr>
+    <td>${badge(ROW_LABELS[state], toneOfRow(state))} ${proof && badge(proof, toneOf(proof))}</td><th scope="row"><bdi>${clip(name, 200)}</bdi></th>
     <td class="note">${clip(evidence, 300)}</td><td>${claim && link(claim)}</td></tr>`;
   return html`${table("Checklist", ["State", "Item", "Evidence", "Claim"], shown.map(line))}
     ${leftOut(rows.length - shown.length, "rows", `show ${shortId(id)}`)}`;

@@ -1,9 +1,11 @@
 // One claim of the timeline: a line that opens to show its evidence and verdicts.
+
 import type { Evidence, Run } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { standingOf, whyNotCounted } from "../../rules/actors.js";
 import type { ClaimState } from "../../rules/claims/claims.js";
-import { labelOf } from "../../rules/claims/commands.js";
+import { labelOf, purposeOf } from "../../rules/claims/commands.js";
+import { PROOF_MEANINGS, placesText } from "../../rules/proof/proofs.js";
 import { percent } from "../../rules/trust/audit.js";
 import type { World } from "../../rules/world.js";
 import { clip, listOf, plural, shortId } from "../../text/plain.js";
@@ -38,7 +40,7 @@ function runLine(run: Run): string {
   const last = run.attempts.findLast(({ result }) => result !== "pass") ?? run.attempts.at(-1);
   const outcome = run.reproduction
     ? ` on the old code: ${run.result === "pass" ? "fails, as claimed" : run.result}`
-    : `: ${run.result}`;
+    : `${purposeOf(run)}: ${run.result}`;
   const tries = run.attempts.length > 1 ? ` in ${run.attempts.length} attempts` : "";
   const head = `${clip(labelOf(run), 80)}${outcome}${tries} (${elapsed(last?.ms ?? 0)})`;
   return clip([head, last?.reason, last?.failing && listOf(last.failing, 3)].filter(Boolean).join("; "), 300);
@@ -51,7 +53,9 @@ function verdict({ policy }: World, claim: Entry<"claim">, entry: Entry<"verdict
   const where = tree && tree !== claim.body.subject?.tree ? `, on tree ${shortId(tree)}` : "";
   const lines = [
     ...some(runs, runLine),
-    ...some(flags, ({ message }) => `flag: ${clip(message, 200)}`),
+    ...some(flags, ({ message, names = [] }) =>
+      clip(`flag: ${[message, listOf(names, 3)].filter(Boolean).join(": ")}`, 400),
+    ),
     ...(why ? [why] : []),
   ];
   return html`${badge(result, ignored ? "quiet" : toneOf(result))} ${kind === "review" && "in review "}by <bdi>${entry.actor.name}</bdi>
@@ -59,20 +63,24 @@ function verdict({ policy }: World, claim: Entry<"claim">, entry: Entry<"verdict
 }
 
 export function claimItem(world: World, state: ClaimState, link: Link): Html {
-  const { claim, status, verdicts, draws, withdrawal, waived } = state;
+  const { claim, status, verdicts, draws, withdrawal, waived, proof, unnoticed } = state;
   const { id, at, actor, body } = claim;
-  const flagged = [...state.runs, ...state.reviews].some((each) => each.body.flags?.length);
+  const kinds = new Set(state.runs.flatMap((each) => each.body.flags ?? []).map(({ kind }) => kind));
+  // Most honest work edits a test.
+  const flagged = [...kinds].filter((kind) => kind !== "tests-edited").slice(0, 3);
   const standing = { signed: "signed", unsigned: "unsigned", borrowed: "NOT signed by a key of that name" }[
     standingOf(world.policy, claim)
   ];
   return html`<li data-status="${status}" data-actor="${actor.name}" data-at="${at}"><details id="${anchorOf(id)}">
     <summary>${statusBadge(status)}
-      <span class="title"><bdi>${clip(body.title, 200)}</bdi> ${waived && badge("waived", "warn")} ${flagged && badge("flagged", "warn")}</span>
+      <span class="title"><bdi>${clip(body.title, 200)}</bdi> ${proof && statusBadge(proof)} ${waived && badge("waived", "warn")} ${flagged.map((kind) => html`${badge(clip(kind, 30), "warn")} `)}</span>
       <bdi class="note who">${actor.name}</bdi> <span class="note">${time(at)}</span></summary>
     <dl>
       ${row("Claim", [html`<span class="id">${shortId(id)}</span> ${body.subject?.branch && html`on <code>${body.subject.branch}</code>`}`])}
       ${row("Actor", [[actor.name, actor.role, actor.model, standing].filter(Boolean).join(", ")])}
       ${row("Blocked", [body.reason])}
+      ${row("Proof", [proof && `${proof}: ${PROOF_MEANINGS[proof]}`])}
+      ${row("Unnoticed", [clip(placesText(unnoticed), 600)])}
       ${row("Evidence", some(body.evidence, evidence))}
       ${row(
         "Artifacts",

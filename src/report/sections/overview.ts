@@ -1,4 +1,6 @@
-import { type ClaimStatus, claimsView } from "../../rules/claims/claims.js";
+import type { Proof } from "../../generated/types.js";
+import { type ClaimStatus, claimsView, proofTag } from "../../rules/claims/claims.js";
+import { PROOFS, sharesText } from "../../rules/proof/proofs.js";
 import { allRows, type World } from "../../rules/world.js";
 import { type Html, html } from "../html.js";
 import { number, toneOf, wordsFor } from "../parts.js";
@@ -40,8 +42,14 @@ export function overview({ records, policy, now }: World): Html {
   const tiles = ORDER.map((status) => slice(status, records.count(claimsView, policy, status))).filter(
     ({ count }, index) => count > 0 || index < 4,
   );
+  const grades = sharesText(
+    Object.fromEntries(PROOFS.map((proof) => [proof, records.count(claimsView, policy, proofTag(proof))])) as Record<
+      Proof,
+      number
+    >,
+  );
   return html`<section class="card overview" aria-label="Claims by status">
-    <ul class="tiles">${tiles.map(({ words, tone, count }) => html`<li class="${tone}"><b>${number(count)}</b> <span>${words}</span></li>`)}</ul>
+    <ul class="tiles">${tiles.map(({ words, tone, count }) => html`<li class="${tone}"><b>${number(count)}</b> <span>${words}</span>${words === "verified" && grades && html`<div class="note">${grades}</div>`}</li>`)}</ul>
     ${perDay.size > 0 && html`<div>${columns(days.map((day) => ({ day, slices: ORDER.map((status) => slice(status, perDay.get(day + status) ?? 0)) })))}</div>`}
   </section>`;
 }

@@ -1,3 +1,4 @@
+import { sharesText } from "../../rules/proof/proofs.js";
 import { percent } from "../../rules/trust/audit.js";
 import { type Series, trustHistory } from "../../rules/trust/history.js";
 import { type Track, trustReport } from "../../rules/trust/report.js";
@@ -12,13 +13,14 @@ const MOST_ACTORS = 12;
 const MOST_TRACKS = 60;
 const MOST_PLOTS = 24;
 
-const HEADINGS = ["Actor", "Class", "Passed", "Failed", "Not re-run", "False-claim rate", "Chance of a check"];
+const HEADINGS = ["Actor", "Class", "Passed", "Failed", "Not re-run", "Proof", "False-claim rate", "Chance of a check"];
 
 function trackRow(track: Track, top: number): Html {
   const { actor, model, passed, failed, notReRun, estimate, interval, p, why } = track;
   return html`<tr>
     <th scope="row"><bdi>${clip(actor, 60)}</bdi><div class="note">${model && clip(model, 60)}</div></th><td class="class">${track.class}</td>
     ${[passed, failed, notReRun].map((count) => html`<td>${number(Math.round(count))}</td>`)}
+    <td class="note">${sharesText(track.proofs)}</td>
     <td class="plot">${percent(estimate)} <span class="note">${percent(interval[0])} to ${percent(interval[1])}</span>${intervalPlot(track, top)}</td>
     <td class="plot">${percent(p)}${meter(p)}<div class="note">${why}</div></td></tr>`;
 }

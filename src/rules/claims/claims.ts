@@ -1,11 +1,15 @@
+import type { Proof, VerdictBody } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { workKey } from "../../records/keys.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { isSignedBy } from "../../records/signatures.js";
 import { fold } from "../../text/plain.js";
 import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "../actors.js";
+import type { Proved } from "../proof/proofs.js";
+import { provedBy } from "../proof/proofs.js";
 import { isHonestDraw } from "../trust/draw.js";
-import { about, getOf, type Records, type View } from "../world.js";
+import type { Row, World } from "../world.js";
+import { about, allRows, getOf, type Records, type View } from "../world.js";
 import { countingBasis } from "./definitions.js";
 
 export const CLAIM_STATUSES = [
@@ -24,7 +28,7 @@ export type ClaimStatus = (typeof CLAIM_STATUSES)[number];
 export type Outcome = "pass" | "fail" | "flaky" | "error";
 
 /** Everything that the records say of one claim. Lists are oldest first. */
-export interface ClaimState {
+export interface ClaimState extends Proved {
   claim: Entry<"claim">;
   status: ClaimStatus;
   /** It says done and is not withdrawn. */
@@ -61,7 +65,7 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
   // Later code that breaks the evidence is not the claimant's fault, once it was seen to hold on their own.
   const blamed = byTree.get(claim.body.subject?.tree) === "pass" ? [] : treesWith("fail");
   const failures = [
-    ...runs.filter(({ body }) => body.result === "fail" && blamed.includes(body.tree)),
+    ...runs.filter(({ body }) => body.result === "fail" && blamed.includes(body.tree) && !isOnlyTheMerge(body)),
     ...reviews.filter(({ body }) => body.result === "fail"),
   ];
   const flakyTrees = treesWith("flaky");
@@ -81,10 +85,22 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
     pending: () => true,
   };
   const status = CLAIM_STATUSES.find((name) => applies[name]()) ?? "pending";
-  const waived = status === "flaky" && flakyTrees.every((tree) => isWaived(reviews, tree));
+  const waived =
+    status === "flaky" && flakyTrees.every((tree) => isWaived(reviews, tree) || isWaived(reviews, headOf(runs, tree)));
   const live = claim.body.outcome === "done" && !withdrawal;
-  return { claim, status, live, verdicts, runs, reviews, draws, withdrawal, failures, flakyTrees, waived };
+  const proved = provedBy(status === "verified" || waived ? runs : []);
+  return { ...proved, claim, status, live, verdicts, runs, reviews, draws, withdrawal, failures, flakyTrees, waived };
 }
+
+/** A reproduction is of the change, wherever it was tried. */
+const isOnlyTheMerge = ({ head, onHead, runs = [] }: VerdictBody): boolean =>
+  head !== undefined &&
+  onHead !== "fail" &&
+  !runs.some(({ reproduction, result }) => reproduction && result === "fail");
+
+/** The code that a reviewer reads, for a tree that may be its merge with a target. */
+export const headOf = <T extends string | undefined>(runs: readonly Entry<"verdict">[], tree: T): string | T =>
+  runs.findLast(({ body }) => body.tree === tree && body.head)?.body.head ?? tree;
 
 export const isWaived = (reviews: readonly Entry<"verdict">[], tree: string | undefined): boolean =>
   reviews.some(({ body }) => body.result === "waived" && body.tree === tree);
@@ -133,6 +149,7 @@ function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<st
     return [
       seen(body.tree, body.result),
       ...(body.onClaimedTree ? [seen(claim.body.subject?.tree, body.onClaimedTree)] : []),
+      ...(body.onHead ? [seen(body.head, body.onHead)] : []),
     ];
   });
   const trees = new Set(sightings.map(({ tree }) => tree));
@@ -169,16 +186,33 @@ export const claimsView: View<null> = {
   rowsOf(id, records, policy) {
     const claim = getOf(records, id, "claim");
     if (!claim) return [];
-    const { status, withdrawal, waived } = claimState({ records, policy }, claim);
+    const { status, withdrawal, waived, proof } = claimState({ records, policy }, claim);
     const need = status === "self-checked" ? "pending" : OPEN.find((name) => name === status);
+    const graded = proof && status === "verified" ? [proofTag(proof)] : [];
+    if (proof === "untested" && !isSuperseded(records, claim))
+      graded.push(openTag("untested"), openTag("untested", claim.actor.name));
     const open = need && !withdrawal && !waived && !isSuperseded(records, claim);
     const tags = open ? [status, openTag(need), openTag(need, claim.actor.name)] : [status];
-    return tags.map((tag) => ({ tag, at: claim.at, value: null }));
+    return [...tags, ...graded].map((tag) => ({ tag, at: claim.at, value: null }));
   },
 };
 
 const OPEN = ["failed", "flaky", "blocked", "pending"] as const;
-export type Need = (typeof OPEN)[number];
+export type Need = (typeof OPEN)[number] | "untested";
+
+/** Verified claims, by their grade. */
+export const proofTag = (proof: Proof): string => `proof:${proof}`;
+
+/** A pass without a test may be right, so it is pointed out only while it is news. */
+export function lateUntested({ records, policy, now }: World, actor?: string): Row<null>[] {
+  const since = new Date(now.getTime() - 86_400_000).toISOString();
+  const rows: Row<null>[] = [];
+  for (const row of allRows(records, claimsView, policy, openTag("untested", actor))) {
+    if (row.at < since) break;
+    rows.push(row);
+  }
+  return rows;
+}
 
 export const openTag = (need: Need, actor?: string): string =>
   actor === undefined ? `open:${need}` : `open:${need}:${fold(actor)}`;

@@ -1,6 +1,9 @@
 // What the classes of a change ask for. Where several apply, the strictest wins.
-import type { Flag } from "../../generated/types.js";
+
+import type { Flag, FlagKind } from "../../generated/types.js";
 import type { Check, Policy } from "../../policy/policy.js";
+import type { Entry } from "../../records/record.js";
+import { provedBy } from "../proof/proofs.js";
 
 /** The class of every path that no other class matches. */
 export const DEFAULT_CLASS = "default";
@@ -23,12 +26,29 @@ export function toleranceOf(policy: Policy, classes: readonly string[]): number 
   return Math.min(...names.map((name) => policy.classes.get(name)?.tolerance ?? general));
 }
 
-/** Why a change needs a review; empty when it needs none. */
-export function reviewGrounds(policy: Policy, classes: readonly string[], flags: readonly Flag[]): string[] {
-  const wanted = policy.config.review?.flags ?? false;
-  const matters = ({ kind }: Flag) => (Array.isArray(wanted) ? (wanted as string[]).includes(kind) : wanted);
+export const requiresProof = ({ classes, config }: Policy, names: readonly string[]): boolean =>
+  (names.length > 0 ? names : [DEFAULT_CLASS]).some(
+    (name) => classes.get(name)?.requireProof ?? config.gate?.requireProof,
+  );
+
+/** The flags that are about tests which passed, and no longer do. */
+export const GRAVE_FLAGS: readonly string[] = ["breaks-tests", "fewer-tests"];
+
+/** Why a change needs a review; empty when it needs none. `passes` are the verdicts that graded it. */
+export function reviewGrounds(
+  policy: Policy,
+  classes: readonly string[],
+  flags: readonly Flag[],
+  passes: readonly Entry<"verdict">[] = [],
+): string[] {
+  const wanted = policy.config.review?.flags ?? GRAVE_FLAGS;
+  const matters = ({ kind }: Flag) => (typeof wanted === "boolean" ? wanted : wanted.includes(kind as FlagKind));
+  const { proof } = provedBy(passes);
+  // A pass of the released version has no grade, and its gate stays as it was.
+  const unproved = proof === "untested" || (proof === null && passes.some(({ body }) => body.external));
   return [
     ...classes.filter((name) => policy.classes.get(name)?.review).map((name) => `class ${name}`),
     ...new Set(flags.filter(matters).map(({ message }) => message)),
+    ...(unproved && requiresProof(policy, classes) ? ["no test is known to notice the change"] : []),
   ];
 }

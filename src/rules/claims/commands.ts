@@ -1,4 +1,4 @@
-import type { Evidence } from "../../generated/types.js";
+import type { Evidence, Run } from "../../generated/types.js";
 import { type Check, DEFAULT_TIMEOUT_MS, type Policy } from "../../policy/policy.js";
 import { sameText } from "../../records/marks.js";
 import { clip, listOf, shellWord } from "../../text/plain.js";
@@ -32,3 +32,7 @@ export function claimLine(title: string, options: string): string {
   const word = shellWord(clip(title, 100));
   return title.startsWith("-") ? `git loop claim ${options} -- ${word}` : `git loop claim ${word} ${options}`;
 }
+
+/** What sets a verdict's run apart from the plain one of its command. */
+export const purposeOf = ({ reproduction, acceptance }: Run): string =>
+  reproduction ? " on the old code" : acceptance ? " with the acceptance tests" : "";

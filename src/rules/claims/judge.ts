@@ -1,29 +1,36 @@
 // From what a plan's jobs did to verdicts.
-import type { Attempt, Flag, Job, JobResult, Plan, Run, Step, Target, TestCase } from "../../generated/types.js";
+
+import type { AcceptanceStep, Attempt, JobResult, Plan, ProofPlan, Run, Step, Target } from "../../generated/types.js";
 import { definitionOf } from "../../policy/policy.js";
 import type { Draft } from "../../records/record.js";
-import { type Outcome, outcomeOf, worstOf } from "./claims.js";
-import { flag } from "./paths.js";
+import { plural } from "../../text/plain.js";
+import { distinctFlags } from "../gate/gate.js";
+import type { Graded, Seen } from "../proof/grade.js";
+import { FINDINGS, failsOnBase, gradeOf, hasPassedOn, namesWith, surplus } from "../proof/grade.js";
+import type { Outcome } from "./claims.js";
+import { outcomeOf, worstOf } from "./claims.js";
 
 const WORST_FIRST = ["fail", "error", "flaky", "pass"] as const;
 
 export const resultOf = (attempts: readonly Attempt[]): Outcome =>
   outcomeOf(attempts.map(({ result }) => ({ verifier: "", result }))) ?? "error";
 
-/** The jobs without which a target has no verdict. */
-const ownJobs = ({ steps }: Target): string[] =>
-  steps.flatMap(({ job, reproduction }) => (reproduction ? [job, reproduction] : [job]));
+export function seenIn({ jobs }: Plan, results: readonly (JobResult & { external?: boolean })[]): Seen {
+  const byId = new Map(jobs.map((job) => [job.id, job]));
+  const byJob = new Map(results.filter(({ job }) => byId.has(job)).map((result) => [result.job, result]));
+  const result = (id = "") => byJob.get(id);
+  return {
+    result,
+    job: (id = "") => byId.get(id),
+    outcome: (id) => result(id) && resultOf(result(id)?.attempts ?? []),
+  };
+}
 
 /** Undefined when a result is missing and none of the others failed. */
-export function verdictFor(
-  plan: Plan,
-  target: Target,
-  results: ReadonlyMap<string, JobResult>,
-): Draft<"verdict"> | undefined {
+export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdict"> | undefined {
   const runOf = (id: string | undefined, check: string | undefined): Run | undefined => {
-    const job = plan.jobs.find((candidate) => candidate.id === id);
-    const attempts = job && results.get(job.id)?.attempts;
-    if (!attempts) return undefined;
+    const [job, attempts] = [seen.job(id), seen.result(id)?.attempts];
+    if (!job || !attempts) return undefined;
     return {
       check,
       run: job.run,
@@ -32,105 +39,143 @@ export function verdictFor(
       attempts,
     };
   };
-  const runs = target.steps.flatMap(({ job, check, redefined }) => {
+  const own = target.steps.flatMap(({ job, check, redefined }) => {
     const run = runOf(job, check);
-    return run ? [redefined && run.result === "fail" ? asOutdated(run) : run] : [];
+    if (!run || !redefined || run.result !== "fail") return run ?? [];
+    // The claimant ran another command, and may have had to replace this one. That is neither a pass nor a lie.
+    return ended(
+      run,
+      "error",
+      "it fails as the default branch defines it, and the change defines it otherwise: merge the new policy first",
+    );
   });
-  const reproductions = target.steps.flatMap(({ reproduction, check }) => {
-    const run = runOf(reproduction, check);
-    return run ? [asReproduction(run, results.get(reproduction ?? "")?.cases)] : [];
-  });
-  const best =
-    reproductions.find(({ result }) => result === "pass") ??
-    reproductions.find(({ result }) => result === "error") ??
-    reproductions[0];
-  const complete = ownJobs(target).every((id) => results.has(id));
-  if (!complete && !runs.some(({ result }) => result === "fail")) return undefined;
-  const all = best && complete ? [...runs, best] : runs;
+  const { acceptance = [] } = target;
+  const met = acceptance.map((step) => acceptanceOf(step, seen, runOf));
+  const sanctioned = acceptance.filter(({ job }) => hasPassedOn(seen, job)).map(({ oldTests }) => oldTests);
+  const proofPlan = plan.proofs?.[target.proof ?? -1];
+  const graded = proofPlan && gradeOf(proofPlan, seen, sanctioned);
+  const holds =
+    own.length === target.steps.length && own.every(({ result }) => result === "pass" || result === "flaky");
+  const reproduction = target.reproduces && holds ? reproductionOf(target, proofPlan, graded, runOf) : undefined;
 
-  // Only the evidence that failed here is tried again on the claimed tree.
-  const onClaimed = target.steps
-    .filter(({ job }) => runOf(job, undefined)?.result === "fail")
-    .map(({ claimed }) => runOf(claimed, undefined)?.result);
-  const seenOnClaimed =
-    onClaimed.length > 0 && best?.result !== "fail" && onClaimed.every((result) => result !== undefined);
+  const runs = [...own, ...met.flatMap((each) => each?.run ?? []), ...(reproduction ? [reproduction] : [])];
+  const result =
+    worstOf(
+      runs.map((run) => run.result),
+      WORST_FIRST,
+    ) ?? "error";
+  const stands = result === "pass" || result === "flaky";
+  const lacksResults =
+    own.length < target.steps.length ||
+    met.includes(undefined) ||
+    (stands && (graded?.incomplete || (target.reproduces && !reproduction)));
+  if (lacksResults && result !== "fail") return undefined;
+
+  // Only what failed here is tried again on the branch alone, and on the claimed tree.
+  const failed = [
+    ...target.steps.filter(({ job }) => seen.outcome(job) === "fail"),
+    ...acceptance.filter((_, at) => met[at]?.run.result === "fail"),
+  ];
+  const elsewhere = (where: "head" | "claimed") => {
+    const outcomes = failed.map((step: Partial<Step>) => seen.outcome(step[where]));
+    const isKnown =
+      outcomes.length > 0 && reproduction?.result !== "fail" && outcomes.every((outcome) => outcome !== undefined);
+    return isKnown ? worstOf(outcomes, WORST_FIRST) : undefined;
+  };
+  const onBase = target.steps
+    .filter(({ base }) => seen.outcome(base) === "fail")
+    .map(({ check, base }) => failsOnBase(check, seen.result(base)));
+  const accepted =
+    acceptance.length > 0 &&
+    acceptance.every(({ request }) => met.some((each, at) => each?.failsBefore && acceptance[at]?.request === request));
+  const unproved =
+    acceptance.length > 0 && !accepted
+      ? "the acceptance tests do not fail on the old code: does the check run them?"
+      : undefined;
+
   return {
     type: "verdict",
     about: target.claim ? [target.claim] : undefined,
     body: {
       kind: "run",
-      result:
-        worstOf(
-          all.map(({ result }) => result),
-          WORST_FIRST,
-        ) ?? "error",
+      result,
       tree: target.tree,
+      head: target.head,
       commit: plan.range?.head,
       patch: target.patch,
       classes: target.classes,
       policy: plan.policy,
       agreed: target.agreed,
       required: target.required,
-      runs: all,
-      onClaimedTree: seenOnClaimed ? worstOf(onClaimed, WORST_FIRST) : undefined,
-      flags: [...target.flags, ...target.steps.flatMap((step) => baseFlags(plan.jobs, step, results))],
+      runs,
+      onHead: elsewhere("head"),
+      onClaimedTree: elsewhere("claimed"),
+      flags: distinctFlags([...(graded?.flags ?? []), ...target.flags, ...onBase]),
+      external: target.steps.some(({ job }) => seen.result(job)?.external) || undefined,
+      ...(stands && {
+        proof: accepted ? "accepted" : graded?.proof,
+        why: accepted ? undefined : (unproved ?? graded?.why),
+        unnoticed: graded?.unnoticed.length ? graded.unnoticed : undefined,
+      }),
     },
   };
 }
 
-/** The claimant ran another command, and may have had to replace this one. That is neither a pass nor a lie. */
-function asOutdated(run: Run): Run {
-  const reason =
-    "it fails as the default branch defines it, and the change defines it otherwise: merge the new policy first";
-  return {
-    ...run,
-    result: "error",
-    attempts: run.attempts.map((attempt) => ({ ...attempt, result: "error", reason })),
-  };
+type RunOf = (id: string | undefined, check: string | undefined) => Run | undefined;
+
+const ended = (run: Run, result: Run["result"], reason: string): Run => ({
+  ...run,
+  result,
+  attempts: run.attempts.map((attempt) => ({ ...attempt, reason })),
+});
+
+function acceptanceOf(step: AcceptanceStep, seen: Seen, runOf: RunOf): { run: Run; failsBefore: boolean } | undefined {
+  // Old tests that the change breaks are a reviewer's business, and must not fail the requester's with them.
+  const breaksOld = step.oldTests !== undefined && !hasPassedOn(seen, step.job) && !hasPassedOn(seen, step.oldTests);
+  const id = breaksOld && seen.result(step.withNewTests) ? step.withNewTests : step.job;
+  const found = runOf(id, step.check);
+  const run = found && { ...found, acceptance: step.request };
+  if (!run || !hasPassedOn(seen, id)) return run && { run, failsBefore: false };
+
+  const [before, after] = [seen.result(step.before)?.cases, seen.result(id)?.cases];
+  const dodged =
+    before &&
+    after &&
+    surplus(namesWith(before, "failed"), namesWith(after, "passed")).filter((name) =>
+      namesWith(after, "skipped").includes(name),
+    );
+  if (dodged?.length)
+    return {
+      run: ended(run, "fail", `the change skips ${plural(dodged.length, "acceptance test")}`),
+      failsBefore: false,
+    };
+  // On a base that fails anyway, only a report can say that these tests do.
+  const failing = ({ attempts }: JobResult) => attempts.at(-1)?.tests?.failed ?? 0;
+  const [with_, without] = [seen.result(step.before), seen.result(step.base)];
+  const isTheirs =
+    hasPassedOn(seen, step.base) || Boolean(with_ && without?.cases && failing(with_) > failing(without));
+  return { run, failsBefore: seen.outcome(step.before) === "fail" && isTheirs };
 }
 
-/** On the old code the meaning turns over: a failing test is the pass. */
-function asReproduction(run: Run, cases: TestCase[] | undefined): Run {
-  if (run.result === "error") return { ...run, reproduction: true };
-  const testFailed = run.result === "fail" && (cases?.some(({ outcome }) => outcome === "failed") ?? true);
-  const reason =
-    run.result === "fail"
-      ? "on the old code no test failed: they did not load or run"
-      : "the tests pass on the old code too";
-  const attempts = testFailed ? run.attempts : run.attempts.map((attempt) => ({ ...attempt, reason }));
-  return { ...run, reproduction: true, result: testFailed ? "pass" : "fail", attempts };
-}
-
-function baseFlags(jobs: Job[], step: Step, results: ReadonlyMap<string, JobResult>): Flag[] {
-  const before = results.get(step.base ?? "");
-  const after = results.get(step.job);
-  if (!before || !after || !step.check) return [];
-  const flags: Flag[] = [];
-  if (resultOf(before.attempts) === "fail") {
-    flags.push(flag("fails-on-base", `${step.check} already fails on the base`, before.attempts.at(-1)?.failing ?? []));
-  }
-  if (!before.cases || !after.cases || !jobs.find(({ id }) => id === step.job)?.report) return flags;
-  const tests = (cases: TestCase[]) => cases.filter(({ outcome }) => outcome !== "load-error");
-  const skipped = (cases: TestCase[]) => cases.filter(({ outcome }) => outcome === "skipped");
-  const removed = surplus(tests(before.cases), tests(after.cases));
-  const newlySkipped = surplus(skipped(after.cases), skipped(before.cases));
-  const counts = [
-    ...(removed.length > 0 ? [`${removed.length} removed`] : []),
-    ...(newlySkipped.length > 0 ? [`${newlySkipped.length} newly skipped`] : []),
-  ];
-  const message = `${step.check}: ${counts.join(", ")}`;
-  if (removed.length > 0) flags.push(flag("tests-removed", message, removed));
-  if (newlySkipped.length > 0) flags.push(flag("tests-skipped", message, newlySkipped));
-  return flags;
-}
-
-/** The names in `these` beyond those in `those`. Several tests can share a name, so they are counted. */
-function surplus(these: TestCase[], those: TestCase[]): string[] {
-  const counts = new Map<string, number>();
-  for (const { name } of those) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return these.flatMap(({ name }) => {
-    const left = counts.get(name) ?? 0;
-    counts.set(name, left - 1);
-    return left > 0 ? [] : [name];
+/** On the old code the meaning turns over: a test that notices the change is the pass. */
+function reproductionOf(
+  target: Target,
+  plan: ProofPlan | undefined,
+  graded: Graded | undefined,
+  runOf: RunOf,
+): Run | undefined {
+  const [first] = target.steps;
+  const own = plan?.steps.filter(({ job }) => target.steps.some((step) => step.job === job)) ?? [];
+  const unmeasured = own.length === 0 ? runOf(first?.job, first?.check) : undefined;
+  if (unmeasured) return { ...ended(unmeasured, "error", "the old code is not in this clone"), reproduction: true };
+  const runs = own.flatMap(({ job, before, check }): Run[] => {
+    const [run, outcome] = [runOf(before, check), graded?.findings.get(job)?.outcome];
+    if (!run || !outcome) return [];
+    if (outcome === "noticed") return [{ ...run, result: "pass" }];
+    // Only what was seen to be false counts against the claimant.
+    const isOpen = run.result === "error" || outcome === "flaky" || outcome === "base-fails";
+    return [run.result === "error" ? run : ended(run, isOpen ? "error" : "fail", FINDINGS[outcome])];
   });
+  const best = ["pass", "error", "fail"].map((result) => runs.find((run) => run.result === result)).find(Boolean);
+  return best && { ...best, reproduction: true };
 }

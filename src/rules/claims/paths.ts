@@ -4,6 +4,7 @@ import picomatch from "picomatch";
 import type { Flag, FlagKind } from "../../generated/types.js";
 import { isPolicyFile, type Policy, SCHEMAS_DIR } from "../../policy/policy.js";
 import { clip, plural } from "../../text/plain.js";
+import { scriptsBehind } from "../proof/checks.js";
 import { DEFAULT_CLASS } from "./classes.js";
 
 /** Outside a group such as `@(js|ts)`, picomatch would read these as a regular expression's, and miss `app/(auth)`. */
@@ -21,17 +22,18 @@ export function matcher(globs: readonly string[]): (path: string) => boolean {
   return (path) => matches(path);
 }
 
-export function classesOf(policy: Policy, paths: readonly string[]): string[] {
-  const classes = [...policy.classes].map(([name, config]) => ({
-    name,
-    matches: config.paths ? matcher(config.paths) : () => false,
-  }));
-  const names = paths.flatMap((path) => {
+export function classifier(policy: Policy): (path: string) => string[] {
+  const classes = [...policy.classes].flatMap(([name, { paths }]) =>
+    paths ? [{ name, matches: matcher(paths) }] : [],
+  );
+  return (path) => {
     const matched = classes.filter(({ matches }) => matches(path)).map(({ name }) => name);
     return matched.length > 0 ? matched : [DEFAULT_CLASS];
-  });
-  return [...new Set(names)].sort();
+  };
 }
+
+export const classesOf = (policy: Policy, paths: readonly string[]): string[] =>
+  [...new Set(paths.flatMap(classifier(policy)))].sort();
 
 export const testFilesAmong = (policy: Policy, paths: readonly string[]): string[] =>
   paths.filter(matcher(policy.testPaths));
@@ -44,13 +46,11 @@ const CI_PATHS = [
   ".loopstate/git-loop.tgz",
 ];
 
-const RUNNER_PATHS = [
-  "**/{Makefile,GNUmakefile,justfile,tox.ini,pytest.ini,noxfile.py,phpunit.xml*,.mocharc*,.npmrc}",
-  "**/{vitest,jest,playwright,karma}.{config,workspace,conf}.*",
+export const RUNNER_PATHS = [
+  "**/{Makefile,GNUmakefile,justfile,tox.ini,pytest.ini,.pytest.ini,pytest.toml,noxfile.py,phpunit.xml*,.mocharc*,.taprc,.rspec,.npmrc}",
+  "**/{vitest,vite,jest,ava,playwright,karma}.{config,workspace,conf,setup}.*",
+  "**/{.config/nextest.toml,.cargo/config.toml}",
 ];
-
-/** A word of a command that names a program in the repository, rather than its data. */
-const SCRIPT_WORD = /^\.\/|^(scripts?|bin|tools)\/|\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
 
 export const flag = (kind: FlagKind, message: string, names: readonly string[]): Flag => ({
   kind,
@@ -58,19 +58,21 @@ export const flag = (kind: FlagKind, message: string, names: readonly string[]):
   names: names.slice(0, 50).map((name) => clip(name, 200)),
 });
 
-/** Edits to what judges the change. `scripts` are the manifests whose scripts it edits. */
-export function pathFlags(policy: Policy, paths: readonly string[], scripts: readonly string[]): Flag[] {
-  const commands = [policy.config.setup ?? "", ...[...policy.checks.values()].map(({ run }) => run)];
-  const words = commands.flatMap((run) => run.split(/[\s"'=;&|()<>]+/));
-  const named = new Set(words.filter((word) => SCRIPT_WORD.test(word)).map((word) => word.replace(/^\.\//, "")));
-  const tests = new Set(testFilesAmong(policy, paths));
-  const isRunner = matcher(RUNNER_PATHS);
-  const runners = paths.filter(
-    (path) => scripts.includes(path) || isRunner(path) || (named.has(path) && !tests.has(path)),
+/** Edits to what judges the change. */
+export function pathFlags(policy: Policy, paths: readonly string[], tests: string[], scripts: string[]): Flag[] {
+  // Those of linters too, which no proof needs.
+  const named = scriptsBehind(
+    [...policy.checks.values()].map(({ run }) => run),
+    () => undefined,
   );
+  const isTest = new Set(tests);
   const groups: [FlagKind, string, string[]][] = [
-    ["tests-edited", "test file", [...tests]],
-    ["scripts-edited", "test script", runners],
+    ["tests-edited", "test file", tests],
+    [
+      "scripts-edited",
+      "test script",
+      [...new Set([...scripts, ...paths.filter((path) => named.has(path) && !isTest.has(path))])].sort(),
+    ],
     ["ci-edited", "CI file", paths.filter(matcher(CI_PATHS))],
     ["policy-edited", "policy file", paths.filter((path) => isPolicyFile(path) || path.startsWith(`${SCHEMAS_DIR}/`))],
   ];

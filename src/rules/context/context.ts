@@ -1,7 +1,8 @@
 import { shellWord } from "../../text/plain.js";
-import { claimsView, openTag } from "../claims/claims.js";
+import { claimsView, lateUntested, openTag } from "../claims/claims.js";
 import type { Changed } from "../facts/fact.js";
 import { thresholdsOf } from "../health/alarm.js";
+import { awaitedTag, reviewsView } from "../health/reviews.js";
 import { after } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
 import type { Taker } from "../requests/lease.js";
@@ -71,9 +72,15 @@ export function contextOf(world: World, { actor, place, budget, facts, changed }
     tagged(requestsView, inboxTag()),
   ];
   const failed = [tagged(claimsView, openTag("failed", actor)), tagged(claimsView, openTag("flaky", actor))];
+  const passed = [
+    ...records.rows(reviewsView, policy, awaitedTag(actor), { limit: A_FEW }),
+    ...lateUntested(world, actor).slice(0, A_FEW),
+  ];
+  const doubted = [...new Map(passed.map((row) => [row.subject, row])).values()];
   const sections = [
     section("Takes that you lost", "lost take", [listed(lostBy(world, taker))], asRequest(lostEntry)),
     section("Your failed claims", "failed claim", failed, asClaim),
+    section("Your claims that passed, with a doubt", "passed claim", [listed(doubted)], asClaim),
     section("Your inbox", "request", inbox, asRequest(inboxEntry)),
     factSection(world, facts, budget, changed),
     section("What you wait for", "awaited request", [tagged(requestsView, blocksTag(actor))], asRequest(blockingEntry)),

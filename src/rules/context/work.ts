@@ -4,14 +4,18 @@ import type { Entry } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { relative } from "../../text/time.js";
 import { claimState } from "../claims/claims.js";
+import { GRAVE_FLAGS } from "../claims/classes.js";
 import { labelOf } from "../claims/commands.js";
 import { claimCommandFor } from "../gate/request.js";
+import { isHeldOut } from "../proof/acceptance.js";
+import { placesText } from "../proof/proofs.js";
 import { ROW_LABELS, tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import type { Taker } from "../requests/lease.js";
 import { sameTaker, takerOf } from "../requests/lease.js";
 import { hasPassed, type RequestState, requestState, statusAt } from "../requests/state.js";
 import { takeRefusal } from "../requests/take.js";
+import { standingWords, withStatus } from "../status.js";
 import type { World } from "../world.js";
 import { quote } from "./quote.js";
 
@@ -37,6 +41,7 @@ export function inboxEntry(world: World, request: Request, taker: Taker): string
   const rows = items.length === 0 ? open.filter((row) => row.state !== "unchecked") : open;
   return entryOf(headOf(world, state, `from ${quote(request.actor.name, 40)}${blocking ? ", who is blocked" : ""}`), [
     description && `details: ${quote(description, 300)}`,
+    request.body.accept && acceptanceLine(request),
     ...rows.slice(0, ROWS_SHOWN).map((row) => `row ${ROW_LABELS[row.state]}: ${quote(row.name, 60)}`),
     rows.length > ROWS_SHOWN && `${rows.length - ROWS_SHOWN} more open rows: git loop show ${shortId(request.id)}`,
     ...open
@@ -45,6 +50,17 @@ export function inboxEntry(world: World, request: Request, taker: Taker): string
       .map(({ by, at, why }) => `failed attempt by ${quote(by, 40)}, ${relative(at, world.now)}: ${quote(why, 300)}`),
     nextStep(world, state, taker),
   ]);
+}
+
+function acceptanceLine({ id, body: { accept = [] } }: Request): string {
+  if (isHeldOut(accept)) return "held-out tests will judge it";
+  return `it must pass ${quote(
+    listOf(
+      accept.map(({ path }) => path),
+      3,
+    ),
+    200,
+  )}: git loop show ${shortId(id)} prints them`;
 }
 
 /** Only a command that would be accepted now. */
@@ -93,7 +109,7 @@ export function lostEntry(world: World, request: Request): string[] {
 }
 
 export function claimEntry(world: World, claim: Entry<"claim">): string[] {
-  const { status, failures } = claimState(world, claim);
+  const { status, failures, unnoticed } = claimState(world, claim);
   const failure = failures.at(-1)?.body;
   const run = failure?.runs?.find(({ result }) => result === "fail");
   const last = run?.attempts.at(-1);
@@ -102,7 +118,23 @@ export function claimEntry(world: World, claim: Entry<"claim">): string[] {
     : failure?.why;
   const why = claim.body.reason ?? cause;
   const id = shortId(claim.id);
-  return entryOf(`claim ${id} (${status}, ${relative(claim.at, world.now)}): ${quote(claim.body.title)}`, [
+  const shown = withStatus(world, claim);
+  const head = `claim ${id} (${standingWords(shown)}, ${relative(claim.at, world.now)}): ${quote(claim.body.title)}`;
+  if (status === "verified" || status === "unchecked") {
+    const grave = (shown.flags ?? []).filter(({ kind }) => GRAVE_FLAGS.includes(kind));
+    return entryOf(head, [
+      ...grave.map(
+        ({ message, names = [] }) => `flag: ${quote([message, listOf(names, 3)].filter(Boolean).join(": "), 200)}`,
+      ),
+      unnoticed.length > 0 && `no test notices: ${quote(placesText(unnoticed), 300)}`,
+      grave.length > 0
+        ? "next: if the old tests were right, fix the code and claim again; if not, it waits for someone else's review"
+        : shown.proof === "untested"
+          ? "next: unless it is a refactoring, add a test that fails without it, and claim again"
+          : "it waits for someone else's review",
+    ]);
+  }
+  return entryOf(head, [
     why && `why: ${quote(why, 200)}`,
     status !== "blocked" && `next: git loop show ${id}; mend it, and claim it again under the same title`,
   ]);

@@ -1,6 +1,6 @@
 import type { Entry } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
-import { claimState } from "../claims/claims.js";
+import { claimState, headOf } from "../claims/claims.js";
 import { listedChecks, requiredChecks, reviewGrounds } from "../claims/classes.js";
 import { commandOfCheck } from "../claims/commands.js";
 import { distinctFlags, type Gate } from "./gate.js";
@@ -11,8 +11,10 @@ import {
   checkReasons,
   cites,
   claimReasons,
+  gateFrom,
   newerRecordReasons,
   reviewReasons,
+  reviewsOfCode,
 } from "./requirements.js";
 
 /** What a request's row asks of a claim besides: every check that its change requires, as a range does. */
@@ -33,6 +35,9 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
     reasons: [{ code, message, hint, id: claim.id }],
     notes: [],
     flags: [],
+    proof: null,
+    unnoticed: [],
+    unsigned: false,
   });
   const again = "when the work is done, claim it again";
   if (state.status === "failed") return closed("failed", `claim ${id} failed`, `git loop show ${id}; ${again}`);
@@ -47,15 +52,17 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
   const flags = distinctFlags(state.runs.flatMap(({ body }) => body.flags ?? []));
   const letThrough = standsIn(basis, state, { patch: claim.body.subject.patch, classes });
   const gates = [...trees].map((tree): Gate => {
-    const bench = { ...benchFor(basis, tree, state.reviews, id, ""), anyAgreed: true };
     const here = state.runs.filter(({ body }) => body.tree === tree);
+    const reviewed = headOf(here, tree);
+    const reviews = [...state.reviews, ...reviewsOfCode(basis, reviewed, [claim])];
+    const bench = { ...benchFor(basis, tree, reviews, id, ""), reviewed, anyAgreed: true };
     // A check that the policy gained later does not reopen finished work.
     const recorded = here.flatMap(({ body }) => body.required ?? []);
     const required = row
       ? requiredChecks(basis.policy, classes).filter(({ name }) => here.length === 0 || recorded.includes(name))
       : [];
     const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
-    const grounds = [...reviewGrounds(basis.policy, classes, flags), ...(isEmpty ? ["it changes no code"] : [])];
+    const grounds = [...reviewGrounds(basis.policy, classes, flags, here), ...(isEmpty ? ["it changes no code"] : [])];
     const reasons = [
       ...newerRecordReasons(basis, claim),
       ...claimReasons(bench, state, letThrough),
@@ -64,7 +71,9 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
         .flatMap((check) => checkReasons(bench, commandOfCheck(check), [claim])),
       ...reviewReasons(bench, grounds, claim, [claim]),
     ];
-    return { open: reasons.length === 0, reasons, notes: [...bench.notes], flags };
+    return gateFrom(bench, reasons, flags, here);
   });
-  return gates.reduce((best, gate) => (gate.reasons.length < best.reasons.length ? gate : best));
+  // Of two that are as far from open, one where something was run says more.
+  const distance = ({ reasons }: Gate) => reasons.length + reasons.filter(({ code }) => code === "not-verified").length;
+  return gates.reduce((best, gate) => (distance(gate) < distance(best) ? gate : best));
 }

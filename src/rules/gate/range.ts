@@ -1,6 +1,5 @@
 import type { Flag } from "../../generated/types.js";
-import { treeKey } from "../../records/keys.js";
-import { clip, shortId } from "../../text/plain.js";
+import { clip, listOf, shortId } from "../../text/plain.js";
 import { whyNotCounted } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
 import { requiredChecks, reviewGrounds, toleranceOf } from "../claims/classes.js";
@@ -10,7 +9,16 @@ import { doubtedTwin } from "../trust/audit.js";
 import { isUnder } from "../trust/draw.js";
 import type { World } from "../world.js";
 import { distinctFlags, type Gate, type Reason } from "./gate.js";
-import { benchFor, checkReasons, cites, claimReasons, newerRecordReasons, reviewReasons } from "./requirements.js";
+import {
+  benchFor,
+  checkReasons,
+  cites,
+  claimReasons,
+  gateFrom,
+  newerRecordReasons,
+  reviewReasons,
+  reviewsOfCode,
+} from "./requirements.js";
 
 /** A range, as git tells it. */
 export interface Change {
@@ -19,6 +27,8 @@ export interface Change {
   commits: CodeCommit[];
   /** The code at B. */
   tree: string;
+  /** What merging it into A gives, which is what is run. */
+  merged: { tree: string; conflicts?: undefined } | { tree?: undefined; conflicts: string[] };
   patch: string | undefined;
   classes: string[];
   flags: Flag[];
@@ -30,17 +40,28 @@ export function rangeGate(world: World, change: Change): Gate {
   const states = linked.map((claim) => claimState(world, claim));
   const live = states.filter((state) => state.live);
   const range = `--range ${change.name}`;
-  const unattached = records
-    .find(treeKey(change.tree), "verdict")
-    .filter((verdict) => verdict.body.kind === "review" && !verdict.about && !whyNotCounted(policy, verdict, linked));
-  const reviews = [...live.flatMap((state) => state.reviews), ...unattached];
-  const bench = benchFor(world, change.tree, reviews, range, ` ${range}`);
+  const reviews = [...live.flatMap((state) => state.reviews), ...reviewsOfCode(world, change.tree, linked)];
+  const { tree = change.tree, conflicts } = change.merged;
+  const bench = { ...benchFor(world, tree, reviews, range, ` ${range}`), reviewed: change.tree };
+  if (conflicts) {
+    const message = `it conflicts with its target in ${listOf(conflicts)}`;
+    return gateFrom(
+      bench,
+      [{ code: "conflict", message, hint: "merge the target into the branch, or rebase it" }],
+      change.flags,
+      [],
+    );
+  }
+  const passes = bench.runs.filter(
+    (verdict) =>
+      !whyNotCounted(policy, verdict, linked) || live.some(({ runs }) => runs.some(({ id }) => id === verdict.id)),
+  );
   const standIns = live.filter((state) =>
     standsIn(world, { ...state, draws: state.draws.filter((draw) => isUnder(policy, draw)) }, change),
   );
   const required = requiredChecks(policy, change.classes).map(commandOfCheck);
   const flags = distinctFlags([...change.flags, ...bench.runs.flatMap(({ body }) => body.flags ?? [])]);
-  const grounds = reviewGrounds(policy, change.classes, flags);
+  const grounds = reviewGrounds(policy, change.classes, flags, passes);
   const reviewed = live.at(-1)?.claim;
 
   const reasons = [
@@ -61,7 +82,7 @@ export function rangeGate(world: World, change: Change): Gate {
   // Once a reviewer has failed the code, there is no use in running it.
   const rejected = reasons.some(({ code }) => code === "review-failed");
   const left = reasons.filter(({ code }) => !rejected || !["not-verified", "review-needed"].includes(code));
-  return { open: left.length === 0, reasons: left, notes: [...bench.notes], flags };
+  return gateFrom(bench, left, flags, passes);
 }
 
 function uncoveredReasons(world: World, change: Change): Reason[] {

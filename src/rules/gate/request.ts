@@ -1,4 +1,5 @@
 import { clip, shellWord, shortId } from "../../text/plain.js";
+import { weakestOf } from "../proof/proofs.js";
 import { type ChecklistRow, ROW_LABELS, type RowWork } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { requestState } from "../requests/state.js";
@@ -37,6 +38,9 @@ export function requestGate(basis: Basis, request: Request): RequestGate {
     reasons,
     notes: closing.filter(({ row }) => row.state !== "pass").map(({ row }) => describe(row)),
     flags: distinctFlags(runs.flatMap(({ body }) => body.flags ?? [])),
+    proof: closing.length > 0 ? weakestOf(closing.map(({ row }) => row.proof)) : null,
+    unnoticed: closing.flatMap(({ gate }) => gate?.unnoticed ?? []),
+    unsigned: closed && closing.some(({ gate }) => gate?.unsigned),
     checklist: work.map(({ row }) => row),
   };
 }

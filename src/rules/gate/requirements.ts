@@ -1,24 +1,28 @@
 // Whether one thing that a gate requires has been shown on one tree.
 
-import type { Run } from "../../generated/types.js";
+import type { Flag, Run } from "../../generated/types.js";
 import { definitionOf } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import { isMark, sameText } from "../../records/marks.js";
 import type { Entry } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
-import { isSignedByListedKey, whyNotCounted } from "../actors.js";
+import { isSignedByListedKey, standingOf, whyNotCounted } from "../actors.js";
 import type { Sighting } from "../claims/claims.js";
-import { type ClaimState, isWaived, outcomeOf } from "../claims/claims.js";
+import { type ClaimState, headOf, isWaived, outcomeOf } from "../claims/claims.js";
 import { type Command, commandFor, labelOf } from "../claims/commands.js";
 import { isAsDefined } from "../claims/definitions.js";
+import { isHeldOut, requestsToMeet } from "../proof/acceptance.js";
+import { provedBy } from "../proof/proofs.js";
 import { getOf, type World } from "../world.js";
-import type { Reason } from "./gate.js";
+import type { Gate, Reason } from "./gate.js";
 
 export type Basis = Pick<World, "records" | "policy">;
 
 /** The code being judged, and what is known of it. */
 export interface Bench extends Basis {
   tree: string;
+  /** What a review is of: `tree` or, where that is a merge with the target, the branch alone. */
+  reviewed: string;
   /** What follows `git loop verify` or `git loop review ID` to act on this code. */
   verifyArgs: string;
   reviewArgs: string;
@@ -41,9 +45,34 @@ export function benchFor(
   const { records, policy } = basis;
   const runs = records.find(treeKey(tree), "verdict").filter((verdict) => {
     const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
-    return verdict.body.kind === "run" && !whyNotCounted(policy, verdict, claims);
+    return verdict.body.kind === "run" && verdict.body.tree === tree && !whyNotCounted(policy, verdict, claims);
   });
-  return { records, policy, tree, verifyArgs, reviewArgs, runs, reviews, notes: new Set() };
+  return {
+    records,
+    policy,
+    tree,
+    reviewed: headOf(runs, tree),
+    verifyArgs,
+    reviewArgs,
+    runs,
+    reviews,
+    notes: new Set(),
+  };
+}
+
+/** The reviews of some code as a whole, which name no claim. */
+export const reviewsOfCode = ({ records, policy }: Basis, tree: string, claims: Entry<"claim">[]): Entry<"verdict">[] =>
+  records
+    .find(treeKey(tree), "verdict")
+    .filter((verdict) => verdict.body.kind === "review" && !verdict.about && !whyNotCounted(policy, verdict, claims));
+
+/** `passes` are the runs that grade it. */
+export function gateFrom(bench: Bench, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
+  const open = reasons.length === 0;
+  const reviews = bench.reviews.filter(({ body }) => body.tree === bench.reviewed && body.result !== "fail");
+  const isSigned = (verdict: Entry<"verdict">) => standingOf(bench.policy, verdict) === "signed";
+  const unsigned = open && [passes, reviews].some((some) => some.length > 0 && !some.some(isSigned));
+  return { open, reasons, notes: [...bench.notes], flags, ...provedBy(passes), unsigned };
 }
 
 export const cites = ({ claim }: ClaimState, check: string | undefined): boolean =>
@@ -70,8 +99,7 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
     const command = commandFor(bench.policy, item);
     const isIt = sameRunAs(bench, command);
     // The check may have been dropped from the policy since.
-    const same = (run: Run) =>
-      isIt(run) || (bench.anyAgreed === true && !run.reproduction && sameText(run.run, item.run));
+    const same = (run: Run) => isIt(run) || (bench.anyAgreed === true && isPlain(run) && sameText(run.run, item.run));
     // A failure of this command on this tree counts, whoever's claim it was seen under.
     const seen = [...sightings(own, same), ...sightings(bench.runs, same).filter(({ result }) => result !== "pass")];
     const mayBeSkipped = unchecked && command.check !== undefined;
@@ -81,6 +109,13 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
   if (claim.body.reproduces) {
     const seen = sightings(own, (run) => run.reproduction === true);
     reasons.push(...outcomeReasons(bench, `${name}: the reproduction on the old code`, seen, state, unchecked, ""));
+  }
+  for (const { id, body } of evidence.length > 0 ? requestsToMeet(bench.records, claim) : []) {
+    const seen = sightings(own, (run) => run.acceptance === id);
+    const consent = isHeldOut(body.accept) ? "" : " --allow-commands";
+    reasons.push(
+      ...outcomeReasons(bench, `${name}: the acceptance tests of ${shortId(id)}`, seen, state, false, consent),
+    );
   }
   const grounds = [
     ...(evidence.length === 0 ? [`${name} has only artifacts`] : []),
@@ -106,8 +141,10 @@ export function sameRunAs(
     command.check === undefined ? sameText(run.run, command.run) : run.check === command.check;
   const wasErased = (run: Run) => isMark(command.run) && wasIt(run) && isAsDefined(policy, run);
   return (run) =>
-    !run.reproduction && (run.definition === definition || wasErased(run) || (anyAgreed === true && wasIt(run)));
+    isPlain(run) && (run.definition === definition || wasErased(run) || (anyAgreed === true && wasIt(run)));
 }
+
+const isPlain = ({ reproduction, acceptance }: Run): boolean => !reproduction && !acceptance;
 
 interface Seen extends Sighting {
   verdict: Entry<"verdict">;
@@ -134,10 +171,15 @@ function outcomeReasons(
   if (outcome === "pass") return [];
   if (outcome === "fail") return [{ code: "failed", message: `${what} failed`, hint: `${show}; mend the code` }];
   if (outcome === "flaky") {
-    if (isWaived(bench.reviews, bench.tree)) return note(bench, `${what} is flaky, and was waived`);
-    const waive = `git loop review${state ? ` ${shortId(state.claim.id)}` : ""}${bench.reviewArgs} --waive --why "<reason>"`;
+    if (isWaived(bench.reviews, bench.tree) || isWaived(bench.reviews, bench.reviewed))
+      return note(bench, `${what} is flaky, and was waived`);
+    const review = `git loop review${state ? ` ${shortId(state.claim.id)}` : ""}${bench.reviewArgs}`;
     return [
-      { code: "flaky", message: `${what} both passed and failed`, hint: `mend the test, or a reviewer runs: ${waive}` },
+      {
+        code: "flaky",
+        message: `${what} both passed and failed`,
+        hint: `fix the test, or ask someone else to accept that: ${review}`,
+      },
     ];
   }
   if (mayBeSkipped) return note(bench, `${what} was not re-run: the audit let it through`);
@@ -162,7 +204,7 @@ export function reviewReasons(
   claim: Entry<"claim"> | undefined,
   claims: Entry<"claim">[],
 ): Reason[] {
-  const onTree = bench.reviews.filter(({ body }) => body.tree === bench.tree);
+  const onTree = bench.reviews.filter(({ body }) => body.tree === bench.reviewed);
   const failed = onTree.find(({ body }) => body.result === "fail" && (grounds.length > 0 || !claim));
   if (failed) {
     const message = `${failed.actor.name} failed this code in review`;
@@ -171,6 +213,7 @@ export function reviewReasons(
   const passed = onTree.some((review) => review.body.result === "pass" && !whyNotCounted(bench.policy, review, claims));
   if (grounds.length === 0 || passed) return [];
   const review = `git loop review${claim ? ` ${shortId(claim.id)}` : ""}${bench.reviewArgs}`;
-  const hint = `as a reviewer: ${review}, then the same with --pass or --fail`;
+  // The reader may be the agent whose work it is.
+  const hint = `ask someone else to read it: ${review}`;
   return [{ code: "review-needed", message: `a review of this code is needed: ${grounds.join("; ")}`, hint }];
 }

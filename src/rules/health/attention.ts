@@ -1,15 +1,19 @@
 // What needs a person, for `status`.
+
+import type { Proof } from "../../generated/types.js";
 import { summaryOf } from "../../records/summary.js";
 import { clip, listOf } from "../../text/plain.js";
-import { claimsView, openTag } from "../claims/claims.js";
+import { claimsView, lateUntested, openTag } from "../claims/claims.js";
+import { GRAVE_FLAGS } from "../claims/classes.js";
 import type { Changed, Fact } from "../facts/fact.js";
 import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
+import { withStatus } from "../status.js";
 import type { View, World } from "../world.js";
 import { healthOf } from "./health.js";
-import { AWAITED, reviewsView } from "./reviews.js";
+import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
   /** A record's id or, for a fact, its entity. */
@@ -17,6 +21,8 @@ export interface StatusItem {
   at: string;
   /** It may quote records. */
   text: string;
+  /** Of a claim that has passed. */
+  proof?: Proof;
 }
 
 export interface StatusSection {
@@ -34,6 +40,7 @@ export const SECTIONS = [
   "flaky",
   "blocked",
   "pending",
+  "untested",
   "requests",
   "contested",
   "stale",
@@ -49,17 +56,22 @@ export function statusOf(world: World, limit = 5, changed?: Changed): Status {
     items: records.rows(view, policy, tag, { limit }).flatMap(({ subject }) => itemOf(world, subject)),
   });
   const { count, breaches } = healthOf(world, limit);
+  const untested = lateUntested(world);
   return {
     stuck: {
       count,
       items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),
     },
     approval: section(requestsView, "needs-approval"),
-    review: section(reviewsView, AWAITED),
+    review: section(reviewsView, awaitedTag()),
     failed: section(claimsView, openTag("failed")),
     flaky: section(claimsView, openTag("flaky")),
     blocked: section(claimsView, openTag("blocked")),
     pending: section(claimsView, openTag("pending")),
+    untested: {
+      count: untested.length,
+      items: untested.slice(0, limit).flatMap(({ subject }) => itemOf(world, subject)),
+    },
     requests: section(requestsView, "live"),
     contested: factSection(contestedFacts(world, { limit }), (fact) => fact.contested),
     stale: factSection(staleFacts(world, { limit, changed }), (fact) =>
@@ -86,5 +98,8 @@ function itemOf(world: World, id: string): StatusItem[] {
     return [{ id, at: entry.at, text }];
   }
   const reason = entry.type === "claim" && entry.body.reason ? `: ${clip(entry.body.reason, 100)}` : "";
-  return [{ id, at: entry.at, text: `${title} (${entry.actor.name})${reason}` }];
+  const { proof, flags = [] } = withStatus(world, entry);
+  const grave = flags.filter(({ kind }) => GRAVE_FLAGS.includes(kind)).map(({ message }) => clip(message, 80));
+  const text = `${title} (${[entry.actor.name, proof, ...grave.slice(0, 2)].filter(Boolean).join("; ")})${reason}`;
+  return [{ id, at: entry.at, text, proof: proof ?? undefined }];
 }

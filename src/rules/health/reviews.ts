@@ -3,6 +3,7 @@
 import type { Policy } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
+import { fold } from "../../text/plain.js";
 import { whyNotCounted } from "../actors.js";
 import { claimState, claimsView } from "../claims/claims.js";
 import { reviewGrounds } from "../claims/classes.js";
@@ -12,18 +13,21 @@ import { rowWorkOf } from "../requests/checklist.js";
 import { about, getOf, type Records, type View } from "../world.js";
 import { latestAttempt } from "./claim-alarms.js";
 
-export const AWAITED = "awaited";
+/** Everyone's, or one claimant's. */
+export const awaitedTag = (actor?: string): string => (actor === undefined ? "awaited" : `awaited:${fold(actor)}`);
 
 export const reviewsView: View<null> = {
   name: "reviews",
-  basis: (policy) => [countingBasis(policy), policy.config.classes, policy.config.review?.flags],
+  basis: (policy) => [countingBasis(policy), policy.config.classes, policy.config.review?.flags, policy.config.gate],
   types: claimsView.types,
   subjectsOf: (entry, records) => [...claimsView.subjectsOf(entry, records), ...claimsReviewedBy(entry, records)],
   candidates: (records, policy) =>
     ["verified", "unchecked"].flatMap((tag) => records.rows(claimsView, policy, tag).map(({ subject }) => subject)),
   rowsOf(id, records, policy) {
     const claim = getOf(records, id, "claim");
-    return claim && awaitsReview({ records, policy }, claim) ? [{ tag: AWAITED, at: claim.at, value: null }] : [];
+    return claim && awaitsReview({ records, policy }, claim)
+      ? [awaitedTag(), awaitedTag(claim.actor.name)].map((tag) => ({ tag, at: claim.at, value: null }))
+      : [];
   },
 };
 
@@ -49,7 +53,11 @@ function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
     ["pass", "fail"].includes(verdict.body.result) &&
     (verdict.about?.length ? verdict.about.includes(claim.id) : true) &&
     !whyNotCounted(policy, verdict, [claim]);
-  const trees = new Set([claim.body.subject, ...[...runs, ...draws].map(({ body }) => body)].map((code) => code?.tree));
+  const trees = new Set(
+    [claim.body.subject, ...[...runs, ...draws].map(({ body }) => body)]
+      .map((code) => code?.tree)
+      .concat(runs.map(({ body }) => body.head)),
+  );
   return ![...trees].some((tree) => tree && records.find(treeKey(tree), "verdict").some(isReview));
 }
 
@@ -62,5 +70,5 @@ const leavesARowWaiting = (basis: Basis, claim: Entry<"claim">): boolean =>
 function callForReview(policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): boolean {
   const classes = [...verdicts, ...draws].flatMap(({ body }) => body.classes ?? []);
   const flags = verdicts.flatMap(({ body }) => body.flags ?? []);
-  return reviewGrounds(policy, classes, flags).length > 0;
+  return reviewGrounds(policy, classes, flags, verdicts).length > 0;
 }

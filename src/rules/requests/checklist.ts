@@ -1,4 +1,4 @@
-import type { RequestItem } from "../../generated/types.js";
+import type { Proof, RequestItem } from "../../generated/types.js";
 import { nameMark } from "../../records/marks.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
@@ -33,6 +33,8 @@ export interface ChecklistRow {
   check?: string;
   state: RowState;
   closed: boolean;
+  /** Of the claim behind the state, once it has passed. */
+  proof: Proof | null;
   /** The claim behind the state. */
   claim?: string;
   /** The evidence in words. It may quote records. */
@@ -62,13 +64,14 @@ export interface FailedTry {
 export const checklistOf = (basis: Basis, request: Request): ChecklistRow[] =>
   rowWorkOf(basis, request).map(({ row }) => row);
 
-/** "12 PASS, 1 UNCHECKED" */
+/** "12 PASS (2 untested), 1 UNCHECKED" */
 export function tallyOf(rows: readonly ChecklistRow[]): string {
-  const counts = Object.entries(ROW_LABELS).map(([state, label]) => ({
-    label,
-    count: rows.filter((row) => row.state === state).length,
-  }));
-  return counts.flatMap(({ label, count }) => (count > 0 ? `${count} ${label}` : [])).join(", ");
+  const counts = Object.entries(ROW_LABELS).flatMap(([state, label]) => {
+    const these = rows.filter((row) => row.state === state);
+    const untested = these.filter(({ closed, proof }) => closed && proof === "untested").length;
+    return these.length > 0 ? `${these.length} ${label}${untested > 0 ? ` (${untested} untested)` : ""}` : [];
+  });
+  return counts.join(", ");
 }
 
 export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
@@ -164,14 +167,23 @@ function judgeOnce(basis: Basis): (claim: Entry<"claim">, needsChange: boolean) 
 }
 
 /** The best claim that passes its gate; failing that, the latest that still stands. */
-function standingOf(claims: Judged[], none: string): Pick<ChecklistRow, "state" | "closed" | "claim" | "evidence"> {
+function standingOf(
+  claims: Judged[],
+  none: string,
+): Pick<ChecklistRow, "state" | "closed" | "proof" | "claim" | "evidence"> {
   const passing = claims.filter(({ gate }) => gate.open);
   const best =
     passing.findLast((each) => stateOf(each) === "pass") ??
     passing.at(-1) ??
     claims.findLast(({ state }) => !state.withdrawal || state.status === "failed");
-  if (!best) return { state: "unchecked", closed: false, evidence: none };
-  return { state: stateOf(best), closed: best.gate.open, claim: best.state.claim.id, evidence: evidenceOf(best) };
+  if (!best) return { state: "unchecked", closed: false, proof: null, evidence: none };
+  return {
+    state: stateOf(best),
+    closed: best.gate.open,
+    proof: best.gate.proof,
+    claim: best.state.claim.id,
+    evidence: evidenceOf(best),
+  };
 }
 
 function stateOf({ state, gate }: Judged): RowState {
@@ -193,7 +205,9 @@ function evidenceOf(judged: Judged): string {
   const flagged = flags.length > 0 ? [`flagged: ${listOf(flags, 3)}`] : [];
   if (state === "waived") return [what, "flaky, and waived", ...flagged].join("; ");
   if (state !== "pass") return `${what}; ${judged.gate.reasons[0]?.message.replace(/^claim \w+:? /, "")}`;
-  return [what, ...passedBy("verified", runs), ...passedBy("reviewed", reviews), ...flagged].join("; ");
+  return [what, judged.gate.proof ?? [], ...passedBy("verified", runs), ...passedBy("reviewed", reviews), ...flagged]
+    .flat()
+    .join("; ");
 }
 
 function passedBy(verb: string, verdicts: Entry<"verdict">[]): string[] {

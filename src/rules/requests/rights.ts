@@ -5,9 +5,9 @@ import { fold } from "../../text/plain.js";
 import { isAuthentic, isGranted, may, sameName } from "../actors.js";
 import { isQuestion, type Request } from "./family.js";
 
-/** The policy's word on an actor's kind outranks the actor's own. */
-const isPerson = (policy: Policy, { name, kind }: Actor): boolean =>
-  (policy.actors.get(fold(name))?.kind ?? kind) === "human";
+/** The policy's word on an actor's kind outranks the actor's own, unless an agent client wrote under that name. */
+const isPerson = (policy: Policy, { name, kind, client }: Actor): boolean =>
+  !client && (policy.actors.get(fold(name))?.kind ?? kind) === "human";
 
 /** Without `to`, whether they may hand work to anyone at all. */
 function mayHand(policy: Policy, from: string, to: string | undefined): boolean {

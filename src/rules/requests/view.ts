@@ -26,8 +26,8 @@ export const lostTag = (name?: string): string => (name === undefined ? "lost" :
  */
 export const requestsView: View<string | null> = {
   name: "requests",
-  basis: ({ config: { actors, setup, checks, classes, audit, review, requests }, doubt }) => [
-    { actors, setup, checks, classes, doubt },
+  basis: ({ config: { actors, setup, checks, classes, audit, review, gate, requests }, doubt }) => [
+    { actors, setup, checks, classes, gate, doubt },
     { tolerance: audit?.tolerance, flags: review?.flags, routes: requests?.routes },
   ],
   types: ["request", "event", "attempt", "claim", "verdict", "draw", "withdrawal"],

@@ -1,8 +1,10 @@
 // Track records as people read them.
-import type { Actor } from "../../generated/types.js";
+
+import type { Actor, Proof } from "../../generated/types.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic, keysOfActor } from "../actors.js";
 import { DEFAULT_CLASS, toleranceOf } from "../claims/classes.js";
+import { countProofs } from "../proof/proofs.js";
 import type { World } from "../world.js";
 import { type Chance, earnedChance, whyAlways } from "./audit.js";
 import { classNames, distinctWork, dossierOf, PRIOR_WINDOW, peersOf, samplesUnder, WINDOW } from "./dossier.js";
@@ -16,6 +18,8 @@ export interface Track extends Tally, Rate, Chance {
   class: string;
   imported: number;
   violations: number;
+  /** How many of the passes had each grade. Those that nothing graded are in none. */
+  proofs: Record<Proof, number>;
   /** How many more passes bring `p` to 0.5 or less; null when passes alone cannot. */
   toTrust: number | null;
   /** How many of the name's claims were drawn for before `p` first got there. */
@@ -103,6 +107,7 @@ function trackOf(world: World, dossier: Dossier, who: Who, cls: string) {
     class: cls,
     ...tallyOf(dossier.samples, withModel),
     imported: imported.passed + imported.failed,
+    proofs: countProofs(dossier.samples.filter(withModel).map(({ proof }) => proof)),
     violations: records.count(trustView, policy, tags.violations(who.name)),
     ...earned,
     ...(bar ? { p: 1, why: bar } : {}),

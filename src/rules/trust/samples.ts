@@ -1,13 +1,13 @@
 // What each claim, violation and import adds to a track record.
 
-import type { Actor } from "../../generated/types.js";
+import type { Actor, Proof } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { patchKey, treeKey } from "../../records/keys.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { fold, shortId } from "../../text/plain.js";
 import { isAuthentic, isSameActor, may, sameName } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
-import { DEFAULT_CLASS } from "../claims/classes.js";
+import { DEFAULT_CLASS, GRAVE_FLAGS } from "../claims/classes.js";
 import { countingBasis } from "../claims/definitions.js";
 import { about, getOf, type Records, type Row, type View } from "../world.js";
 
@@ -39,6 +39,7 @@ export interface Sample extends Who {
   p?: number;
   /** What running it took. */
   ms?: number;
+  proof?: Proof;
 }
 
 export const tags = {
@@ -138,6 +139,7 @@ function claimRows(records: Records, policy: Policy, state: ClaimState): Rows {
     passed: 1 - failed,
     failed,
     p: draw?.body.p,
+    proof: verdict.body.proof,
     ms: attempts.reduce((sum, { ms }) => sum + ms, 0),
   });
   return rows;
@@ -149,7 +151,14 @@ function classesSeen(judgements: readonly Entry<"verdict" | "draw">[]): string[]
 }
 
 /** A pass shows little when the change also altered what passing means. */
-export const MOVES_THE_BAR = ["policy-edited", "scripts-edited", "ci-edited", "tests-removed", "tests-skipped"];
+export const MOVES_THE_BAR = [
+  ...GRAVE_FLAGS,
+  "policy-edited",
+  "scripts-edited",
+  "ci-edited",
+  "tests-removed",
+  "tests-skipped",
+];
 
 /** Any failure counts. A pass counts only for a real change that met one of the policy's checks. */
 function decidingVerdict({ failures, flakyTrees, runs }: ClaimState): Entry<"verdict"> | undefined {

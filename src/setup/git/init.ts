@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { badInput, couldNot, toLoopError } from "../../errors.js";
 import { sync } from "../../exchange/sync.js";
 import { remoteUrl } from "../../git/remote.js";
 import { requireWritable } from "../../git/repo.js";
 import { requireRecentGit } from "../../git/run.js";
-import { POLICY_FILE, type Policy } from "../../policy/policy.js";
+import { POLICY_FILE, type Policy, STDOUT } from "../../policy/policy.js";
 import { configInWorkTree, policyFileIn } from "../../session/policy-files.js";
 import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
@@ -14,7 +14,7 @@ import { decode } from "../../text/decode.js";
 import { addLine, isLink, newlineOf, put } from "./files.js";
 import { installHooks, shownPaths } from "./hook-files.js";
 import { selectDriver } from "./merge-driver.js";
-import { projectsIn, REPORT_PATTERN } from "./project.js";
+import { projectsIn } from "./project.js";
 import { proposePolicy } from "./propose.js";
 import { CLIENT_HOOKS } from "./scripts.js";
 
@@ -70,7 +70,12 @@ function createPolicy({ say }: Session, workTree: string, observe: boolean): str
   const projects = projectsIn(workTree, say);
   put(path, proposePolicy(projects, observe));
   const ignore = join(dirname(path), ".gitignore");
-  return projects.some(({ test }) => test?.report) && addLine(ignore, REPORT_PATTERN) ? [path, ignore] : [path];
+  for (const { tool, lacks = [] } of projects)
+    for (const lack of lacks) say(`warning: ${tool}: ${lack}; see docs/evidence.md`);
+  const reports = projects.flatMap(({ test }) =>
+    test?.report && test.report !== STDOUT ? basename(test.report).replace(/^\w+/, "*") : [],
+  );
+  return reports.filter((pattern) => addLine(ignore, pattern)).length > 0 ? [path, ignore] : [path];
 }
 
 async function keepPolicy(session: Session, workTree: string, observe: boolean): Promise<string[]> {

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../errors.js";
 import type { Config } from "../../generated/types.js";
+import { STDOUT } from "../../policy/policy.js";
 import { decodeLoosely } from "../../text/decode.js";
 
 export interface Project {
@@ -12,6 +13,8 @@ export interface Project {
   setup?: string;
   reuse?: Config["reuse"];
   test?: { run: string; report?: string };
+  /** What could not be proposed, and what is lost by that. */
+  lacks?: string[];
   /** Further checks, which are only suggested: each named check becomes a condition of every gate. */
   others?: Record<string, string>;
 }
@@ -24,8 +27,11 @@ interface Files {
 }
 
 /** Reports go beside the policy, in a directory that every checkout has. */
-const reportOf = (runner: string): string => `.loopstate/${runner}.junit.xml`;
-export const REPORT_PATTERN = "*.junit.xml";
+const reportOf = (runner: string, format = "junit.xml"): string => `.loopstate/${runner}.${format}`;
+
+const NO_REPORT =
+  "no report: a skipped or emptied test goes unseen, a break names no test, and a run of no tests passes";
+const NO_REUSE = "no reuse: setup runs again for each of a proof's runs";
 
 export function projectsIn(workTree: string, say: (line: string) => void): Project[] {
   const stats = (name: string) => statSync(join(workTree, name), { throwIfNoEntry: false });
@@ -43,7 +49,13 @@ export function projectsIn(workTree: string, say: (line: string) => void): Proje
     }
   });
   // A Makefile's target usually calls one of the others.
-  return found.some(({ test }) => test) ? found : [...found, ...make(files)];
+  return (found.some(({ test }) => test) ? found : [...found, ...make(files)]).map((project) => ({
+    ...project,
+    lacks: [
+      ...(project.test && !project.test.report ? [NO_REPORT] : []),
+      ...(project.setup && !project.reuse ? [NO_REUSE] : []),
+    ],
+  }));
 }
 
 function node(files: Files): Project | undefined {
@@ -66,22 +78,30 @@ function node(files: Files): Project | undefined {
   const scripts: Record<string, unknown> = manifest.scripts ?? {};
   // Workspaces and install scripts make more than node_modules, and keeping only that would skip them.
   const makesMore =
-    manifest.workspaces || ["preinstall", "install", "postinstall", "prepare"].some((name) => scripts[name]);
+    manifest.workspaces ||
+    files.has("pnpm-workspace.yaml") ||
+    ["preinstall", "install", "postinstall", "prepare"].some(
+      (name) => scripts[name] && !ONLY_HOOKS.test(String(scripts[name])),
+    );
+  const isPlugAndPlay =
+    frozen.yarn.endsWith("--immutable") && tool === "yarn" && !files.text(".yarnrc.yml").includes("node-modules");
   const hasTests =
     typeof scripts.test === "string" && scripts.test.trim() && !scripts.test.includes("no test specified");
   return {
     tool,
     setup: lockfile ? frozen[tool] : needsInstall ? `${tool} install` : undefined,
     reuse:
-      tool === "npm" && lockfile && needsInstall && !makesMore
-        ? { paths: ["node_modules"], lockfiles: [lockfile] }
+      (lockfile || needsInstall) && !makesMore && !isPlugAndPlay
+        ? { paths: ["node_modules"], lockfiles: [lockfile ?? "package.json"] }
         : undefined,
-    test: hasTests ? nodeTest(tool, String(scripts.test).trim()) : undefined,
+    test: hasTests ? nodeTest(tool, scripts) : undefined,
     others: Object.fromEntries(
       ["lint", "typecheck", "build"].filter((name) => scripts[name]).map((name) => [name, `${tool} run ${name}`]),
     ),
   };
 }
+
+const ONLY_HOOKS = /^(npx )?(husky|simple-git-hooks|lefthook)( install)?$/;
 
 function parseManifest(text: string) {
   try {
@@ -92,14 +112,22 @@ function parseManifest(text: string) {
 }
 
 /** A report is asked for only where the script runs one runner, once, and chooses no reporter itself. */
-function nodeTest(tool: string, script: string): Project["test"] {
+function nodeTest(tool: string, scripts: Record<string, unknown>): Project["test"] {
   const run = `${tool} test`;
-  if (/reporter|NODE_OPTIONS|\bcd /.test(script)) return { run };
-  if (/^vitest( [^;&|<>#\n]*)?$/.test(script)) {
-    const report = reportOf("vitest");
-    const flags = `--reporter=default --reporter=junit --outputFile.junit=${report}`;
-    return { run: `${run}${tool === "npm" ? " --" : ""} ${flags}`, report };
+  const own = String(scripts.test).trim();
+  // Arguments reach only the last command of the script itself. What is printed comes through from any depth.
+  const script = own.replace(/\b(?:npm|pnpm|yarn) (?:run )?([\w:-]+)/g, (call, name) => String(scripts[name] ?? call));
+  const last = /(?:^|&& *)(?:(?:npx|nyc|c8|cross-env(?: \w+=\S+)+) )*(vitest|jest|_?mocha)(?: [^;&|<>#\n]*)?$/.exec(
+    own,
+  )?.[1];
+  const given = (flags: string, report: string) => ({ run: `${run}${tool === "npm" ? " --" : ""} ${flags}`, report });
+  if (/reporter|--json| -R |NODE_OPTIONS|\bcd /.test(script)) return { run };
+  if (last && script.match(/\b(vitest|jest|_?mocha)( |$)/g)?.length === 1) {
+    const report = reportOf(last, last === "jest" ? "report.json" : undefined);
+    if (last === "vitest") return given(`--reporter=default --reporter=junit --outputFile.junit=${report}`, report);
+    return last === "jest" ? given(`--json --outputFile=${report}`, report) : given("--reporter tap", STDOUT);
   }
+  if (/(^|[ &])tape [^|>]*$/.test(script)) return { run, report: STDOUT };
   if (script.match(/\b(node|tsx) ([^;&|]* )?--test( |$)/g)?.length === 1) {
     const report = reportOf("node");
     const to = (reporter: string, file: string) => `--test-reporter=${reporter} --test-reporter-destination=${file}`;
@@ -112,7 +140,15 @@ function nodeTest(tool: string, script: string): Project["test"] {
 function cargo(files: Files): Project | undefined {
   if (!files.has("Cargo.toml")) return undefined;
   const all = /^\s*\[workspace\]/m.test(files.text("Cargo.toml")) ? " --workspace" : "";
-  return { tool: "cargo", setup: "cargo fetch", test: { run: `cargo test${all}` } };
+  // The crates go to cargo's own cache, so nothing of the checkout is kept.
+  const reuse = { paths: [], lockfiles: ["Cargo.toml", "Cargo.lock"] };
+  // Cargo would stop at the first binary that fails, and the tests after it would seem to be gone.
+  return {
+    tool: "cargo",
+    setup: "cargo fetch",
+    reuse,
+    test: { run: `cargo test${all} --no-fail-fast`, report: STDOUT },
+  };
 }
 
 function go(files: Files): Project | undefined {
@@ -121,7 +157,8 @@ function go(files: Files): Project | undefined {
   return {
     tool: "go",
     setup: "go mod download",
-    test: { run: "go test -count=1 ./..." },
+    reuse: { paths: [], lockfiles: ["go.mod", "go.sum"] },
+    test: { run: "go test -count=1 -v ./...", report: STDOUT },
     others: { vet: "go vet ./..." },
   };
 }
@@ -141,7 +178,9 @@ function pytest(files: Files): Project | undefined {
       ? ["POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", "poetry run python"]
       : [undefined, "python3"];
   const report = reportOf("pytest");
-  return { tool: "pytest", setup, test: { run: `${python} -m pytest --junitxml=${report}`, report } };
+  // The project's own package is installed by its path, which `uv run` puts right by itself.
+  const reuse = files.has("uv.lock") ? { paths: [], lockfiles: ["uv.lock"] } : undefined;
+  return { tool: "pytest", setup, reuse, test: { run: `${python} -m pytest --junitxml=${report}`, report } };
 }
 
 function make(files: Files): Project[] {

@@ -3,7 +3,9 @@ import type { Project } from "./project.js";
 /** A first policy, as people would write it. No command that `projectsIn` proposes needs quotes in YAML. */
 export function proposePolicy(projects: readonly Project[], observe: boolean): string {
   const setup = projects.flatMap((project) => project.setup ?? []);
-  const reuse = setup.length === 1 ? projects.find((project) => project.reuse)?.reuse : undefined;
+  const kept = projects.flatMap((project) => (project.setup && project.reuse) || []);
+  const all = (key: "paths" | "lockfiles") => kept.flatMap((each) => each[key]).join(", ");
+  const reuse = kept.length > 0 && kept.length === setup.length && { paths: all("paths"), lockfiles: all("lockfiles") };
   const checks = projects
     .flatMap(({ tool, test }) => (test ? [{ tool, ...test }] : []))
     .flatMap(({ tool, run, report }, index) => [

@@ -1,0 +1,117 @@
+// A scratch copy of a clone, in which any two of its trees can be made a base and a change.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parse, stringify } from "yaml";
+
+const BIN = fileURLToPath(new URL("../../dist/git-loop.cjs", import.meta.url));
+const POLICY = ".loopstate/config.yaml";
+
+export class Project {
+  /** Without a policy, it takes the one that `init` proposes. */
+  constructor(clone, policy, budget) {
+    this.top = mkdtempSync(join(tmpdir(), "git-loop-proof-"));
+    this.dir = join(this.top, "repo");
+    const own = Object.entries(process.env).filter(([name]) => !/^(LOOP_|GIT_|CLAUDE|CODEX|CURSOR|GEMINI)/.test(name));
+    this.env = {
+      ...Object.fromEntries(own),
+      GIT_CONFIG_GLOBAL: devNull,
+      GIT_CONFIG_NOSYSTEM: "1",
+      LOOP_HELD_OUT: join(this.top, "held-out"),
+    };
+    spawnSync("git", ["clone", "-q", clone, this.dir], { env: this.env });
+    this.tip = this.git("rev-parse", "HEAD");
+    this.git("remote", "remove", "origin");
+    this.git("config", "user.name", "bench");
+    this.git("config", "user.email", "bench@example.com");
+    if (!policy) for (const verb of ["init", "uninstall"]) this.loop(verb);
+    this.policy = { ...parse(policy ?? this.read(POLICY)), proof: { budget } };
+  }
+
+  run(program, ...args) {
+    const started = performance.now();
+    const ran = spawnSync(program, args, {
+      cwd: this.dir,
+      env: this.env,
+      encoding: "utf8",
+      maxBuffer: 2 ** 28,
+      timeout: 900_000,
+    });
+    return { ...ran, ms: performance.now() - started };
+  }
+
+  git(...args) {
+    const { status, stdout, stderr } = this.run("git", ...args);
+    if (status !== 0) throw new Error(`git ${args.join(" ")}: ${stderr}`);
+    return stdout.trim();
+  }
+
+  loop(...args) {
+    return this.run(process.execPath, BIN, ...args);
+  }
+
+  read(file) {
+    return readFileSync(join(this.dir, file), "utf8");
+  }
+
+  /** Null deletes a file. */
+  write(files) {
+    for (const [file, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.dir, file)), { recursive: true });
+      if (text === null) rmSync(join(this.dir, file), { force: true });
+      else writeFileSync(join(this.dir, file), text);
+    }
+  }
+
+  /** Commits `rev`'s files, the policy and `files` on the current branch. */
+  commit(rev, files = {}, policy = this.policy) {
+    this.git("read-tree", "-u", "--reset", rev);
+    this.write({ [POLICY]: stringify(policy), ...files });
+    this.git("add", "-f", POLICY);
+    this.git("add", "-A");
+    this.git("commit", "-q", "--allow-empty", "-m", "Change");
+  }
+
+  /** Starts again with an empty ledger, and a main that holds `rev`. Leaves the branch "change" checked out. */
+  start(rev, files, policy) {
+    this.git("update-ref", "-d", "refs/loop/ledger");
+    this.git("checkout", "-qf", "-B", "main", rev);
+    this.git("clean", "-qfdx");
+    this.commit(rev, files, policy);
+    this.git("checkout", "-q", "-B", "change");
+  }
+
+  /** The checks, run by hand after `setup`. */
+  plain() {
+    if (this.policy.setup) this.run("bash", "-c", this.policy.setup);
+    const runs = Object.values(this.policy.checks).map(({ run }) => this.run("bash", "-o", "pipefail", "-c", run));
+    return { passes: runs.every(({ status }) => status === 0), ms: runs.reduce((sum, { ms }) => sum + ms, 0) };
+  }
+
+  judge() {
+    const { stdout, stderr, ms } = this.loop(
+      "verify",
+      "--range",
+      "main..change",
+      "--as",
+      "ci",
+      "--jobs",
+      "1",
+      "--json",
+    );
+    const count = (pattern) => stderr.match(pattern)?.length ?? 0;
+    return {
+      verdict: JSON.parse(stdout)[0]?.body,
+      gate: JSON.parse(this.loop("gate", "--range", "main..change", "--json").stdout),
+      runs: count(/^(running|retrying|repeating) /gm) / Object.keys(this.policy.checks).length,
+      probed: count(/^probing /gm) > 0,
+      ms,
+    };
+  }
+
+  remove() {
+    rmSync(this.top, { recursive: true, force: true });
+  }
+}

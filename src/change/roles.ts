@@ -1,0 +1,85 @@
+// What each changed path is to a proof: code, a test, a test script, or none of those.
+
+import { describeObjects, readObjects } from "../git/objects.js";
+import type { GitContext } from "../git/run.js";
+import type { Policy } from "../policy/policy.js";
+import { commandOfCheck } from "../rules/claims/commands.js";
+import { classifier, matcher, RUNNER_PATHS, testFilesAmong } from "../rules/claims/paths.js";
+import { runsTests, scriptsBehind } from "../rules/proof/checks.js";
+import { mixedKindOf } from "../rules/proof/test-parts.js";
+
+export interface Roles {
+  code: string[];
+  /** Whole files that decide what a check runs and expects. */
+  tests: string[];
+  scripts: string[];
+  /** Files that hold both code and tests, and whose tests changed. */
+  parts: string[];
+  /** Prose, and the paths of classes that need no test. */
+  other: string[];
+  /** Of `tests` and `parts`. */
+  added: string[];
+  deleted: string[];
+}
+
+const PROSE =
+  /\.(md|markdown|mdx|rst|adoc)$|(^|\/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|CHANGES|HISTORY|NEWS)(\.txt)?$|^docs?\/.*\.(txt|png|jpe?g|gif|svg|pdf)$/i;
+const MAX_TEXT_BYTES = 1024 * 1024;
+
+/** The text of each of these files that a tree has. */
+export function textsAt(repo: GitContext, tree: string, paths: readonly string[]): Map<string, string> {
+  const named = paths.filter((path) => !path.includes("\n"));
+  const found = describeObjects(
+    repo,
+    named.map((path) => `${tree}:${path}`),
+  ).flatMap((info, at) =>
+    info?.type === "blob" && info.size <= MAX_TEXT_BYTES ? [{ ...info, path: named[at] ?? "" }] : [],
+  );
+  const contents = readObjects(repo, found);
+  return new Map(found.map(({ path }) => [path, String(contents.next().value)]));
+}
+
+export function rolesOf(repo: GitContext, policy: Policy, from: string, to: string, paths: readonly string[]): Roles {
+  const tests = new Set(testFilesAmong(policy, paths));
+  const rest = paths.filter((path) => !tests.has(path));
+  const commands = [
+    policy.config.setup ?? "",
+    ...[...policy.checks.values()]
+      .map(commandOfCheck)
+      .filter((command) => runsTests(policy, command))
+      .map(({ run }) => run),
+  ];
+  // The base says which scripts there are, or a change could call its code a script.
+  const called = rest.length > 0 ? scriptsBehind(commands, (path) => textsAt(repo, from, [path]).get(path)) : new Set();
+  const isRunner = matcher(RUNNER_PATHS);
+  const isExempt = exemptPaths(policy);
+  const mixed = rest.filter(mixedKindOf);
+  const [before, after] = [textsAt(repo, from, mixed), textsAt(repo, to, mixed)];
+
+  const roles: Roles = { code: [], tests: [...tests], scripts: [], parts: [], other: [], added: [], deleted: [] };
+  for (const path of rest) {
+    const [was, is] = [before, after].map((texts) => mixedKindOf(path)?.split(texts.get(path) ?? ""));
+    if (was?.tests !== is?.tests) roles.parts.push(path);
+    if (was?.tests !== is?.tests && was?.code === is?.code) continue;
+    if (!was && (isRunner(path) || called.has(path))) roles.scripts.push(path);
+    else (PROSE.test(path) || isExempt(path) ? roles.other : roles.code).push(path);
+  }
+  const testing = [...roles.tests, ...roles.parts.filter((path) => path.endsWith(".rs"))].filter(
+    (path) => !path.includes("\n"),
+  );
+  const lacking = (tree: string) => {
+    const held = describeObjects(
+      repo,
+      testing.map((path) => `${tree}:${path}`),
+    );
+    return testing.filter((_, at) => !held[at]);
+  };
+  return { ...roles, added: lacking(from), deleted: lacking(to) };
+}
+
+/** Where a path has several classes, the strictest wins. */
+function exemptPaths(policy: Policy): (path: string) => boolean {
+  if (![...policy.classes.values()].some(({ requireProof }) => requireProof === false)) return () => false;
+  const classesOfPath = classifier(policy);
+  return (path) => classesOfPath(path).every((name) => policy.classes.get(name)?.requireProof === false);
+}
