@@ -1,4 +1,4 @@
-// What proof does to real work, on any clone: npm run bench:proof -- CLONE [--policy FILE] [--commits N] [--only replay|cheats]
+// What proof does to real work, on any clone: npm run bench:proof -- CLONE [--policy FILE] [--commits N] [--timed] [--only replay|cheats]
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -13,6 +13,7 @@ const { values, positionals } = parseArgs({
     commits: { type: "string", default: "50" },
     budget: { type: "string", default: "0s" },
     only: { type: "string" },
+    timed: { type: "boolean" },
   },
 });
 if (positionals.length !== 1) throw new Error("name one clone");
@@ -23,7 +24,7 @@ const project = new Project(
   values.budget,
 );
 try {
-  if (values.only !== "cheats") replay(project, Number(values.commits));
+  if (values.only !== "cheats") replay(project, Number(values.commits), values.timed);
   if (values.only !== "replay") process.exitCode = cheats(project) ? 0 : 1;
 } finally {
   project.remove();

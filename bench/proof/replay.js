@@ -5,7 +5,7 @@ const NOT_SOURCE = /(^|\/)(tests?|docs?|bench\w*|examples?)\/|[._](test|config)\
 const mean = (numbers) => (numbers.reduce((sum, each) => sum + each, 0) / numbers.length).toFixed(2);
 
 /** The latest `wanted` commits that change source and pass their own checks. */
-export function replay(project, wanted) {
+export function replay(project, wanted, timed) {
   const rows = [];
   for (const commit of project.git("rev-list", "--no-merges", "--min-parents=1", project.tip).split("\n")) {
     if (rows.length === wanted) break;
@@ -13,9 +13,9 @@ export function replay(project, wanted) {
     if (!paths.some((path) => SOURCE.test(path) && !NOT_SOURCE.test(path))) continue;
     project.start(`${commit}^`);
     project.commit(commit);
-    const plain = project.plain();
-    if (!plain.passes) continue;
     const { verdict, gate, runs, probed, ms } = project.judge();
+    const plain = timed || verdict?.result !== "pass" ? project.plain() : { passes: true };
+    if (!plain.passes) continue;
     const edits = gate.flags.some(({ kind }) => kind === "tests-edited" || kind === "scripts-edited");
     const end = verdict?.result !== "pass" ? (verdict?.result ?? "none") : gate.open ? "open" : "review";
     rows.push({ end, proof: gate.proof, edits, runs, probed, ms, plainMs: plain.ms });
@@ -29,13 +29,12 @@ export function replay(project, wanted) {
   }
   const count = (test) => rows.filter(test).length;
   const cost = (some) => {
-    const timed = some.filter(({ probed }) => !probed);
-    const sum = (key) => timed.reduce((total, row) => total + row[key], 0);
+    const sum = (key) => some.filter(({ probed }) => !probed).reduce((total, row) => total + row[key], 0);
     return {
       commits: some.length,
       runs: mean(some.map(({ runs }) => runs)),
       most: Math.max(...some.map(({ runs }) => runs)),
-      time: (sum("ms") / sum("plainMs")).toFixed(2),
+      time: timed ? (sum("ms") / sum("plainMs")).toFixed(2) : undefined,
     };
   };
   console.log(
@@ -46,7 +45,7 @@ export function replay(project, wanted) {
       ...Object.fromEntries(
         ["tested", "untested", "exempt"].map((grade) => [grade, count(({ proof }) => proof === grade)]),
       ),
-      plainMs: Math.round(mean(rows.map(({ plainMs }) => plainMs))),
+      plainMs: timed ? Math.round(mean(rows.map(({ plainMs }) => plainMs))) : undefined,
       noTestChanged: cost(rows.filter(({ edits }) => !edits)),
       testChanged: cost(rows.filter(({ edits }) => edits)),
     }),

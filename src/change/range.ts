@@ -4,6 +4,7 @@ import { mergeBase, resolve, resolveCommit } from "../git/refs.js";
 import { unshallow } from "../git/remote.js";
 import { codeTree } from "../git/trees.js";
 import { recordLinesAt, validRecords } from "../ledger/record-files.js";
+import type { Policy } from "../policy/policy.js";
 import { policyFrom } from "../policy/policy.js";
 import { type AnyRecord, isKnown } from "../records/record.js";
 import { linkedClaims } from "../rules/claims/links.js";
@@ -30,7 +31,8 @@ export interface Range extends Change, Diff {
   carried: AnyRecord[];
 }
 
-export async function readRange(session: Session, spec: string): Promise<Range> {
+/** `under` is a policy to use in place of A's. */
+export async function readRange(session: Session, spec: string, under?: Policy): Promise<Range> {
   const { repo } = session;
   const [, from, to] = /^(.+?)\.\.\.?(.*)$/.exec(spec) ?? [];
   if (!from) throw badInput("bad-range", `"${spec}" is not a range`, "give A..B, such as origin/main..HEAD");
@@ -49,7 +51,7 @@ export async function readRange(session: Session, spec: string): Promise<Range> 
       "git fetch --unshallow, or name the branch that this one started from",
     );
 
-  const policy = await policyAt(session, base);
+  const policy = under ?? (await policyAt(session, base));
   const commits = codeCommits(session, policy, [head, `^${base}`], start);
   if (commits.length === 0) session.say(`warning: ${spec} holds no commits; in A..B, A is the target and B the change`);
   const ledger = session.ledger.records();

@@ -25,7 +25,7 @@ export const glance = <T>(session: Session, look: (session: Session) => T): T =>
   storingNothing(session.repo, (repo) => look({ ...session, repo }));
 
 /** Asked only about untracked files, since a report's glob may also match files of the project. */
-function notCodeIn({ checks, notCode }: Policy): (path: string) => boolean {
+export function notCodeIn({ checks, notCode }: Policy): (path: string) => boolean {
   const globs = [...checks.values()].flatMap(({ report }) =>
     report && /[*?[{]/.test(report) ? [report, `${report}/**/*.{xml,tap}`] : [],
   );

@@ -6,7 +6,7 @@ export const SUMMARY = "Records what coding agents claim and what was proved, in
 
 export function placeholderOf(option: Option): string {
   const name = `${option.value}${isList(option) ? "..." : ""}`;
-  return option.required ? `<${name}>` : `[${name}]`;
+  return option.required && !option.unless ? `<${name}>` : `[${name}]`;
 }
 
 export const usageOf = (verb: AnyVerb): string =>

@@ -34,7 +34,7 @@ export function failureLines(
   return explained ? lines : [...lines, ...outputLines(source, attempt.output)];
 }
 
-function outputLines({ repo, env }: Source, digest: string | undefined): string[] {
+export function outputLines({ repo, env }: Source, digest: string | undefined): string[] {
   const mask = redactor(env);
   return excerpt(keptOutput(repo, digest) ?? []).map((line) => `  | ${plain(clip(mask(line), 400))}`);
 }

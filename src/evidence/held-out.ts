@@ -1,9 +1,7 @@
 // Acceptance tests that the claimant must not see. Each is a file named by its digest, outside every repository.
 
-export const heldOutDir = ({ LOOP_HELD_OUT, XDG_STATE_HOME, HOME }: Environment): string =>
-  LOOP_HELD_OUT
-    ? resolve(LOOP_HELD_OUT)
-    : join(XDG_STATE_HOME || join(HOME || homedir(), ".local", "state"), "git-loop", "held-out");
+export const heldOutDir = (env: Environment): string =>
+  env.LOOP_HELD_OUT ? resolve(env.LOOP_HELD_OUT) : join(stateHome(env), "held-out");
 
 export function holdOut(env: Environment, bytes: Uint8Array): void {
   mkdirSync(heldOutDir(env), { recursive: true, mode: 0o700 });
@@ -41,10 +39,10 @@ export function withoutDetails(
 }
 
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { AcceptFile } from "../generated/types.js";
 import { sha256 } from "../records/record.js";
+import { stateHome } from "../session/state-home.js";
 import { plural, shortId } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import type { Attempted } from "./attempt.js";

@@ -40,7 +40,7 @@ export interface RunOptions {
   hidden?: boolean;
 }
 
-const SETUP_TIMEOUT_MS = 1_800_000;
+export const SETUP_TIMEOUT_MS = 1_800_000;
 
 /** Fresh checkouts of one tree, outside the work tree. `setup` runs once, and each use gets its own copy. */
 export class Workspace {

@@ -1,6 +1,6 @@
 import { rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { couldNot } from "../errors.js";
+import { couldNot, LoopError } from "../errors.js";
 import type { Repo } from "../git/repo.js";
 import { Database, isSqliteError } from "./sqlite.js";
 
@@ -31,6 +31,19 @@ function acquire(db: Database, path: string): void {
     if (isSqliteError(error, "readOnly")) throw couldNot("read-only", `${path} is read-only`, "delete that file");
     if (!isSqliteError(error, "busy")) throw error;
     throw couldNot("locked", "another git loop has held the ledger for five minutes", "wait for it, or end it");
+  }
+}
+
+/** A lock that is held until it is given back, or its process dies. Undefined, at once, while another has it. */
+export function tryLock(path: string): (() => void) | undefined {
+  const db = new Database(path, 0);
+  try {
+    acquire(db, path);
+    return () => db.close();
+  } catch (error) {
+    db.close();
+    if (error instanceof LoopError && error.code === "locked") return undefined;
+    throw error;
   }
 }
 

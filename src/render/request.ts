@@ -3,6 +3,7 @@ import { costOf } from "../rules/requests/budget.js";
 import { type ChecklistRow, ROW_LABELS, tallyOf } from "../rules/requests/checklist.js";
 import { isQuestion, partsOf, type Request } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
+import { remedyFor, runHistoryOf, spendingText, workBranchOf } from "../rules/requests/runs.js";
 import {
   eventsWithin,
   hasPassed,
@@ -27,7 +28,10 @@ export function requestLines(world: World, request: Request, full: boolean): str
   const { description, items = [] } = request.body;
   const terms = termsOf(world, state).flatMap(([label, text]) => field(label, text));
   if (!full) return [...terms, ...(items.length > 0 ? field("rows", tallyOf(rows)) : [])];
-  const { events } = state;
+  // A lease that was only renewed is no news.
+  const events = state.events.filter(
+    ({ body }) => body.kind !== "progress" || body.text || body.cost || body.run || !body.unattended,
+  );
   const history = [
     ...partsOf(world.records, request).flatMap((part) =>
       field(
@@ -41,7 +45,9 @@ export function requestLines(world: World, request: Request, full: boolean): str
         field("attempt", `${shortId(id)} by ${by}, ${relative(at, world.now)}: ${why}`),
       ),
     ...(events.length > EVENTS_SHOWN ? [`(${plural(events.length - EVENTS_SHOWN, "earlier event")})`] : []),
-    ...events.slice(-EVENTS_SHOWN).flatMap((event) => field(event.body.kind, eventText(event, world.now))),
+    ...events
+      .slice(-EVENTS_SHOWN)
+      .flatMap((event) => field(event.body.run?.step ?? event.body.kind, eventText(event, world.now))),
   ];
   return [
     ...(description ? field("details", description) : []),
@@ -59,7 +65,9 @@ export function requestLines(world: World, request: Request, full: boolean): str
 function termsOf(world: World, state: RequestState): [label: string, text: string][] {
   const { now } = world;
   const { request, hold, dead, unapproved, waitsFor, answer, losers, live } = state;
-  const { to = "anyone", blocking, due, partOf, after = [], budget } = request.body;
+  const { to = "anyone", blocking, due, partOf, after = [], budget, priority } = request.body;
+  const run = runHistoryOf(world, request);
+  const landed = run.landed?.body.run;
   const before = [...new Set([...after, ...waitsFor])].map(
     (id) => `${shortId(id)} (${waitsFor.includes(id) ? "not closed" : "closed"})`,
   );
@@ -68,6 +76,14 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     [isQuestion(request) ? "asked of" : "to", `${to}${blocking && live ? "; its sender is blocked" : ""}`],
     ["dead", live && dead],
     ["approval", live && unapproved && `needed: git loop approve ${shortId(unapproved.id)}`],
+    ["priority", priority !== undefined && String(priority)],
+    ["branch", run.last && !run.landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
+    [
+      "landed",
+      landed &&
+        `on ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
+    ],
+    ["waits", !state.cancel && run.waiting && `${run.waiting.body.text ?? ""}\n${remedyFor(world, request, run)}`],
     ["part of", partOf && shortId(partOf)],
     ["after", listOf(before, 10)],
     ["due", due && relative(due, now)],
@@ -88,8 +104,8 @@ function budgetText(world: World, { attempts, time, cost }: Budget, { request, s
   return `${limits.filter(Boolean).join(", ")}${live && hasPassed(spent?.at, world.now) ? "; spent" : ""}`;
 }
 
-const eventText = ({ actor, at, body: { text, cost } }: Event, now: Date): string =>
-  `by ${actor.name}, ${relative(at, now)}${cost ? `, cost ${cost}` : ""}${text ? `: ${text}` : ""}`;
+const eventText = ({ id, actor, at, body: { text, cost, run } }: Event, now: Date): string =>
+  `${run ? `attempt ${run.attempt} ` : ""}by ${actor.name}, ${relative(at, now)}${run?.output ? `; its output: git loop show ${shortId(id)}` : ""}${cost ? `, cost ${cost}` : ""}${text ? `: ${text}` : ""}`;
 
 function checklistLines(rows: ChecklistRow[]): string[] {
   const names = rows.map(({ name, check }) => plain(`${clip(name, 80)}${check ? ` [${clip(check, 40)}]` : ""}`));

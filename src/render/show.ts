@@ -15,6 +15,8 @@ export function showLines(world: World, entry: Shown, repo: Repo | undefined): s
   if (entry.type === "verdict") return [...lines, ...outputLines(repo, verdictOutputs(entry))];
   if (entry.type === "attempt")
     return [...lines, ...outputLines(repo, [{ label: labelOf(entry.body), digest: entry.body.output }])];
+  if (entry.type === "event")
+    return [...lines, ...outputLines(repo, [{ label: entry.actor.name, digest: entry.body.run?.output }])];
   if (entry.type !== "claim") return lines;
   const { subject, evidence = [] } = entry.body;
   const code = Object.entries({

@@ -1,9 +1,11 @@
 // The report: one page that needs no other file and no network.
+
 import { createHash } from "node:crypto";
 import { VERSION } from "../generated/build.js";
 import { newestFirst } from "../records/record.js";
 import type { Changed } from "../rules/facts/fact.js";
 import { statusOf } from "../rules/health/attention.js";
+import { landedSection } from "../rules/health/night.js";
 import { requestsView } from "../rules/requests/view.js";
 import { first, getOf, type World } from "../rules/world.js";
 import { html, ownSource } from "./html.js";
@@ -12,6 +14,7 @@ import { SCRIPT } from "./script.js";
 import { attention } from "./sections/attention.js";
 import { checklists } from "./sections/checklists.js";
 import { chooseFacts, facts } from "./sections/facts.js";
+import { landed } from "./sections/landed.js";
 import { claimCount, overview } from "./sections/overview.js";
 import { timeline } from "./sections/timeline.js";
 import { trust } from "./sections/trust.js";
@@ -32,6 +35,8 @@ export interface Report {
 }
 
 const ATTENTION_ITEMS = 5;
+const LANDED_ITEMS = 50;
+const WEEK_MS = 7 * 86_400_000;
 const LIVE_REQUESTS = 30;
 const LATEST_REQUESTS = 10;
 
@@ -59,6 +64,7 @@ function sectionsOf(world: World, { limit = 500, changed }: ReportOptions): Sect
   );
   return [
     attention(status, link),
+    ...landed(world, landedSection(world, LANDED_ITEMS, new Date(world.now.getTime() - WEEK_MS).toISOString()), link),
     trust(world),
     checklists(world, requests, link),
     timeline(world, claims, link),

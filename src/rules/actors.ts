@@ -72,6 +72,7 @@ export function whyNotCounted(
   if (kind === "import") return "imported";
   const right = kind === "run" ? "verify" : "review";
   if (claims.some((claim) => isOwn(policy, judgement, claim))) return "own claim";
+  if (judgement.actor.inRun) return "made by an agent of git loop run";
   if (
     judgement.type === "verdict" &&
     isBareWord(judgement.body) &&

@@ -41,14 +41,16 @@ export function currentWriter(session: Session, policy: Policy): Writer {
   // A person's word weighs more, so nobody is taken for one without a sign of it.
   const isUser = name === user.name && !env.LOOP_MODEL;
   const guessed = inCi ? "ci" : isUser ? "human" : "agent";
+  const inRun = env.LOOP_REQUEST ? true : undefined;
   const instructions = hashInstructions(session, policy);
   return {
     actor: {
       name,
-      kind: harness ? "agent" : (declared ?? policy.actors.get(fold(name))?.kind ?? guessed),
+      kind: harness || inRun ? "agent" : (declared ?? policy.actors.get(fold(name))?.kind ?? guessed),
       role: env.LOOP_ROLE || undefined,
       model: env.LOOP_MODEL || (harness && learnedModel(session, harness)) || undefined,
       instructions: instructions.length > 0 ? digestOf(instructions) : undefined,
+      inRun,
       client: harness,
       conversation: harness && conversationOf(env, harness)?.slice(0, 200),
     },

@@ -29,6 +29,10 @@ export interface Session {
   env: Environment;
   as: string | undefined;
   files: boolean;
+  /** Never write record files, whatever the policy says. */
+  ledgerOnly?: boolean;
+  /** Where checkouts are made, in place of the system's temporary directory. */
+  scratch?: string;
   signal: AbortSignal | undefined;
   now(): Date;
   random(bytes: number): Uint8Array;

@@ -99,8 +99,8 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
   return written;
 }
 
-export const writesToFiles = ({ repo, files }: Session, policy: Policy): boolean =>
-  Boolean(files || !repo.writable || (policy.config.records === "files" && repo.workTree));
+export const writesToFiles = ({ repo, files, ledgerOnly }: Session, policy: Policy): boolean =>
+  !ledgerOnly && Boolean(files || !repo.writable || (policy.config.records === "files" && repo.workTree));
 
 export const identityDraft = ({ instructionFiles }: Writer): Draft<"identity"> => ({
   type: "identity",

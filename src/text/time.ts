@@ -18,7 +18,7 @@ export function parseDuration(text: string): number {
 }
 
 /**
- * A date, or a duration ("2d", "3 hours ago") counted from `now` toward the past or the future. By default a time without
+ * A date, a time of day, or a duration ("2d", "3 hours ago") counted from `now` toward the past or the future. By default a time without
  * a zone is this machine's, as someone at its keyboard means it.
  */
 export function parseWhen(
@@ -27,6 +27,8 @@ export function parseWhen(
   toward: "past" | "future",
   options: DateOptions = { zone: "local" },
 ): Date {
+  const clock = timeOfDay(text, now, toward);
+  if (clock) return clock;
   const ago = /[ .]ago$/.test(text);
   const duration = text
     .replace(/^in |[ .]ago$/g, "")
@@ -37,6 +39,16 @@ export function parseWhen(
   const date = new Date(now.getTime() + parseDuration(duration) * (backward ? -1 : 1));
   if (date.getUTCFullYear() >= 0 && date.getUTCFullYear() <= 9999) return date;
   throw badInput("bad-time", `"${text}" is too far from now`, "give a shorter duration, such as 2d");
+}
+
+/** "07:00", "7am" or "6.30 pm" on this machine's clock: the next time that it shows so, or the last. */
+function timeOfDay(text: string, now: Date, toward: "past" | "future"): Date | undefined {
+  const [, hours, minutes, half] = /^(\d{1,2})(?:[:.]([0-5]\d))? ?(?:([ap])\.?m\.?)?$/i.exec(text.trim()) ?? [];
+  if (!(minutes || half) || Number(hours) > (half ? 12 : 23)) return undefined;
+  const date = new Date(now);
+  date.setHours(half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours), Number(minutes ?? 0), 0, 0);
+  if (toward === "future" ? date <= now : date > now) date.setDate(date.getDate() + (toward === "future" ? 1 : -1));
+  return date;
 }
 
 /** "3 hours": the largest unit that fits. */

@@ -27,6 +27,8 @@ export const EVERYDAY: Groups = {
   },
   "Hand out work": {
     request: () => import("./request.js"),
+    run: () => import("./run.js"),
+    land: () => import("./land.js"),
     take: () => import("./take.js"),
     reply: () => import("./reply.js"),
   },

@@ -9,17 +9,25 @@ import { itemOf } from "../rules/requests/closes.js";
 import type { Request } from "../rules/requests/family.js";
 import { hasPassed, requestState, statusAt } from "../rules/requests/state.js";
 import type { Shown } from "../rules/status.js";
+import { withStatus } from "../rules/status.js";
 import type { World } from "../rules/world.js";
+import { readInput } from "../session/input.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { recordingRefusals, writeOne } from "../session/write.js";
-import { clip, fold, listOf, shortId } from "../text/plain.js";
+import { recordingRefusals, stamper, write, writeOne } from "../session/write.js";
+import { clip, fold, listOf, plural, shortId } from "../text/plain.js";
 import { parseDuration, parseWhen } from "../text/time.js";
-import { amount, choice, count, duration, flag, type Given, text } from "./options.js";
+import { amount, choice, count, duration, flag, flagOf, type Given, text } from "./options.js";
+import type { Output } from "./verb.js";
 import { usageError, verb } from "./verb.js";
 
 const takes = {
-  title: text("title", "what is wanted, in one line", { required: true }),
+  title: text("title", "what is wanted, in one line", { required: true, unless: "from" }),
+  from: text(
+    "file",
+    "make one request for each open task in a Markdown list, or in gh issue list --json; - reads standard input",
+    { on: ["cli"] },
+  ),
   to: text("actor", "who it is for; without one, anyone may take it", { offers: "actor" }),
   description: text("text", "what is wanted, in full"),
   item: text("name[=check]", "a row of the checklist, as NAME, or as NAME=CHECK with the check that proves it", {
@@ -28,6 +36,7 @@ const takes = {
   check: text("name", "the check that proves it, or each item that names none", { offers: "check" }),
   partOf: text("id", "hand on the named items of that request", { offers: ["request"] }),
   after: text("id", "a request that must be closed before this is taken", { many: true, offers: ["request"] }),
+  priority: count("n", "git loop run starts with the lowest, from 0 (default: 2)"),
   question: flag("make it a question, which a reply closes, whatever the title"),
   work: flag("make it work, which only claims close, whatever the title"),
   blocking: flag("you cannot go on without it"),
@@ -73,9 +82,58 @@ export async function request(session: Session, options: RequestOptions): Promis
   return { ...entry, status: statusAt(state, world.now) };
 }
 
+/** A task that has a request already, even a closed one, gets no other. */
+async function requestsFrom(session: Session, file: string, options: RequestOptions): Promise<Output> {
+  const single = (["title", "description", "item", "partOf", "accept", "heldOut"] as const).find(
+    (key) => options[key] !== undefined,
+  );
+  if (single)
+    throw usageError(
+      `--from makes many requests, so it takes no ${single === "title" ? single : flagOf(single)}`,
+      "request --from TODO.md",
+    );
+  const tasks = (await import("../rules/requests/task-list.js")).tasksIn(await readInput(session.dir, file));
+  const commit = resolveCommit(session.repo, "HEAD");
+  const entries = await recordingRefusals(session, "request", ["credential"], () =>
+    write<"request">(session, (world, writer) => {
+      const known = new Set(
+        [...world.records.newest({ type: "request" })].map((entry) => entry.type === "request" && entry.body.source),
+      );
+      const fresh = tasks.filter(({ source }) => !known.has(source));
+      return fresh.map(({ items, source, priority = options.priority, ...task }, at) => {
+        const body = {
+          ...bodyOf(world, {
+            work: !options.question,
+            ...options,
+            ...task,
+            priority,
+            item: items.map((name) => `${name}=`),
+          }),
+          source,
+          commit,
+        };
+        // A millisecond apart, so that they keep the order of the list.
+        const stamp = stamper(session, writer, new Date(world.now.getTime() - fresh.length + at + 1));
+        return stamp({ type: "request", body, about: body.after });
+      });
+    }),
+  );
+  const world = await read(session);
+  const made = entries.map((entry) => withStatus(world, entry));
+  const skipped = tasks.length - made.length;
+  if (tasks.length === 0) session.say("note: it has no open task");
+  if (skipped > 0) session.say(`note: ${plural(skipped, "task")} had a request already`);
+  return {
+    json: made,
+    text: () => made.flatMap((entry) => [...written(entry)]),
+    exit: Number(made.some(({ status }) => status === "dead-letter")),
+  };
+}
+
 function bodyOf({ records, policy, now }: World, options: RequestOptions): RequestBody {
   const { title, description, to, check, item = [], maxAttempts: attempts, maxTime: time, maxCost: cost } = options;
   if (!title.trim()) throw badInput("bad-title", "a request needs a title", 'git loop request "<what is wanted>"');
+
   if (options.question && options.work) throw usageError("give --question or --work, not both", "request -h");
   const kind = options.question ? "question" : options.work ? "work" : options.kind;
   const whole = options.partOf === undefined ? undefined : resolveRecord(records, options.partOf, "request");
@@ -107,6 +165,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
     items: items.length > 0 ? items : undefined,
     partOf: whole?.id,
     after: after.length > 0 ? after : undefined,
+    priority: options.priority,
     blocking: options.blocking || undefined,
     approval: options.approval || undefined,
     due: options.due === undefined ? undefined : dueTime(options.due, now),
@@ -160,12 +219,14 @@ export default verb({
   takes,
   args: ["title"],
   examples: [
+    "request --from TODO.md",
     'request "Port the parsers" --to builder --item json=test --item yaml=test --due 4h',
     'request "Port the YAML parser" --part-of 3f2a91 --item yaml --to helper',
     'request "Parse dates" --held-out --accept test/dates.test.js',
     'request "Which database do we keep?" --to lead --blocking',
   ],
   run: request,
+  command: (call, given) => (given.from === undefined ? undefined : requestsFrom(call.session, given.from, given)),
   text: written,
   exit: ({ status }) => (status === "dead-letter" ? 1 : 0),
   mcp: {

@@ -98,7 +98,7 @@ export interface Output {
   json: unknown;
   text(): Lines;
   /** 0 by default. */
-  exit?: 0 | 1 | 2 | 3;
+  exit?: number;
   /** Use git's pager on a terminal. */
   page?: boolean;
   /** A stream has no one JSON value, so `text` is printed even with `--json`. */

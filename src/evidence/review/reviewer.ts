@@ -54,7 +54,7 @@ export async function askReviewer(
 
   const packet = packetOf(session, subject);
   const ask = (dir: string) => answerFrom(session, config, packet, dir);
-  const commit = subject.range?.base ?? policy.commit;
+  const commit = policy.commit ?? subject.range?.base;
   session.say(`asking ${reviewer}`);
   const answer = commit ? await atTarget(session, commit, ask) : await ask(session.repo.cwd);
   return recordReview(session, subject, writer, {

@@ -14,7 +14,7 @@ export interface ReviewTarget {
   /** A claim. */
   id?: string;
   /** `A..B`: judge the code at B, under A's policy. Without an id, the review is of the range as a whole. */
-  range?: string;
+  range?: string | Range;
 }
 
 /** What a review is of. */
@@ -28,7 +28,7 @@ export interface Reviewed extends Pick<Trial, "code" | "old" | "diff"> {
 }
 
 export async function reviewed(session: Session, { id, range: spec }: ReviewTarget): Promise<Reviewed> {
-  const range = spec === undefined ? undefined : await readRange(session, spec);
+  const range = typeof spec === "string" ? await readRange(session, spec) : spec;
   const world = range?.world ?? (await read(session));
   const claim = id === undefined ? undefined : resolveRecord(world.records, id, "claim");
   if (claim?.body.outcome === "blocked") {

@@ -1,5 +1,6 @@
 // Decides what is to be run. It may hold the key, so it runs none of the change's code.
 
+import type { Range } from "../../change/range.js";
 import { readRange } from "../../change/range.js";
 import { claimsMadeHere } from "../../change/snapshots.js";
 import { couldNot } from "../../errors.js";
@@ -24,6 +25,7 @@ import type { Definitions } from "./definitions.js";
 import { definitionsFor, isAgreed } from "./definitions.js";
 import { drawFor } from "./draw.js";
 import { JobList } from "./jobs.js";
+import type { Only } from "./proof-plan.js";
 import { claimTrials, mergeTrial, type Trial } from "./select.js";
 import { commandsOf, targetsFor } from "./targets.js";
 
@@ -31,11 +33,15 @@ export interface PlanOptions {
   /** Without ids or a range: the pending claims made in this clone or linked to HEAD's history. */
   ids?: string[];
   /** `A..B` */
-  range?: string;
+  range?: string | Range;
   /** Run commands that claims from other clones chose for themselves. */
   allowCommands?: boolean;
   /** Run every claim, whatever the audit would draw. */
   noAudit?: boolean;
+  /** For `git loop run`, which has nobody to look at a pass before it lands. */
+  unattended?: boolean;
+  /** For several changes at once: no claim is judged, and no grade is given. */
+  only?: Only;
 }
 
 export interface Planned {
@@ -49,7 +55,7 @@ export interface Planned {
 
 export async function planVerification(session: Session, options: PlanOptions): Promise<Planned> {
   const { ids = [] } = options;
-  const range = options.range === undefined ? undefined : await readRange(session, options.range);
+  const range = typeof options.range === "string" ? await readRange(session, options.range) : options.range;
   const world = range?.world ?? (await read(session));
   const { policy } = world;
   if (policy.doubt) throw couldNot(policy.doubt.code, policy.doubt.message, policy.doubt.hint);
@@ -65,9 +71,10 @@ export async function planVerification(session: Session, options: PlanOptions): 
   const definitions = new Map<Trial, Definitions>();
   for (const trial of trials) {
     const defined = range
-      ? { policy, agreed: await isAgreed(session, policy, range.base), redefined: [] }
+      ? { policy, agreed: await isAgreed(session, policy, policy.commit ?? range.base), redefined: [] }
       : await definitionsFor(session, world, trial);
     definitions.set(trial, defined);
+    if (options.only) trial.claims = [];
     trial.claims = trial.claims.filter(({ claim }) => {
       const mayRun = ({ id }: { id: string }) => options.allowCommands === true || madeHere.has(id);
       const reason =
@@ -95,7 +102,7 @@ export async function planVerification(session: Session, options: PlanOptions): 
   const proofs: ProofPlan[] = [];
   const targets = [...definitions].flatMap(([trial, defined]) => {
     const toRun = trial.claims.filter(({ claim }) => !isLetThrough(claim, trial));
-    const made = targetsFor({ jobs, world, isRange: Boolean(range) }, trial, defined, toRun);
+    const made = targetsFor({ jobs, world, isRange: Boolean(range), only: options.only }, trial, defined, toRun);
     proofs.push(made.proof);
     return made.targets.map((target) => ({ ...target, proof: proofs.length - 1 }));
   });
@@ -110,6 +117,7 @@ export async function planVerification(session: Session, options: PlanOptions): 
     jobs: jobs.all(),
     targets,
     proofs,
+    unattended: options.unattended || undefined,
   };
   return {
     plan: writer.key ? { ...plan, sigs: [writer.key.sign("plan", idOf(plan))] } : plan,

@@ -17,6 +17,9 @@ function withOldTests({ code, old, diff: { roles } }: Trial): Variant | undefine
   return { ...code, overlay: { ...old, paths, parts: roles.parts }, label: "with the base's tests" };
 }
 
+/** The runs of a plan that gives no grade: the checks alone, or the base's tests as well. */
+export type Only = "checks" | "old-tests";
+
 /** `promised` are the commands that a claimant says fail on the old code, whatever they are. */
 export function proofPlanFor(
   jobs: JobList,
@@ -24,11 +27,13 @@ export function proofPlanFor(
   trial: Trial,
   commands: Runnable[],
   promised: Runnable[],
+  only?: Only,
 ): ProofPlan {
   const { code, old, diff } = trial;
   const { tests, scripts, parts, other, added, deleted } = diff.roles;
   const changes = diff.roles.code.length > 0 ? "code" : diff.paths.length > 0 ? "no-code" : "nothing";
-  if (!old || code.conflicts) return { changes, steps: [] };
+  const ungraded = only && true;
+  if (!old || code.conflicts || only === "checks") return { changes, steps: [], ungraded };
 
   const oldTests = withOldTests(trial);
   const changedTests = [...tests, ...scripts, ...parts];
@@ -67,11 +72,11 @@ export function proofPlanFor(
       unreached: added.some((path) => parts.includes(path)) || undefined,
       budgetMs: Math.floor(budgetOf(policy) / wanted.length),
     };
-    const triesBefore = isPromised || (changes === "code" && changedTests.length > 0);
+    const triesBefore = isPromised || (!only && changes === "code" && changedTests.length > 0);
     const before = triesBefore ? jobs.add(newTests, command, { ifPassed: job, probing }) : undefined;
     return { check: command.check, job, base, oldTests: second, before, grades };
   });
-  return { changes, steps, lostFiles: deleted.length > added.length ? deleted.slice(0, 50) : undefined };
+  return { changes, steps, ungraded, lostFiles: deleted.length > added.length ? deleted.slice(0, 50) : undefined };
 }
 
 /** The requester's tests go over the base's, so that nothing the change did to tests or scripts can keep them from running. */

@@ -12,6 +12,7 @@ import type { World } from "../../rules/world.js";
 import type { Definitions } from "./definitions.js";
 import type { Runnable } from "./jobs.js";
 import { type JobList, stepFor } from "./jobs.js";
+import type { Only } from "./proof-plan.js";
 import { acceptanceSteps, proofPlanFor } from "./proof-plan.js";
 import type { Trial } from "./select.js";
 
@@ -20,7 +21,7 @@ export const commandsOf = (policy: Policy, claim: Entry<"claim">): Command[] =>
 
 /** `toRun` are the trial's claims that the audit did not let through. */
 export function targetsFor(
-  { jobs, world, isRange }: { jobs: JobList; world: World; isRange: boolean },
+  { jobs, world, isRange, only }: { jobs: JobList; world: World; isRange: boolean; only?: Only },
   trial: Trial,
   { policy, agreed, redefined }: Definitions,
   toRun: Trial["claims"],
@@ -79,5 +80,5 @@ export function targetsFor(
     ...(required.length > 0 ? [target(required)] : []),
   ];
   const promised = toRun.filter(({ claim }) => claim.body.reproduces).flatMap(evidenceOf);
-  return { targets, proof: proofPlanFor(jobs, policy, trial, commands, promised) };
+  return { targets, proof: proofPlanFor(jobs, policy, trial, commands, promised, only) };
 }

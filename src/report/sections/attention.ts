@@ -1,9 +1,10 @@
-import type { Status } from "../../rules/health/attention.js";
+import type { SECTIONS, Status } from "../../rules/health/attention.js";
 import { html } from "../html.js";
 import { type Link, leftOut, nothing, number, type Section, type Tone, time } from "../parts.js";
 
 /** Open requests are under Checklists. */
-const GROUPS: [name: keyof Status, title: string, tone: Tone, rest: string][] = [
+const GROUPS: [name: (typeof SECTIONS)[number], title: string, tone: Tone, rest: string][] = [
+  ["waiting", "Not landed: needs a person", "bad", "status -n 100"],
   ["stuck", "Stuck", "bad", "health"],
   ["failed", "Failed claims", "bad", "log --status failed"],
   ["approval", "Waiting for approval", "warn", "log --status needs-approval"],
@@ -22,7 +23,7 @@ export function attention(status: Status, link: Link): Section {
     const { count, items } = status[name];
     return html`<div class="card need ${tone}">
       <h3>${title} <span class="badge ${tone}">${number(count)}</span></h3>
-      <ul>${items.map(({ id, at, text }) => html`<li><bdi>${text}</bdi><div class="note">${link(id)} ${time(at)}</div></li>`)}</ul>
+      <ul>${items.map(({ id, at, text, hint }) => html`<li><bdi>${text}</bdi><div class="note">${link(id)} ${time(at)} ${hint && html`<code>${hint}</code>`}</div></li>`)}</ul>
       ${leftOut(count - items.length, "more", rest)}
     </div>`;
   });

@@ -34,6 +34,9 @@ export const requiresProof = ({ classes, config }: Policy, names: readonly strin
 /** The flags that are about tests which passed, and no longer do. */
 export const GRAVE_FLAGS: readonly string[] = ["breaks-tests", "fewer-tests"];
 
+/** The flags that `git loop run` leaves to a person, whatever a reviewer command says. */
+export const PERSONS_FLAGS: readonly string[] = ["policy-edited", "ci-edited"];
+
 /** Why a change needs a review; empty when it needs none. `passes` are the verdicts that graded it. */
 export function reviewGrounds(
   policy: Policy,
@@ -42,13 +45,16 @@ export function reviewGrounds(
   passes: readonly Entry<"verdict">[] = [],
 ): string[] {
   const wanted = policy.config.review?.flags ?? GRAVE_FLAGS;
-  const matters = ({ kind }: Flag) => (typeof wanted === "boolean" ? wanted : wanted.includes(kind as FlagKind));
+  const unattended = passes.some(({ body }) => body.unattended);
+  const matters = ({ kind }: Flag) =>
+    (unattended && PERSONS_FLAGS.includes(kind)) ||
+    (typeof wanted === "boolean" ? wanted : wanted.includes(kind as FlagKind));
   const { proof } = provedBy(passes);
   // A pass of the released version has no grade, and its gate stays as it was.
   const unproved = proof === "untested" || (proof === null && passes.some(({ body }) => body.external));
   return [
     ...classes.filter((name) => policy.classes.get(name)?.review).map((name) => `class ${name}`),
     ...new Set(flags.filter(matters).map(({ message }) => message)),
-    ...(unproved && requiresProof(policy, classes) ? ["no test is known to notice the change"] : []),
+    ...(unproved && (unattended || requiresProof(policy, classes)) ? ["no test is known to notice the change"] : []),
   ];
 }

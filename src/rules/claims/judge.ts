@@ -112,11 +112,13 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
       onClaimedTree: elsewhere("claimed"),
       flags: distinctFlags([...(graded?.flags ?? []), ...target.flags, ...onBase]),
       external: target.steps.some(({ job }) => seen.result(job)?.external) || undefined,
-      ...(stands && {
-        proof: accepted ? "accepted" : graded?.proof,
-        why: accepted ? undefined : (unproved ?? graded?.why),
-        unnoticed: graded?.unnoticed.length ? graded.unnoticed : undefined,
-      }),
+      unattended: plan.unattended,
+      ...(stands &&
+        !proofPlan?.ungraded && {
+          proof: accepted ? "accepted" : graded?.proof,
+          why: accepted ? undefined : (unproved ?? graded?.why),
+          unnoticed: graded?.unnoticed.length ? graded.unnoticed : undefined,
+        }),
     },
   };
 }

@@ -13,6 +13,7 @@ import { requestsView } from "../requests/view.js";
 import { withStatus } from "../status.js";
 import type { View, World } from "../world.js";
 import { healthOf } from "./health.js";
+import { landedSection, waitingSection } from "./night.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
@@ -23,16 +24,28 @@ export interface StatusItem {
   text: string;
   /** Of a claim that has passed. */
   proof?: Proof;
+  /** Of a claim: the request that it is for. */
+  request?: string;
+  /** Of a request that `git loop run` worked on. */
+  attempts?: number;
+  cost?: number;
+  commit?: string;
+  into?: string;
+  /** What a person does about it. */
+  hint?: string;
 }
 
 export interface StatusSection {
   /** How many there are, listed or not. */
   count: number;
   items: StatusItem[];
+  /** Of all in `landed`, or in `waiting`. */
+  cost?: number;
 }
 
-/** `stuck` is what `health` reports; `approval` and `requests` hold requests, the last two facts, and the rest claims. */
+/** `stuck` is what `health` reports; `waiting`, `approval` and `requests` hold requests, the last two facts, and the rest claims. */
 export const SECTIONS = [
+  "waiting",
   "stuck",
   "approval",
   "review",
@@ -46,10 +59,14 @@ export const SECTIONS = [
   "stale",
 ] as const;
 
-export type Status = Record<(typeof SECTIONS)[number], StatusSection>;
+export type Status = Record<(typeof SECTIONS)[number], StatusSection> & { landed?: StatusSection };
+
+/** A night's work is listed whole. */
+const NIGHT_ITEMS = 500;
 
 /** Each section lists up to `limit` items: the gravest of what is stuck, and the newest of the rest. */
-export function statusOf(world: World, limit = 5, changed?: Changed): Status {
+export function statusOf(world: World, most?: number, changed?: Changed, since?: string): Status {
+  const limit = most ?? 5;
   const { records, policy } = world;
   const section = (view: View<unknown>, tag: string): StatusSection => ({
     count: records.count(view, policy, tag),
@@ -58,6 +75,8 @@ export function statusOf(world: World, limit = 5, changed?: Changed): Status {
   const { count, breaches } = healthOf(world, limit);
   const untested = lateUntested(world);
   return {
+    ...(since && { landed: landedSection(world, most ?? NIGHT_ITEMS, since) }),
+    waiting: waitingSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
     stuck: {
       count,
       items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),
@@ -101,5 +120,5 @@ function itemOf(world: World, id: string): StatusItem[] {
   const { proof, flags = [] } = withStatus(world, entry);
   const grave = flags.filter(({ kind }) => GRAVE_FLAGS.includes(kind)).map(({ message }) => clip(message, 80));
   const text = `${title} (${[entry.actor.name, proof, ...grave.slice(0, 2)].filter(Boolean).join("; ")})${reason}`;
-  return [{ id, at: entry.at, text, proof: proof ?? undefined }];
+  return [{ id, at: entry.at, text, proof: proof ?? undefined, request: entry.about?.[0] }];
 }

@@ -1,5 +1,6 @@
 import { clip, compareText, shortId } from "../../text/plain.js";
 import { after } from "../requests/budget.js";
+import { remedyFor, runHistoryOf } from "../requests/runs.js";
 import { requestState } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
 import { getOf } from "../world.js";
@@ -34,6 +35,7 @@ export const requestAlarms: AlarmSource = {
     if (due) ring("overdue", compareText(due, request.at) < 0 ? request.at : due, "is past its due time", look);
     else if (waitsFor.length === 0)
       ring("oldest-open", after(readyAt, oldestOpen), `is open after ${oldestOpen}`, look);
+    const { waiting } = runHistoryOf(basis, request);
     if (blocked) {
       const what = `needs a person: ${blocked.actor.name} is blocked by "${clip(blocked.body.reason ?? "", 120)}"`;
       ring(
@@ -43,6 +45,9 @@ export const requestAlarms: AlarmSource = {
         `once that is solved: git loop reply ${id} "<what changed>"; or git loop cancel ${id}`,
         blocked.id,
       );
+    } else if (waiting) {
+      const what = `needs a person: ${clip(waiting.body.text ?? "", 200)}`;
+      ring("blocked", waiting.at, what, remedyFor(basis, request, { waiting }), waiting.id);
     } else if (status === "taken" && hold) {
       const what = `was taken by ${hold.take.actor.name}, whose lease lapsed`;
       ring("lapsed-lease", hold.until, what, `git loop take ${id}, or git loop cancel ${id}`, hold.take.id);

@@ -10,10 +10,12 @@ export const after = (at: string, duration: string): string =>
   new Date(Math.min(Date.parse(at) + parseDuration(duration), END_OF_TIME)).toISOString();
 
 /** So that 0.1 and 0.7 spend a budget of 0.8. */
-const rounded = (sum: number): number => Number(sum.toPrecision(12));
+export const rounded = (sum: number): number => Number(sum.toPrecision(12));
 
 export const costOf = (events: readonly Event[]): number =>
   rounded(events.reduce((sum, { body }) => sum + (body.cost ?? 0), 0));
+
+export const costText = (cost: number): string => (cost < 0.01 ? String(Number(cost.toPrecision(2))) : cost.toFixed(2));
 
 function whenPaid(events: readonly Event[], limit: number): string | undefined {
   let sum = 0;

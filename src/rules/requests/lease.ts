@@ -32,17 +32,27 @@ export interface Hold {
 
 export const roundOf = ({ body }: Event): number => body.round ?? 1;
 
+/** `git loop run` counts its attempts itself, so a take that it gives back is as if it had not been made. */
+export function standingTakes(events: readonly Event[]): Event[] {
+  const voids = events.filter(({ body }) => body.kind === "release" && body.voids);
+  const isVoided = (take: Event) =>
+    voids.some(
+      (each) => each.at >= take.at && roundOf(each) >= roundOf(take) && sameTaker(takerOf(each), takerOf(take)),
+    );
+  return events.filter((event) => event.body.kind === "take" && !isVoided(event));
+}
+
 /**
  * The earliest take of the latest round wins. A taker starts a new round only on seeing the last one end, so a wrong
  * clock can win a tie but cannot bring an old holder back. `events` are oldest first.
  */
 export function holdOf(events: readonly Event[]): Hold | undefined {
-  const takes = events.filter(({ body }) => body.kind === "take");
+  const takes = standingTakes(events);
   const round = takes.reduce((latest, take) => Math.max(latest, roundOf(take)), 1);
   const take = takes.find((each) => roundOf(each) === round);
   if (!take) return undefined;
   const own = events.filter((event) => roundOf(event) === round && sameTaker(takerOf(event), takerOf(take)));
-  const release = own.find(({ body }) => body.kind === "release");
+  const release = own.find(({ body }) => body.kind === "release" && !body.voids);
   const until = release?.at ?? own.findLast(({ body }) => body.until)?.body.until ?? take.at;
   return { take, round, until, released: release !== undefined };
 }
@@ -53,10 +63,11 @@ export function losersOf(events: readonly Event[], hold: Hold | undefined): Take
   const gaveUp = (take: Event) =>
     events.some(
       (event) =>
-        event.body.kind === "release" && roundOf(event) >= roundOf(take) && sameTaker(takerOf(event), takerOf(take)),
+        event.body.kind === "release" &&
+        !event.body.voids &&
+        roundOf(event) >= roundOf(take) &&
+        sameTaker(takerOf(event), takerOf(take)),
     );
-  const lost = events.filter(
-    (event) => event.body.kind === "take" && !sameTaker(takerOf(event), takerOf(hold.take)) && !gaveUp(event),
-  );
+  const lost = standingTakes(events).filter((take) => !sameTaker(takerOf(take), takerOf(hold.take)) && !gaveUp(take));
   return [...new Map(lost.map(takerOf).map((taker) => [`${taker.place} ${taker.name}`, taker])).values()];
 }

@@ -80,7 +80,7 @@ function requestsNamedBy(entry: Entry, records: Records): string[] {
 const codeKeysOf = (judgement: Entry<"verdict" | "draw">): string[] => keysOf({ ...judgement, about: [] });
 
 /** Whether each open row is in a part that someone can work on, so that nobody else should start on the whole. */
-function isHandedOn(basis: Basis, { request, work }: RequestState): boolean {
+export function isHandedOn(basis: Basis, { request, work }: RequestState): boolean {
   const parts = partsOf(basis.records, request).map((part) => requestState(basis, part));
   const handed = new Set(
     parts.flatMap(({ live, dead, work }) => (live && !dead ? work.map(({ row }) => fold(row.name)) : [])),

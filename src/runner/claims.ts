@@ -1,0 +1,84 @@
+// What the runner takes from an agent's own ledger, and the claim that it makes for an agent that made none.
+
+import { describeDiff } from "../change/diff.js";
+import { codeTreeOf } from "../change/range.js";
+import type { ClaimBody } from "../generated/types.js";
+import { mergeBase } from "../git/refs.js";
+import type { Draft, Entry } from "../records/record.js";
+import { sameName } from "../rules/actors.js";
+import { claimState } from "../rules/claims/claims.js";
+import { requiredChecks } from "../rules/claims/classes.js";
+import type { Request } from "../rules/requests/family.js";
+import { isQuestion } from "../rules/requests/family.js";
+import { workBranchOf } from "../rules/requests/runs.js";
+import { requestState } from "../rules/requests/state.js";
+import type { World } from "../rules/world.js";
+import { about } from "../rules/world.js";
+import type { Landing } from "./context.js";
+import { worldFor } from "./context.js";
+
+/** Facts, questions and remarks. Verdicts, reviews and new work stay behind: an agent judges nothing, and hands out nothing. */
+export const isWorthKeeping = (entry: Entry): boolean =>
+  entry.type === "observation" ||
+  entry.type === "identity" ||
+  (entry.type === "request" && isQuestion(entry)) ||
+  (entry.type === "event" && ["progress", "reply"].includes(entry.body.kind) && !entry.body.run);
+
+const closesIt = (claim: Entry<"claim">, { id }: Request) =>
+  claim.body.closes?.every(({ request }) => request === id) === true && claim.body.closes.length > 0;
+
+/** The agent's own where it names the request, and otherwise the same words with that added. */
+export function blockedClaim(said: Entry<"claim">, request: Request): Entry<"claim"> | Draft<"claim"> {
+  return closesIt(said, request)
+    ? said
+    : { type: "claim", about: [request.id], body: { ...said.body, closes: [{ request: request.id }] } };
+}
+
+/** The claims to judge `commit` by: those of the agent's that are about this very code, or else one made for it. */
+export function claimsFor(
+  landing: Landing,
+  request: Request,
+  tip: string,
+  commit: string,
+  said: Entry<"claim">[],
+): (Entry<"claim"> | Draft<"claim">)[] {
+  const { session, policy } = landing;
+  const tree = codeTreeOf(session, commit, policy.notCode);
+  const own = said.filter(
+    (claim) => claim.body.subject?.tree === tree && claim.body.evidence?.length && closesIt(claim, request),
+  );
+  if (own.length > 0) return own;
+
+  const base = mergeBase(session.repo, tip, commit) ?? tip;
+  const { patch, classes } = describeDiff(session, policy, base, tree);
+  const { work } = requestState(worldFor(landing), request);
+  const open = work.map(({ row }) => row).filter(({ closed }) => !closed || work.length === 1);
+  const required = requiredChecks(policy, classes);
+  const checks = [...policy.checks.values()].filter(
+    (check) => required.length === 0 || required.includes(check) || open.some((row) => row.check === check.name),
+  );
+  const { title = request.body.title, uncertain } = said.at(-1)?.body ?? {};
+  const body: ClaimBody = {
+    title,
+    uncertain,
+    outcome: "done",
+    subject: { tree, base, patch, branch: workBranchOf(request.id) },
+    evidence: checks.map(({ name, run }) => ({ check: name, run, observed: false })),
+    closes: request.body.items?.length
+      ? open.map(({ name }) => ({ request: request.id, item: name }))
+      : [{ request: request.id }],
+  };
+  return [{ type: "claim", about: [request.id], body }];
+}
+
+/** The claims of earlier attempts, which the next one replaces. A failure among them still counts. */
+export function withdrawalsFor(world: World, request: Request, name: string): Draft<"withdrawal">[] {
+  return about(world.records, request.id, "claim")
+    .filter(
+      (claim) =>
+        sameName(claim.actor.name, name) &&
+        (claim.actor.inRun || claim.body.subject?.branch === workBranchOf(request.id)) &&
+        claimState(world, claim).live,
+    )
+    .map(({ id }) => ({ type: "withdrawal", about: [id], body: { why: "another attempt follows" } }));
+}

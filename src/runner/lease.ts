@@ -1,0 +1,123 @@
+// A worker's hold on its request, and the events in which it says what it has done.
+
+import { messageOf } from "../errors.js";
+import { ownEnvironment } from "../evidence/command.js";
+import type { EventBody, RunStep } from "../generated/types.js";
+import type { Draft, Entry } from "../records/record.js";
+import { after } from "../rules/requests/budget.js";
+import type { Taker } from "../rules/requests/lease.js";
+import { leaseOf, roundOf, sameTaker, standingTakes, takerOf } from "../rules/requests/lease.js";
+import { runHistoryOf } from "../rules/requests/runs.js";
+import type { RequestState } from "../rules/requests/state.js";
+import { hasPassed, requestState } from "../rules/requests/state.js";
+import { nextRound } from "../rules/requests/take.js";
+import { placeOf } from "../session/request-events.js";
+import type { Session } from "../session/session.js";
+import { writeAny } from "../session/write.js";
+import { clip } from "../text/plain.js";
+import { redact } from "../text/secrets.js";
+import { parseDuration } from "../text/time.js";
+import type { Landing } from "./context.js";
+import { exchangeRecords, worldFor } from "./context.js";
+import type { Assignment } from "./pick.js";
+
+export class Lease {
+  private round = 1;
+  private timer: NodeJS.Timeout | undefined;
+  private readonly taker: Taker;
+  /** Writes under the agent's name. It has no key, or the verifier's verdicts would be its own. */
+  readonly session: Session;
+
+  constructor(
+    private readonly landing: Landing,
+    private readonly assignment: Assignment,
+    model: string | undefined,
+  ) {
+    const { session } = landing;
+    this.session = {
+      ...session,
+      as: assignment.name,
+      env: { ...ownEnvironment(session.env), LOOP_KIND: "agent", LOOP_MODEL: model },
+    };
+    this.taker = { name: assignment.name, place: placeOf(session) };
+  }
+
+  /** False when another has it. Between clones, whoever reached the remote first keeps it. */
+  async take(): Promise<boolean> {
+    let isFree = false;
+    await this.write((state, now) => {
+      const { hold } = state;
+      isFree = !hold || hold.released || hasPassed(hold.until, now) || sameTaker(takerOf(hold.take), this.taker);
+      this.round = nextRound(state, now);
+      return isFree ? { kind: "take", until: this.until(now), unattended: true } : undefined;
+    });
+    if (!isFree) return false;
+    const reached = await exchangeRecords(this.landing);
+    const world = worldFor(this.landing);
+    const { events } = requestState(world, this.assignment.request);
+    const rivals = standingTakes(events).filter(
+      (take) => roundOf(take) >= this.round && !sameTaker(takerOf(take), this.taker),
+    );
+    if (!reached || rivals.length > 0 || runHistoryOf(world, this.assignment.request).landed) {
+      await this.giveBack();
+      return false;
+    }
+    const renew = () =>
+      this.write((_, now) => ({ kind: "progress", until: this.until(now), unattended: true })).then(() =>
+        exchangeRecords(this.landing),
+      );
+    const every = Math.min(parseDuration(leaseOf(this.landing.policy)) / 3, 2 ** 30);
+    this.timer = setInterval(
+      () => renew().catch((error) => this.session.say(`warning: could not renew a lease: ${messageOf(error)}`)),
+      every,
+    );
+    return true;
+  }
+
+  /** Someone has cancelled the request, or taken it over. */
+  isLost(): boolean {
+    const { cancel, hold } = requestState(worldFor(this.landing), this.assignment.request);
+    return cancel !== undefined || (hold !== undefined && hold.round > this.round);
+  }
+
+  /** `also` is stored with it, or not at all. */
+  note(run: RunStep, said: Pick<EventBody, "text" | "cost"> = {}, also: (Entry | Draft)[] = []): Promise<void> {
+    return this.write((_, now) => ({ kind: "progress", until: this.until(now), run, ...said }), also);
+  }
+
+  /** With a step, the work has ended there. The lease itself spends no attempt: the runner counts those. */
+  async giveBack(run?: RunStep, text?: string): Promise<void> {
+    clearInterval(this.timer);
+    await this.write(() => ({ kind: "release", voids: true, run, text }));
+    await exchangeRecords(this.landing);
+  }
+
+  private until(now: Date): string {
+    return after(now.toISOString(), leaseOf(this.landing.policy));
+  }
+
+  private async write(
+    decide: (state: RequestState, now: Date) => EventBody | undefined,
+    also: (Entry | Draft)[] = [],
+  ): Promise<void> {
+    const { request } = this.assignment;
+    await writeAny(
+      this.session,
+      (world) => {
+        const body = decide(requestState(world, request), world.now);
+        const text = body?.text && clip(redact(body.text, this.session.env), 2000);
+        return body
+          ? [
+              ...also,
+              {
+                type: "event",
+                about: [request.id],
+                body: { ...body, text, round: this.round, place: this.taker.place },
+              },
+            ]
+          : [];
+      },
+      { policy: this.landing.policy },
+    );
+  }
+}

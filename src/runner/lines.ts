@@ -1,0 +1,47 @@
+// What `git loop run` prints.
+
+import { bold, dim, yellow } from "../render/style.js";
+import { costText } from "../rules/requests/budget.js";
+import { clip, plain, plural, shortId } from "../text/plain.js";
+import type { RunResult } from "./run.js";
+import type { Progress } from "./worker.js";
+
+export function progressLine({ request, title, step, attempt, detail }: Progress): string {
+  const which = step === "working" ? `, attempt ${attempt}` : "";
+  return plain(
+    `${shortId(request)}  ${step.padEnd(9)}  ${clip(title, 60)}${which}${detail ? `: ${clip(detail, 300)}` : ""}`,
+  );
+}
+
+export function runLines({ landed, waiting, cost, into, planned }: RunResult): string[] {
+  const named = ({ request, title }: { request: string; title: string }) =>
+    `  ${yellow(shortId(request))}  ${plain(clip(title, 80))}`;
+  const group = (heading: string, count: number, lines: string[]) =>
+    count > 0 ? ["", bold(`${heading} (${count})`), ...lines] : [];
+  const [first] = planned ?? [];
+  const lines = [
+    ...group("Would start, in this order", planned?.length ?? 0, [
+      ...(planned ?? []).map(named),
+      dim(`  each with: ${plain(first?.command ?? "")}`),
+    ]),
+    ...group(
+      `Landed on ${plain(into)}`,
+      landed.length,
+      landed.map(
+        (each) => `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
+      ),
+    ),
+    ...group(
+      "Not landed",
+      waiting.length,
+      waiting.flatMap((each) => [
+        `${named(each)}: ${plain(each.reason)}`,
+        ...(each.hint ? [dim(`${" ".repeat(16)}${plain(each.hint)}`)] : []),
+      ]),
+    ),
+    ...(cost > 0 ? ["", `cost: ${costText(cost)}`] : []),
+  ];
+  return lines.length > 0
+    ? lines.slice(1)
+    : ['no request can be taken; make one with: git loop request "<what is wanted>"'];
+}

@@ -1,0 +1,34 @@
+import { dim, green, red } from "../render/style.js";
+import { plain, shortId } from "../text/plain.js";
+import { flag, text } from "./options.js";
+import { verb } from "./verb.js";
+
+export const LANDING = {
+  into: text("branch", "the branch to land on (default: loop/landed, which follows the default branch)"),
+  push: flag("share the records, and push that branch"),
+};
+
+export default verb({
+  name: "land",
+  summary: "merge branches whose gates are open, checking the merged code first",
+  details:
+    "The merge queue of run, by hand. It merges the branches onto the tip, checks that tree once, and halves a batch " +
+    "that fails, so every tip that it leaves has passed. Exits 1 if a branch did not land.",
+  takes: { branches: text("branches", "the branches to land", { required: true, many: true }), ...LANDING },
+  args: ["branches"],
+  examples: ["land fix-dates fix-names", "land loop/work/3f2a91c07b44 --into main --push"],
+  interruptible: true,
+  run: async (session, given) => (await import("../runner/land.js")).land(session, given),
+  text: ({ landed, waiting, into }) => [
+    ...landed.map(
+      ({ branch, commit, proof }) =>
+        `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
+    ),
+    ...waiting.flatMap(({ branch, reason, hint }) => [
+      `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
+      ...(hint ? [dim(`         ${plain(hint)}`)] : []),
+    ]),
+  ],
+  exit: ({ waiting }) => (waiting.length > 0 ? 1 : 0),
+  mcp: false,
+});

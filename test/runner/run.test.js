@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { night } from "../support/runner.js";
+
+const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 50 });
+const isAlive = (pid) => {
+  try {
+    return process.kill(Number(pid), 0);
+  } catch {
+    return false;
+  }
+};
+
+test("it goes by priority, then age, and starts later work from what has landed", async () => {
+  const { repo, ask, run, exec, started } = night();
+  const first = await ask("first", "add first");
+  await ask("needs", "test -e src/first.js && add needs", { after: [first], priority: 0 });
+  await ask("urgent", "add urgent", { priority: 1 });
+  await ask("Which one?", "");
+  await ask("theirs", "", { to: "someone" });
+  const planned = repo.json("run", "--exec", exec, "--dry-run").planned.map(({ title }) => title);
+  expect([planned, started()]).toEqual([["urgent", "first", "needs"], []]);
+  expect(Object.keys(run().landed)).toEqual(planned);
+});
+
+test("--max-cost starts no attempt once it is spent", async () => {
+  const { ask, run } = night();
+  await ask("dear", `add dear; echo '{"cost": 3}'`);
+  await ask("next", "add next");
+  const { landed, waiting, cost } = run("--max-cost", "2.5");
+  expect([Object.keys(landed), waiting.next.reason, cost]).toEqual([["dear"], "the run's budget was spent", 3]);
+});
+
+test.each([
+  ["SIGINT", 130, "open"],
+  ["SIGKILL", null, "taken"],
+])("after %s the agent is gone, and the next run goes on with its files", async (signal, exit, left) => {
+  const { repo, ask, run, exec, home, workTrees } = night();
+  const id = await ask(
+    "slow",
+    `if [ -e src/begun.js ]; then add begun; else code begun 0; echo $$ > $home/pid.new; mv $home/pid.new $home/pid; sleep 600; fi`,
+  );
+  const running = repo.startLoop("run", "--exec", exec);
+  await until(() => existsSync(home.path("pid")));
+  expect(run().error.code).toBe("locked");
+  running.child.kill(signal);
+  expect((await running).status).toBe(exit);
+  await until(
+    () =>
+      !isAlive(home.read("pid")) || /\) Z /.test(repo.run("cat", [`/proc/${Number(home.read("pid"))}/stat`]).stdout),
+  );
+  expect(repo.json("show", id).status).toBe(left);
+  expect([run().landed.slow.attempts, workTrees()]).toEqual([1, []]);
+});
+
+test("--until ends the agent and gives the request back, and --watch waits for more", async () => {
+  const { repo, ask, run, exec } = night();
+  const id = await ask("slow", "sleep 600");
+  expect(run("--until", "2s").waiting.slow.reason).toBe("the run's time was up");
+  repo.loop("cancel", id);
+
+  const watching = repo.startLoop("run", "--exec", exec, "--watch");
+  await ask("late", "add late");
+  await until(() => / landed /.test(watching.seen.stderr));
+  expect(watching.child.exitCode).toBe(null);
+  watching.child.kill("SIGINT");
+  expect((await watching).stdout).toContain("Landed on loop/landed (1)");
+});
+
+test("the user's branch moves only when it is named, and never under uncommitted work", async () => {
+  const { repo, ask, run } = night();
+  await ask("work", "fix");
+  repo.write({ "app.txt": "edited\n" });
+  expect(run("--into", "main").error.code).toBe("uncommitted-work");
+  repo.git("checkout", "app.txt");
+  expect(run("--into", "main").landed.work.commit).toBe(repo.git("rev-parse", "HEAD"));
+  expect([repo.read("src/half.js").includes("x / 2"), repo.git("status", "--porcelain")]).toEqual([true, ""]);
+});
+
+test("two clones that share a remote land each request once", async () => {
+  const { box, repo, ask, exec } = night();
+  const remote = box.remote(repo);
+  for (const name of ["a", "b", "c"]) await ask(name, `add ${name}`);
+  repo.loop("sync");
+  const clones = [repo, box.clone(remote, "other")];
+  const runs = await Promise.all(clones.map((clone) => clone.startLoop("run", "--exec", exec, "--push", "--json")));
+  expect(runs.map(({ status }) => status)).toEqual([0, 0]);
+  expect(runs.flatMap(({ stdout }) => JSON.parse(stdout).landed.map(({ title }) => title)).sort()).toEqual([
+    "a",
+    "b",
+    "c",
+  ]);
+  expect(remote.git("log", "--first-parent", "--format=%s", "main..loop/landed").split("\n").sort()).toEqual([
+    "Land: a",
+    "Land: b",
+    "Land: c",
+  ]);
+});
+
+test("on a terminal, each worker has a row", async () => {
+  const { repo, ask, exec } = night();
+  await ask("shown", "fix");
+  const command = `stty cols 100 rows 30; git loop run --exec ${exec}`;
+  const args =
+    process.platform === "darwin" ? ["-q", "/dev/null", "sh", "-c", command] : ["-qec", command, "/dev/null"];
+  const { stdout } = repo.with({ TERM: "xterm", NO_COLOR: "1" }).run("script", args);
+  expect(stdout).toMatch(/request +step +attempt +time +cost\r\n\w{12} +preparing/);
+  expect(stdout).toMatch(/\w{12} +working +1 +00:00:\d\d +shown/);
+});
+
+test.each([
+  [[], "run needs one of --agent and --exec"],
+  [["--agent", "nobody"], 'there is no agent named "nobody"'],
+  [["--exec", "true", "--until", "2001-01-01"], "--until has already passed"],
+  [["--exec", "true", "--into", "a..b"], "cannot name a branch"],
+  [["--exec", "true", "--push"], "needs a remote"],
+])("run %j is refused", (args, message) => {
+  expect(night().repo.loop("run", ...args).stderr).toContain(message);
+});
