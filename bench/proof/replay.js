@@ -48,7 +48,7 @@ export function replay(project, wanted) {
       ),
       plainMs: Math.round(mean(rows.map(({ plainMs }) => plainMs))),
       noTestChanged: cost(rows.filter(({ edits }) => !edits)),
-      testChanged: cost(rows.filter(({ edits }) => edits)),
+      testChanged: cost(rows.filter(({ files }) => files.map(editFor))),
     }),
   );
 }

@@ -8,13 +8,14 @@ import { rangeGate } from "../rules/gate/range.js";
 import { loadPolicy } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
+import { FORGES } from "./all.js";
 import { Api } from "./api.js";
 import { commentFor, type Judged, statusLine } from "./comment.js";
-import type { Forge, Pull, Site } from "./forge.js";
+import type { Forge, ForgeKind, Pull, Site } from "./forge.js";
 import { quoter } from "./markdown.js";
 import { type Posted, postComment, statusName } from "./post.js";
 import { fetchPullRange } from "./pull-range.js";
-import { FORGES, findSite, type SiteOptions } from "./site.js";
+import { findSite, type SiteOptions } from "./site.js";
 
 export interface BotOptions extends SiteOptions {
   /** `A..B`; by default the pull request's, which is fetched. */
@@ -36,6 +37,7 @@ export interface BotReport {
 
 interface Connection {
   site: Site;
+  kind: ForgeKind;
   forge: Forge;
   remote: string;
 }
@@ -51,16 +53,18 @@ export async function bot(session: Session, options: BotOptions): Promise<BotRep
     return { gate: judged.gate, body: commentFor(judged, quote, DRY_RUN_LIMIT), comment: "skipped", status: null };
   }
   const connection = await connect(session, options);
-  const { site, forge } = connection;
+  const { site, kind, forge } = connection;
   if (!site.token) {
-    const hint = `set ${FORGES[site.forge].tokenVariables[0]} or LOOP_TOKEN; --dry-run prints the comment without one`;
+    const hint = `set ${kind.tokenVariables[0]} or LOOP_TOKEN; --dry-run prints the comment without one`;
     throw badInput("no-token", "the bot has no token to post with", hint);
   }
   const pull = await forge.pull();
   const judged = await judge(session, options.range ?? (await rangeOf(session, connection, pull)));
   const { gate, change } = judged;
-  const body = commentFor(judged, quote, forge.commentLimit);
-  if (session.env.GITHUB_STEP_SUMMARY) appendFileSync(session.env.GITHUB_STEP_SUMMARY, `${body}\n`);
+  const { page } = site;
+  const linkTo = page ? kind.lineUrl.bind(kind, page, change.head) : undefined;
+  const body = commentFor({ ...judged, linkTo }, quote, forge.commentLimit);
+  if (site.summaryFile) appendFileSync(site.summaryFile, `${body}\n`);
 
   // The status goes first: it is what holds a merge back, and a locked conversation must not cost it.
   const status = statusName(pull);
@@ -94,15 +98,19 @@ async function connect(session: Session, options: BotOptions): Promise<Connectio
     say,
     sleep: options.sleep ?? setTimeout,
   });
-  return { site, forge: kind.connect(api, site), remote };
+  return { site, kind, forge: kind.connect(api, site), remote };
 }
 
-function rangeOf(session: Session, { site, remote }: Connection, pull: Omit<Pull, "defaultBranch">): Promise<string> {
+function rangeOf(
+  session: Session,
+  { site, kind, remote }: Connection,
+  pull: Omit<Pull, "defaultBranch">,
+): Promise<string> {
   const { number, target, open } = pull;
   if (!open) {
     throw refused("closed", `pull request ${number} is closed`, "to report on it all the same, pass --range A..B");
   }
-  const headRef = FORGES[site.forge].headRef(number);
+  const headRef = kind.headRef(number);
   return fetchPullRange(session, remote, { target, head: site.head ?? pull.head, headRef });
 }
 

@@ -1,6 +1,7 @@
+import type { Place } from "../generated/types.js";
+import type { Environment } from "../text/secrets.js";
 import type { Api } from "./api.js";
-
-export type ForgeName = "github" | "gitlab" | "gitea";
+import type { Settings } from "./scripts.js";
 
 /** A pull request, or GitLab's merge request. */
 export interface Pull {
@@ -26,7 +27,6 @@ export interface Status {
 
 /** Where the bot is to work, as far as its options and the CI job say. */
 export interface Site {
-  forge: ForgeName;
   api: string;
   /** `owner/name`, or a GitLab project's path or number. */
   repo: string;
@@ -37,6 +37,10 @@ export interface Site {
   target?: string;
   /** `owner:branch`, for GitHub events that do not give the number. */
   source?: string;
+  /** The repository's page. */
+  page?: string;
+  /** Where the job's own summary goes. */
+  summaryFile?: string;
   /** The CI run's page. */
   runUrl?: string;
   /** The GitLab pipeline that this job is part of. */
@@ -58,11 +62,40 @@ export interface Forge {
 }
 
 export interface ForgeKind {
+  /** For `git loop setup -h`. */
+  summary: string;
+  /** The public server, by which a remote's address tells the forge. */
+  home?: string;
   /** Where a token is looked for, after `LOOP_TOKEN`. */
   tokenVariables: string[];
   needs: string;
   apiAt(origin: string): string;
   /** The ref under which the target repository keeps a pull request's commits, a fork's too. */
   headRef(number: number): string;
+  /** What the variables say, if this is one of its CI jobs. */
+  job(env: Environment): Partial<Site> | undefined;
+  lineUrl(page: string, commit: string, place: Place): string;
   connect(api: Api, site: Site): Forge;
+  pipeline(): Promise<{ pipeline: Pipeline }>;
 }
+
+/** The project's files, by their paths from the top of the work tree. */
+export interface ProjectFiles {
+  at(file: string): unknown;
+  text(file: string): string;
+}
+
+export interface Pipeline {
+  /** By path, each file's text. */
+  files: Record<string, (settings: Settings, project: ProjectFiles) => string>;
+  /** A line that makes the forge read the files, where it would not by itself. */
+  include?: { file: string; line: string; isWanted(project: ProjectFiles): boolean };
+  /** What only a person can do on the forge, once there is a key in `keyFile`. */
+  nextSteps(keyFile: string, project: ProjectFiles): { secrets: string[]; afterwards: string[] };
+}
+
+/** A file's path, with nothing in it that could end a Markdown link. */
+export const inUrl = (path: string): string =>
+  Buffer.from(path)
+    .toString("latin1")
+    .replace(/[^\w./-]/g, (byte) => `%${byte.charCodeAt(0).toString(16).padStart(2, "0").toUpperCase()}`);

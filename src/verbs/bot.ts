@@ -1,3 +1,4 @@
+import { FORGE_NAMES } from "../forges/all.js";
 import { choice, count, flag, text } from "./options.js";
 import { usageError, verb } from "./verb.js";
 
@@ -5,7 +6,7 @@ const takes = {
   dryRun: flag("print the comment, and post nothing"),
   range: text("A..B", "the commits to judge (default: the pull request's, which are fetched)"),
   printRange: flag("fetch the pull request's commits and print A..B, for other commands; post nothing"),
-  forge: choice("name", ["github", "gitlab", "gitea"], "the kind of forge"),
+  forge: choice("name", FORGE_NAMES, "the kind of forge"),
   api: text("url", "the address of the forge's API"),
   repo: text("owner/name", "the repository there"),
   pr: count("number", "the pull or merge request"),

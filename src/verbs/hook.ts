@@ -1,7 +1,7 @@
+import { CLIENT_NAMES, clientNamed } from "../agents/all.js";
+import type { AgentEvent } from "../agents/client.js";
 import { refused } from "../errors.js";
-import type { AgentEvent } from "../hooks/agent/events.js";
 import { summaryOf } from "../records/summary.js";
-import { HARNESSES, harnessNamed } from "../session/harness.js";
 import type { Session } from "../session/session.js";
 import { plainJson } from "../text/plain.js";
 import { choice, text } from "./options.js";
@@ -29,9 +29,9 @@ const absorbing = observed(async (session) => (await import("../exchange/absorb.
 const agent =
   (event: AgentEvent): Hook =>
   async ({ as, files, say }, [name]) => {
-    const harness = harnessNamed(name);
+    const harness = clientNamed(name);
     if (!harness) {
-      say(`error: name the harness: git loop hook agent-${event} ${HARNESSES.join("|")}`);
+      say(`error: name the client: git loop hook agent-${event} ${CLIENT_NAMES.join("|")}`);
       // Not 2, which would tell a harness to send its agent back.
       return { json: undefined, text: () => [], exit: 1 };
     }

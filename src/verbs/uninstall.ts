@@ -1,5 +1,4 @@
 import { plain } from "../text/plain.js";
-import { TARGETS } from "./setup.js";
 import { verb } from "./verb.js";
 
 export default verb({
@@ -9,10 +8,7 @@ export default verb({
   takes: {},
   examples: ["uninstall"],
   async command({ session }) {
-    const { uninstall } = await import("../setup/git/uninstall.js");
-    const json = await uninstall(session, {
-      also: Object.values(TARGETS).flatMap((target) => target.uninstall ?? []),
-    });
+    const json = await (await import("../setup/uninstall.js")).uninstall(session);
     const lines = json.changed.map((path) => `took git loop out of ${plain(path)}`);
     return {
       json,

@@ -20,7 +20,16 @@ function judged(records, { config = { checks: CHECKS }, tree = oid(1), flags = [
     tree: each,
     patches: [],
   }));
-  const change = { name: "main..fix", head: oid(9), commits, tree, patch: oid(2), classes: ["default"], flags };
+  const change = {
+    name: "main..fix",
+    head: oid(9),
+    commits,
+    tree,
+    patch: oid(2),
+    classes: ["default"],
+    flags,
+    merged: { tree },
+  };
   return { world, change, gate: rangeGate(world, change) };
 }
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { fetchCode, RUN } from "../../src/forges/setup/scripts.ts";
-import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { fetchCode, RUN } from "../../src/forges/scripts.ts";
+import { setUpCi } from "../../src/setup/forge.ts";
 import { sandbox } from "../support/sandbox.js";
 import { addSubmodule, hasLfs, pushClaim } from "../support/submodules.js";
 import { listen, passwordOf, serveGit } from "./git-server.js";
@@ -40,7 +40,8 @@ test.skipIf(!hasLfs)(
     repo.git("lfs", "track", "*.bin");
     addSubmodule(repo.write({ "model.bin": "old weights" }), "../library", "lib");
     repo.run("git", ["push", "-q", "--no-verify"]);
-    await pushClaim(repo.with({ GIT_LFS_SKIP_PUSH: "1" }), { "model.bin": "new weights" });
+    // A new test makes the base run too.
+    await pushClaim(repo.with({ GIT_LFS_SKIP_PUSH: "1" }), { "model.bin": "new weights", "test/a.test.js": "" });
     repo.as("ci").loop("verify", "--range", "main..fix", "--plan", "../plan.json");
 
     const job = box.clone(remote, "job", "--branch=fix").with({ LOOP_DIR: box.dir, SHARD: "1", SHARDS: "1" });
@@ -50,7 +51,7 @@ test.skipIf(!hasLfs)(
     expect(job.run("grep", ["-rl", TOKEN, ".", "../home"]).stdout).toBe("");
     await step(job, RUN);
     const { results } = JSON.parse(job.read("../results-1.json"));
-    expect(results.map(({ attempts }) => attempts[0].reason ?? attempts[0].result)).toEqual(["pass", "pass"]);
+    expect(results.map(({ attempts }) => attempts[0].reason ?? attempts[0].result)).toEqual(["pass", "pass", "pass"]);
   },
 );
 

@@ -2,7 +2,8 @@ import { existsSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { removeCi, setUpCi } from "../../src/forges/setup/setup.ts";
+import { setUpCi } from "../../src/setup/forge.ts";
+import { uninstall } from "../../src/setup/uninstall.ts";
 import { sandbox } from "../support/sandbox.js";
 import { standInTarball } from "./runners.js";
 
@@ -21,7 +22,7 @@ test.each(["github", "gitlab", "gitea"])(
       repo.write({ [path]: repo.read(path).replaceAll("\n", "\r\n") });
     }
     expect((await setUp(repo, forge)).changed).toEqual([]);
-    expect((await repo.do(removeCi, forge)).sort()).toEqual(changed.sort());
+    expect((await repo.do(uninstall)).changed.sort()).toEqual(changed.sort());
     expect(repo.git("clean", "-nd")).toBe("");
   },
 );
@@ -35,7 +36,7 @@ test("an edit stops the whole set-up until --force, and outlives uninstall with 
   await expect(setUp(repo, "github", { shards: 2 })).rejects.toMatchObject({ code: "edited", exitCode: 1 });
   expect(repo.git("status", "--porcelain")).toBe("");
 
-  expect(await repo.do(removeCi, "github")).toHaveLength(2);
+  expect((await repo.do(uninstall)).changed).toHaveLength(2);
   expect(repo.read(GATE)).toBe(edited);
   expect(existsSync(repo.path(".loopstate/git-loop.tgz"))).toBe(true);
   await setUp(repo, "github", { force: true });
@@ -45,7 +46,7 @@ test("an edit stops the whole set-up until --force, and outlives uninstall with 
 test("someone else's file of the same name is neither replaced nor removed", async () => {
   const repo = sandbox().repo("repo", { files: { [GATE]: "name: ours\n" } });
   await expect(setUp(repo, "github", { package: ADDRESS })).rejects.toMatchObject({ code: "edited" });
-  expect(await repo.do(removeCi, "github")).toEqual([]);
+  expect((await repo.do(uninstall)).changed).toEqual([]);
   expect(repo.git("status", "--porcelain")).toBe("");
 });
 
@@ -79,7 +80,7 @@ test("a GitLab project keeps its own pipeline, stages and include list", async (
   await setUp(repo, "gitlab", { package: ADDRESS });
   expect(repo.read(".gitlab-ci.yml")).toBe(`${own}include: .gitlab/ci/git-loop.yml # added by git loop setup\r\n`);
   expect(parse(repo.read(".gitlab/ci/git-loop.yml"))[".git-loop"].stage).toBe("check");
-  await repo.do(removeCi, "gitlab");
+  await repo.do(uninstall);
   expect(repo.read(".gitlab-ci.yml")).toBe(own);
 
   repo.write({ ".gitlab-ci.yml": "include:\n  - local: other.yml\n" });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { FORGES } from "../../src/forges/all.ts";
 import { findSite } from "../../src/forges/site.ts";
 
 test.each([
@@ -41,4 +42,22 @@ test.each([
   [{ forge: "gitea", pr: 1, repo: "team/../other" }, "--repo"],
 ])("%j is refused with the option to pass", (options, words) => {
   expect(() => findSite(options, {}, "https://example.com/team/app")).toThrow(words);
+});
+
+test.each([
+  ["github", "blob"],
+  ["gitlab", "-/blob"],
+  ["gitea", "src/commit"],
+])("%s links to a line, whatever its file is called", (forge, route) => {
+  const { page } = findSite({ forge, pr: 1 }, {}, "https://me:secret@example.com/team/app.git");
+  expect(FORGES[forge].lineUrl(page, "abc", { path: "src/é) [x].js", line: 7 })).toBe(
+    `https://example.com/team/app/${route}/abc/src/%C3%A9%29%20%5Bx%5D.js#L7`,
+  );
+});
+
+test("a CI job names the repository's page, and another repository gets no link to it", () => {
+  const job = { GITHUB_ACTIONS: "1", GITHUB_SERVER_URL: "https://example.com", GITHUB_REPOSITORY: "team/app" };
+  const options = { pr: 1, api: "https://example.com/api" };
+  expect(findSite(options, job).page).toBe("https://example.com/team/app");
+  expect(findSite({ ...options, repo: "team/other" }, job).page).toBeUndefined();
 });

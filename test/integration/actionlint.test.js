@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { setUpCi } from "../../src/setup/forge.ts";
 import { standInTarball } from "../forges/runners.js";
 import { sandbox } from "../support/sandbox.js";
 import { requireProgram } from "./gitea-server.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sync } from "../../src/exchange/sync.ts";
-import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { setUpCi } from "../../src/setup/forge.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { log } from "../../src/verbs/log.ts";
 import { request } from "../../src/verbs/request.ts";

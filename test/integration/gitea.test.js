@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { setUpCi } from "../../src/forges/setup/setup.ts";
+import { setUpCi } from "../../src/setup/forge.ts";
 import { runWorkflow, standInTarball } from "../forges/runners.js";
 import { newKey, POLICY, sandbox } from "../support/sandbox.js";
 import { eventually, startGitea } from "./gitea-server.js";

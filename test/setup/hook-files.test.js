@@ -12,7 +12,7 @@ import { expect, test } from "vitest";
 import { init } from "../../src/setup/git/init.ts";
 import { whyNotFiring } from "../../src/setup/git/probe.ts";
 import { fill, script } from "../../src/setup/git/scripts.ts";
-import { uninstall } from "../../src/setup/git/uninstall.ts";
+import { uninstall } from "../../src/setup/uninstall.ts";
 import { claimIt, hooked, recordsIn, tryCommit, tryPush, watchNode } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";
 

@@ -13,51 +13,84 @@ import { ROOT, sandbox } from "../support/sandbox.js";
 const manifest = (test, more) => JSON.stringify({ scripts: { test }, ...more });
 const withDeps = { devDependencies: { a: "1" } };
 
+const LOCKED = { "package-lock.json": "{}" };
+const npm = (script) => ({ "package.json": manifest(script, withDeps), ...LOCKED });
+const MODULES = { paths: ["node_modules"], lockfiles: ["package-lock.json"] };
+
+function proposed(files) {
+  const { dir } = sandbox().at("project").write(files);
+  const projects = projectsIn(dir, () => {});
+  return parsePolicy(proposePolicy(projects, false), "proposed");
+}
+
+test.each([
+  ["node:test", npm("node --test"), /--test-reporter=junit .*node\.junit\.xml" npm test$/, "node.junit.xml", MODULES],
+  ["vitest", npm("vitest run"), /^npm test -- .*junit=\S+vitest\.junit\.xml$/, "vitest.junit.xml", MODULES],
+  ["jest", npm("jest"), /^npm test -- --json --outputFile=\S+jest\.report\.json$/, "jest.report.json", MODULES],
+  ["mocha", npm("nyc mocha"), /^npm test -- --reporter tap$/, "stdout", MODULES],
+  ["tape", npm("tape test/*.js"), /^npm test$/, "stdout", MODULES],
+  [
+    "pytest",
+    { "tests/test_a.py": "", "uv.lock": "" },
+    /^uv run .*--junitxml=/,
+    "pytest.junit.xml",
+    { paths: [], lockfiles: ["uv.lock"] },
+  ],
+  ["go", { "go.mod": "" }, /^go test -count=1 -v /, "stdout", { paths: [], lockfiles: ["go.mod", "go.sum"] }],
+  [
+    "cargo",
+    { "Cargo.toml": "[workspace]\n" },
+    /--workspace --no-fail-fast$/,
+    "stdout",
+    { paths: [], lockfiles: ["Cargo.toml", "Cargo.lock"] },
+  ],
+])("a report and reuse are proposed for %s", (_, files, run, report, reuse) => {
+  expect(proposed(files)).toEqual({
+    setup: expect.any(String),
+    reuse,
+    checks: {
+      test: { run: expect.stringMatching(run), report: report === "stdout" ? report : `.loopstate/${report}` },
+    },
+  });
+});
+
+test.each([
+  [npm("vitest run && tsc"), [/^warning: npm: no report: a skipped or emptied test goes unseen/]],
+  [{ "test_a.py": "", "poetry.lock": "" }, [/^warning: pytest: no reuse: setup runs again/]],
+  [{ "package.json": manifest("ava", { workspaces: ["a"] }) }, [/no report/, /no reuse/]],
+  [npm("jest"), []],
+])("init says what is lost where it proposes no report or no reuse: %j", async (files, warnings) => {
+  const said = [];
+  await sandbox()
+    .empty()
+    .write(files)
+    .do(init, {}, { onProgress: (line) => said.push(line) });
+  expect(said).toEqual(warnings.map((warning) => expect.stringMatching(warning)));
+});
+
 test.each([
   [
-    { "package.json": manifest("jest", withDeps), "package-lock.json": "{}" },
-    { setup: "npm ci", reuse: { paths: ["node_modules"], lockfiles: ["package-lock.json"] } },
-    { test: { run: "npm test" } },
-  ],
-  [
     { "package.json": `\ufeff${manifest("vitest run")}`, "pnpm-lock.yaml": "" },
-    { setup: "pnpm install --frozen-lockfile" },
-    { test: { run: expect.stringMatching(/^pnpm test --reporter/), report: ".loopstate/vitest.junit.xml" } },
+    "pnpm install --frozen-lockfile",
+    { test: expect.stringMatching(/^pnpm test --reporter/) },
   ],
   [
     { "package.json": manifest("vitest run && tsc"), "yarn.lock": "__metadata:\n" },
-    { setup: "yarn install --immutable" },
-    { test: { run: "yarn test" } },
+    "yarn install --immutable",
+    { test: "yarn test" },
   ],
-  [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, {}, undefined],
-  [{ "package.json": "{", Makefile: "all:\r\ncheck: all\r\n" }, {}, { test: { run: "make check" } }],
-  [{ Makefile: "test := 1\n" }, {}, undefined],
+  [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, undefined, {}],
+  [{ "package.json": "{", Makefile: "all:\r\ncheck: all\r\n" }, undefined, { test: "make check" }],
+  [{ Makefile: "test := 1\n" }, undefined, {}],
   [
-    { "Cargo.toml": "[workspace]\n", "go.mod": "", Makefile: "test:\n" },
-    { setup: "cargo fetch && go mod download" },
-    { test: { run: "cargo test --workspace" }, "test-go": { run: "go test -count=1 ./..." } },
+    { "Cargo.toml": "", "go.mod": "", Makefile: "test:\n" },
+    "cargo fetch && go mod download",
+    { test: "cargo test --no-fail-fast", "test-go": "go test -count=1 -v ./..." },
   ],
-  [
-    { "tests/test_a.py": "", "uv.lock": "" },
-    { setup: "uv sync --locked" },
-    {
-      test: {
-        run: "uv run python -m pytest --junitxml=.loopstate/pytest.junit.xml",
-        report: ".loopstate/pytest.junit.xml",
-      },
-    },
-  ],
-])("the policy proposed for %j", (files, rest, checks) => {
-  const { dir } = sandbox().at("project").write(files);
-  expect(
-    parsePolicy(
-      proposePolicy(
-        projectsIn(dir, () => {}),
-        false,
-      ),
-      "proposed",
-    ),
-  ).toEqual({ ...rest, checks });
+])("the commands proposed for %j", (files, setup, commands) => {
+  const policy = proposed(files);
+  const runs = Object.entries(policy.checks ?? {}).map(([name, { run }]) => [name, run]);
+  expect([policy.setup, Object.fromEntries(runs)]).toEqual([setup, commands]);
 });
 
 test("in an empty repository, the proposed check runs, counts its tests and covers the first commit", () => {

@@ -1,21 +1,20 @@
 // What we do when a harness calls a hook.
 
-import { beginTurn, type Conversation, endTurn, openConversation } from "../../agents/turn.js";
+import { CLIENTS, type ClientName } from "../../agents/all.js";
+import type { AgentEvent, Reply } from "../../agents/client.js";
 import { toLoopError } from "../../errors.js";
 import type { Policy } from "../../policy/policy.js";
 import { suggestedEvidence } from "../../rules/claims/suggest.js";
-import { type Harness, learnModel } from "../../session/harness.js";
+import { learnModel } from "../../session/harness.js";
 import { type Session, type SessionOptions, withSession } from "../../session/session.js";
 import { plain, shellWord } from "../../text/plain.js";
 import { context } from "../../verbs/context.js";
 import { type Payload, parsePayload } from "./payload.js";
 import { workingDir } from "./place.js";
-import { allowPrompt, giveContext, type Reply, sendBack, tellPerson } from "./replies.js";
-
-export type AgentEvent = "start" | "prompt" | "model" | "stop";
+import { beginTurn, type Conversation, endTurn, openConversation } from "./turn.js";
 
 export interface HookCall extends SessionOptions {
-  harness: Harness;
+  harness: ClientName;
   /** Where the hook was started. */
   dir: string;
   input(): Promise<string>;
@@ -26,19 +25,19 @@ type Handler = (session: Session, conversation: Conversation, payload: Payload) 
 const HANDLERS: Record<AgentEvent, Handler> = {
   async start(session, conversation) {
     await openConversation(session, conversation);
-    return giveContext(conversation.harness, (await context(session)).text);
+    return CLIENTS[conversation.harness].replies.giveContext((await context(session)).text);
   },
   async prompt(session, conversation) {
     await beginTurn(session, conversation);
-    return allowPrompt(conversation.harness);
+    return CLIENTS[conversation.harness].replies.allowPrompt;
   },
   model: async () => ({}),
   async stop(session, conversation, { wasCutShort, wasSentBack }) {
     if (wasCutShort) return {};
     const end = await endTurn(session, conversation, wasSentBack);
-    if (end.outcome === "sent-back") return sendBack(conversation.harness, askForClaim(end.policy));
+    if (end.outcome === "sent-back") return CLIENTS[conversation.harness].replies.sendBack(askForClaim(end.policy));
     if (end.outcome === "settled") return {};
-    return tellPerson(conversation.harness, "the agent changed code and stopped without a claim");
+    return CLIENTS[conversation.harness].replies.tellPerson("the agent changed code and stopped without a claim");
   },
 };
 
@@ -46,8 +45,7 @@ const HANDLERS: Record<AgentEvent, Handler> = {
 export async function answerHook(event: AgentEvent, { harness, dir, input, ...options }: HookCall): Promise<Reply> {
   try {
     const payload = parsePayload(await input());
-    // Cursor runs Claude Code's hooks as well as its own, and without a limit on retries.
-    if (payload.fromCursor && harness !== "cursor") return {};
+    if ((payload.sender ?? harness) !== harness) return {};
     const conversation = { harness, id: payload.conversation };
     const env = { ...(options.env ?? process.env), LOOP_HARNESS: harness, LOOP_CONVERSATION: conversation.id };
     return await withSession(workingDir(dir, payload.dirs, conversation, env), { ...options, env }, (session) => {
@@ -58,7 +56,10 @@ export async function answerHook(event: AgentEvent, { harness, dir, input, ...op
     const { message, hint } = toLoopError(thrown);
     const problem = `the ${event} hook was skipped: ${message}${thrown instanceof SyntaxError ? "" : ` (${hint})`}`;
     options.onProgress?.(`warning: ${problem}`);
-    return { ...(event === "prompt" && allowPrompt(harness)), ...tellPerson(harness, plain(problem)) };
+    return {
+      ...(event === "prompt" && CLIENTS[harness].replies.allowPrompt),
+      ...CLIENTS[harness].replies.tellPerson(plain(problem)),
+    };
   }
 }
 

@@ -1,3 +1,4 @@
+import { CLIENT_NAMES, CLIENTS, type ClientName } from "../../agents/all.js";
 import { badInput } from "../../errors.js";
 import { isObject } from "../../records/validate.js";
 import { clip, plain } from "../../text/plain.js";
@@ -12,7 +13,8 @@ export interface Payload {
   wasSentBack: boolean;
   /** A person or an error ended the turn, not the agent. */
   wasCutShort: boolean;
-  fromCursor: boolean;
+  /** The client that sent it, where that is one that runs other clients' hooks too. */
+  sender: ClientName | undefined;
 }
 
 const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
@@ -27,6 +29,6 @@ export function parsePayload(text: string): Payload {
     model: model && clip(plain(model.trim()), 100),
     wasSentBack: input.stop_hook_active === true || Number(input.loop_count) > 0,
     wasCutShort: input.status === "aborted" || input.status === "error",
-    fromCursor: "cursor_version" in input,
+    sender: CLIENT_NAMES.find((name) => CLIENTS[name].sent?.(input)),
   };
 }

@@ -1,11 +1,11 @@
 // Which repository a hook is about. An agent wanders into submodules, nested clones and folders outside its project.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
-import type { Conversation } from "../../agents/turn.js";
 import { commonDirAt } from "../../git/repo.js";
 import { POLICY_DIR } from "../../policy/policy.js";
 import { conversationFile } from "../../session/harness.js";
 import type { Environment } from "../../text/secrets.js";
+import type { Conversation } from "./turn.js";
 
 /** The work trees that hold `dir`, innermost first. */
 function workTreesAround(dir: string): string[] {

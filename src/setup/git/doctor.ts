@@ -14,7 +14,7 @@ import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { listOf, shortId } from "../../text/plain.js";
-import { bytesOf, isPresent } from "./files.js";
+import { bytesOf, entryAt } from "../files.js";
 import { scriptsDir } from "./hook-files.js";
 import { whyNotFiring } from "./probe.js";
 import { CLIENT_HOOKS, SERVER_HOOKS } from "./scripts.js";
@@ -90,7 +90,7 @@ function examineHook(session: Session, name: string): Finding {
   if (!problem) return ok("git ran it, and git loop answered");
   if (env.HUSKY === "0" || env.LEFTHOOK === "0") return fail(problem, "unset HUSKY and LEFTHOOK: 0 turns hooks off");
   const generated = hooksDir(repo).endsWith("_") && scriptsDir(repo) !== hooksDir(repo);
-  if (generated && !isPresent(join(hooksDir(repo), name))) return fail(problem, "npx husky, and then git loop init");
+  if (generated && !entryAt(join(hooksDir(repo), name))) return fail(problem, "npx husky, and then git loop init");
   const install = repo.workTree ? "git loop init" : "git loop setup server";
   return fail(problem, problem.startsWith("it starts") ? "remove or upgrade the other git-loop on PATH" : install);
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repo } from "../../git/repo.js";
-import { put } from "./files.js";
+import type { Plan } from "../plan.js";
 import { ownDir, quoted, script } from "./scripts.js";
 
 const ALWAYS = [
@@ -20,15 +20,13 @@ const IF_PRESENT = [
 export const forwardingDir = (repo: Repo): string => join(ownDir(repo), "hooks");
 
 /** `shared` is as `core.hooksPath` gave it: a relative path starts from wherever the hook runs. */
-export function forward(repo: Repo, shared: string, ours: readonly string[]): boolean {
-  const names = [...ALWAYS, ...IF_PRESENT.filter((name) => existsSync(resolve(repo.cwd, shared, name)))];
-  return names
-    .map((name) => {
-      const text = script(ours.includes(name) ? "wrapper" : "forward", {
-        NAME: name,
-        FIRST: quoted(`${shared}/${name}`),
-      });
-      return put(join(forwardingDir(repo), name), text, { executable: true });
-    })
-    .includes(true);
+export function forward(plan: Plan, shared: string, ours: readonly string[]): void {
+  for (const name of [...ALWAYS, ...IF_PRESENT.filter((each) => existsSync(resolve(plan.repo.cwd, shared, each)))]) {
+    const text = script(ours.includes(name) ? "wrapper" : "forward", {
+      NAME: name,
+      FIRST: quoted(`${shared}/${name}`),
+    });
+    plan.put(join(forwardingDir(plan.repo), name), text, { executable: true });
+  }
+  plan.config("core.hooksPath", forwardingDir(plan.repo));
 }

@@ -1,13 +1,13 @@
 // Puts our hooks where git will find them, whoever else is there, and takes them out again.
-import { existsSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Repo } from "../../git/repo.js";
-import { getConfig, hooksDir, setConfig } from "../../git/settings.js";
-import type { Session } from "../../session/session.js";
-import { addLine, asBytes, bytesOf, isExecutable, isInside, isPresent, put, removeLine } from "./files.js";
+import { getConfig, hooksDir } from "../../git/settings.js";
+import { asBytes, bytesOf, isExecutable, isInside } from "../files.js";
+import type { Plan } from "../plan.js";
 import { forward, forwardingDir } from "./forward.js";
 import { isLefthookScript, joinLefthook, leaveLefthook } from "./lefthook.js";
-import { CLIENT_HOOKS, ownDir, runner, runnerPath, SERVER_HOOKS } from "./scripts.js";
+import { CLIENT_HOOKS, callsRunner, ownDir, runner, runnerPath, SERVER_HOOKS } from "./scripts.js";
 import { canSplice, splice, unsplice } from "./splice.js";
 import { linkNeighbours, unwrap, wrap } from "./wrap.js";
 
@@ -43,89 +43,68 @@ export function scriptsDir(repo: Repo): string {
 const keepLf = (workTree: string, path: string): string =>
   asBytes(`/${relative(workTree, path).replaceAll("\\", "/").replaceAll(" ", "[[:space:]]")} text eol=lf`);
 
-/** Returns the files that changed. */
-export function installHooks({ repo, say }: Session, names: readonly string[]): string[] {
+export function installHooks(plan: Plan, names: readonly string[], say: (line: string) => void): void {
+  const { repo } = plan;
   const { commonDir, workTree } = repo;
   const notes = installed(repo);
   const note = (list: string[], path: string) =>
     list.includes(relative(commonDir, path)) || list.push(relative(commonDir, path));
   notes.hooks = [...new Set([...notes.hooks, ...names])];
-  const changed = put(runnerPath(repo), runner()) ? [runnerPath(repo)] : [];
+  plan.put(runnerPath(repo), runner());
   const dir = scriptsDir(repo);
-  const spliceInto = (name: string) => {
-    const path = join(dir, name);
-    if (!isPresent(path)) note(notes.created, path);
-    if (!splice(path, name)) return;
+  const isHusky = basename(hooksDir(repo)) === "_";
+  const spliceInto = (path: string) => {
+    if (callsRunner(plan.bytes(path))) return;
+    if (!plan.at(path)) note(notes.created, path);
     note(notes.spliced, path);
-    changed.push(path);
+    splice(plan, path, basename(path));
   };
   // After the repository has moved, the setting still names the old place.
   const forwarding = notes.forwarded && dir.endsWith(relative(commonDir, forwardingDir(repo)));
   // A line would switch on a script that git now skips, and husky alone runs those that are not executable.
-  const takesLine = (path: string) =>
-    canSplice(path) && (!isPresent(path) || isExecutable(path) || basename(hooksDir(repo)) === "_");
+  const takesLine = (path: string) => canSplice(plan, path) && (!plan.at(path) || isExecutable(path) || isHusky);
+  const paths = names.map((name) => join(dir, name));
 
-  try {
-    if (!forwarding && isInside(commonDir, dir)) {
-      note(notes.wrapped, dir);
-      for (const name of names) {
-        if (isLefthookScript(join(dir, name)) && canSplice(join(dir, name))) spliceInto(name);
-        else if (wrap(repo, dir, name)) changed.push(join(dir, name));
-      }
-      linkNeighbours(dir);
-    } else if (
-      !forwarding &&
-      workTree &&
-      isInside(workTree, dir) &&
-      names.every((name) => takesLine(join(dir, name)))
-    ) {
-      const fresh = names.map((name) => join(dir, name)).filter((path) => !isPresent(path));
-      names.forEach(spliceInto);
-      // With CRLF, the interpreter line names no program. husky does not use that line.
-      const attributes = join(workTree, ".gitattributes");
-      for (const path of basename(hooksDir(repo)) === "_" ? [] : fresh) {
-        if (addLine(attributes, keepLf(workTree, path))) changed.push(attributes);
-      }
-    } else {
-      if (!forwarding || !notes.forwarded) {
-        const shared = getConfig(repo, "core.hooksPath", "--type=path") ?? hooksDir(repo);
-        notes.forwarded = { shared, local: getConfig(repo, "core.hooksPath", "--local") };
-      }
-      if (forward(repo, notes.forwarded.shared, notes.hooks)) changed.push(forwardingDir(repo));
-      if (setConfig(repo, "core.hooksPath", forwardingDir(repo))) changed.push(join(commonDir, "config"));
+  if (!forwarding && isInside(commonDir, dir)) {
+    note(notes.wrapped, dir);
+    for (const path of paths) {
+      if (isLefthookScript(plan.bytes(path)) && canSplice(plan, path)) spliceInto(path);
+      else wrap(plan, dir, basename(path));
     }
-    const settings = workTree && joinLefthook(repo, workTree, say);
-    return settings ? [...changed, settings] : changed;
-  } finally {
-    put(notesPath(repo), asBytes(JSON.stringify(notes)));
+    linkNeighbours(plan, dir);
+  } else if (!forwarding && workTree && isInside(workTree, dir) && paths.every(takesLine)) {
+    for (const path of paths) {
+      // With CRLF, the interpreter line names no program. husky does not use that line.
+      if (!isHusky && !plan.at(path)) plan.addLine(".gitattributes", keepLf(workTree, path));
+      spliceInto(path);
+    }
+  } else {
+    if (!forwarding || !notes.forwarded) {
+      const shared = getConfig(repo, "core.hooksPath", "--type=path") ?? hooksDir(repo);
+      notes.forwarded = { shared, local: getConfig(repo, "core.hooksPath", "--local") };
+    }
+    forward(plan, notes.forwarded.shared, notes.hooks);
   }
+  if (workTree) joinLefthook(plan, say);
+  plan.put(notesPath(repo), asBytes(JSON.stringify(notes)), { quietly: true });
 }
 
-/** Returns the files that changed. */
-export function removeHooks({ repo, say }: Session): string[] {
+export function removeHooks(plan: Plan, say: (line: string) => void): void {
+  const { repo } = plan;
   const { commonDir, workTree } = repo;
   const notes = installed(repo);
   const at = (path: string) => resolve(commonDir, path);
-  const changed = notes.spliced.map(at).filter(unsplice);
-  for (const path of notes.created.map(at).filter((file) => bytesOf(file)?.trim() === "#!/bin/sh")) {
-    rmSync(path);
-    if (workTree && removeLine(join(workTree, ".gitattributes"), keepLf(workTree, path)))
-      changed.push(join(workTree, ".gitattributes"));
+  for (const path of notes.spliced) unsplice(plan, at(path));
+  for (const path of notes.created.map(at).filter((file) => plan.bytes(file)?.trim() === "#!/bin/sh")) {
+    plan.remove(path, { alone: true });
+    if (workTree) plan.removeLine(".gitattributes", keepLf(workTree, path));
   }
   for (const dir of new Set(["hooks", ...notes.wrapped].map(at))) {
-    changed.push(...unwrap(dir, [...CLIENT_HOOKS, ...SERVER_HOOKS], say));
+    unwrap(plan, dir, [...CLIENT_HOOKS, ...SERVER_HOOKS], say);
   }
   if (getConfig(repo, "core.hooksPath", "--local")?.endsWith(relative(commonDir, forwardingDir(repo)))) {
-    setConfig(repo, "core.hooksPath", notes.forwarded?.local);
-    changed.push(join(commonDir, "config"));
+    plan.config("core.hooksPath", notes.forwarded?.local);
   }
-  if (workTree) changed.push(...leaveLefthook(repo, workTree));
-  if (existsSync(ownDir(repo))) changed.push(ownDir(repo));
-  rmSync(ownDir(repo), { recursive: true, force: true });
-  return changed;
+  if (workTree) leaveLefthook(plan);
+  plan.remove(ownDir(repo));
 }
-
-/** Paths as people know them: from the top of the work tree where they are inside it, and each once. */
-export const shownPaths = ({ cwd }: Repo, paths: readonly string[]): string[] => [
-  ...new Set(paths.map((path) => (isInside(cwd, resolve(cwd, path)) ? relative(cwd, resolve(cwd, path)) : path))),
-];

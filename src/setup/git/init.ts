@@ -1,5 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { badInput, couldNot, toLoopError } from "../../errors.js";
 import { sync } from "../../exchange/sync.js";
 import { remoteUrl } from "../../git/remote.js";
@@ -10,9 +9,9 @@ import { configInWorkTree, policyFileIn } from "../../session/policy-files.js";
 import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
-import { decode } from "../../text/decode.js";
-import { addLine, isLink, newlineOf, put } from "./files.js";
-import { installHooks, shownPaths } from "./hook-files.js";
+import { lineEndOf } from "../files.js";
+import { Plan } from "../plan.js";
+import { installHooks } from "./hook-files.js";
 import { selectDriver } from "./merge-driver.js";
 import { projectsIn } from "./project.js";
 import { proposePolicy } from "./propose.js";
@@ -35,6 +34,7 @@ export interface Initialized {
   fetched: number;
 }
 
+const IGNORE_FILE = ".loopstate/.gitignore";
 const FETCH_MS = 30_000;
 
 /** Sets a clone up: the policy if there is none, the hooks, the merge driver, and the remote's records. */
@@ -45,49 +45,43 @@ export async function init(session: Session, { observe = false }: InitOptions = 
     throw couldNot("no-work-tree", "init needs a work tree", "in a bare repository, run: git loop setup server");
   requireRecentGit(repo);
   requireWritable(repo);
-  // A checked-out link could send a write anywhere on the machine.
-  const link = [dirname(POLICY_FILE), ".loopstate/.gitignore", ".gitattributes"].find((file) =>
-    isLink(join(workTree, file)),
-  );
+  const plan = new Plan(repo);
+  // Git follows none of these.
+  const link = [dirname(POLICY_FILE), IGNORE_FILE, ".gitattributes"].find((file) => plan.at(file)?.link);
   if (link) throw badInput("symbolic-link", `${link} is a symbolic link`, "replace it with what it points to");
 
   const existed = (await configInWorkTree(session)) !== undefined;
-  const written = existed ? await keepPolicy(session, workTree, observe) : createPolicy(session, workTree, observe);
+  const switches = existed && (await loadPolicy(session)).config.mode !== "observe" && observe;
+  if (!existed) createPolicy(plan, workTree, observe, session.say);
+  if (switches) await setObserving(plan, policyFileIn(workTree) ?? POLICY_FILE);
+  selectDriver(plan);
+  installHooks(plan, CLIENT_HOOKS, session.say);
+  const changed = plan.apply();
   const policy = await withOwnChecks(session, await loadPolicy(session));
-  const changed = [...written, ...selectDriver(repo, workTree), ...installHooks(session, CLIENT_HOOKS)];
   return {
-    policy: existed ? (written.length > 0 ? "changed" : "kept") : "created",
+    policy: existed ? (switches ? "changed" : "kept") : "created",
     mode: policy.config.mode ?? "enforce",
     checks: [...policy.checks.keys()],
     hooks: [...CLIENT_HOOKS],
-    changed: shownPaths(repo, changed),
+    changed,
     fetched: await fetchLedger(session, policy),
   };
 }
 
-function createPolicy({ say }: Session, workTree: string, observe: boolean): string[] {
-  const path = join(workTree, POLICY_FILE);
+function createPolicy(plan: Plan, workTree: string, observe: boolean, say: Session["say"]): void {
   const projects = projectsIn(workTree, say);
-  put(path, proposePolicy(projects, observe));
-  const ignore = join(dirname(path), ".gitignore");
-  for (const { tool, lacks = [] } of projects)
+  plan.putText(POLICY_FILE, proposePolicy(projects, observe));
+  for (const { tool, test, lacks = [] } of projects) {
     for (const lack of lacks) say(`warning: ${tool}: ${lack}; see docs/evidence.md`);
-  const reports = projects.flatMap(({ test }) =>
-    test?.report && test.report !== STDOUT ? basename(test.report).replace(/^\w+/, "*") : [],
-  );
-  return reports.filter((pattern) => addLine(ignore, pattern)).length > 0 ? [path, ignore] : [path];
+    if (test?.report && test.report !== STDOUT) plan.addLine(IGNORE_FILE, basename(test.report).replace(/^\w+/, "*"));
+  }
 }
 
-async function keepPolicy(session: Session, workTree: string, observe: boolean): Promise<string[]> {
-  const { config } = await loadPolicy(session);
-  if (!observe || config.mode === "observe") return [];
-  const path = join(workTree, policyFileIn(workTree) ?? POLICY_FILE);
-  if (isLink(path)) throw badInput("symbolic-link", `${POLICY_FILE} is a symbolic link`, "add mode: observe by hand");
-  const text = decode(readFileSync(path), POLICY_FILE);
+async function setObserving(plan: Plan, file: string): Promise<void> {
+  const text = plan.text(file);
   const document = (await import("yaml")).parseDocument(text);
   document.set("mode", "observe");
-  writeFileSync(path, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, newlineOf(text)));
-  return [path];
+  plan.putText(file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, lineEndOf(text)));
 }
 
 async function fetchLedger(session: Session, { sync: { remote } }: Policy): Promise<number> {

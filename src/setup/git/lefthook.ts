@@ -1,47 +1,37 @@
 // lefthook writes its hooks again whenever its settings change. Each one sources the file that its `rc` key names.
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Repo } from "../../git/repo.js";
-import { addLine, bytesOf, isPresent, removeLine } from "./files.js";
+import type { Plan } from "../plan.js";
 import { callsRunner } from "./scripts.js";
 
 const RC = `rc: '"$(git rev-parse --git-common-dir)/loop-hooks/run.sh"' # git loop`;
 
-export const isLefthookScript = (path: string): boolean => bytesOf(path)?.includes("call_lefthook") ?? false;
+export const isLefthookScript = (bytes = ""): boolean => bytes.includes("call_lefthook");
 
-const settingsIn = (workTree: string, suffix: string): string[] =>
+const settingsIn = (plan: Plan, suffix: string): string[] =>
   ["", ".", ".config/"]
     .flatMap((prefix) => ["yml", "yaml", "toml", "json", "jsonc"].map((type) => `${prefix}lefthook${suffix}.${type}`))
-    .filter((file) => isPresent(join(workTree, file)));
+    .filter((file) => plan.at(file));
 
-const excludeFile = ({ commonDir }: Repo): string => join(commonDir, "info", "exclude");
+const excludeFile = ({ repo }: Plan): string => join(repo.commonDir, "info", "exclude");
 
-/** Sets `rc` in lefthook's untracked settings, if the project uses lefthook. Returns the file, if it changed. */
-export function joinLefthook(repo: Repo, workTree: string, say: (line: string) => void): string | undefined {
-  const [main] = settingsIn(workTree, "");
-  if (!main) return undefined;
-  const [local = `${main.replace(/\.\w+$/, "")}-local.yml`] = settingsIn(workTree, "-local");
-  const path = join(workTree, local);
-  if (callsRunner(bytesOf(path))) return undefined;
-  const hasRc = [main, local].some((file) => /^\s*"?rc"?\s*[:=]/m.test(bytesOf(join(workTree, file)) ?? ""));
-  if (hasRc || !/\.ya?ml$/.test(local)) {
+/** Sets `rc` in lefthook's untracked settings, if the project uses lefthook. */
+export function joinLefthook(plan: Plan, say: (line: string) => void): void {
+  const [main] = settingsIn(plan, "");
+  if (!main) return;
+  const [local = `${main.replace(/\.\w+$/, "")}-local.yml`] = settingsIn(plan, "-local");
+  if (callsRunner(plan.bytes(local))) return;
+  const hasRc = [main, local].some((file) => /^\s*"?rc"?\s*[:=]/m.test(plan.bytes(file) ?? ""));
+  if (hasRc || !/\.ya?ml$/.test(local) || !plan.mayEdit(local)) {
     say("warning: when lefthook writes its hooks again it will drop ours; run git loop init after it does");
-    return undefined;
+    return;
   }
-  if (!isPresent(path)) addLine(excludeFile(repo), `/${local}`);
-  addLine(path, RC);
-  return path;
+  if (!plan.at(local)) plan.addLine(excludeFile(plan), `/${local}`, { quietly: true });
+  plan.addLine(local, RC);
 }
 
-/** Returns the files that changed. */
-export function leaveLefthook(repo: Repo, workTree: string): string[] {
-  return settingsIn(workTree, "-local").flatMap((local) => {
-    const path = join(workTree, local);
-    if (!removeLine(path, RC)) return [];
-    if (bytesOf(path) === "") {
-      rmSync(path);
-      removeLine(excludeFile(repo), `/${local}`);
-    }
-    return [path];
-  });
+export function leaveLefthook(plan: Plan): void {
+  for (const local of settingsIn(plan, "-local")) {
+    plan.removeLine(local, RC, { orFile: true });
+    if (!plan.at(local)) plan.removeLine(excludeFile(plan), `/${local}`, { quietly: true });
+  }
 }

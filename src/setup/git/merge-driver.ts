@@ -1,10 +1,7 @@
 // The tracked attribute is safe in any clone. This clone's own attribute overrides it with our driver.
-import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Repo } from "../../git/repo.js";
-import { setConfig } from "../../git/settings.js";
 import { RECORDS_DIR } from "../../policy/policy.js";
-import { addLine, bytesOf, removeLine } from "./files.js";
+import type { Plan } from "../plan.js";
 
 const TRACKED_ATTRIBUTE = `${RECORDS_DIR}/*.jsonl merge=union`;
 const OWN_ATTRIBUTE = `${RECORDS_DIR}/*.jsonl merge=loop`;
@@ -17,26 +14,16 @@ const SETTINGS = {
     "then git-loop hook merge-driver %O %A %B %P; else git merge-file --union %A %O %B; fi",
 };
 
-const ownAttributes = ({ commonDir }: Repo): string => join(commonDir, "info", "attributes");
+const ownAttributes = ({ repo }: Plan): string => join(repo.commonDir, "info", "attributes");
 
-/** Returns the files that changed. */
-export function selectDriver(repo: Repo, workTree: string): string[] {
-  const tracked = join(workTree, ".gitattributes");
-  return [
-    ...(addLine(tracked, TRACKED_ATTRIBUTE) ? [tracked] : []),
-    ...Object.entries(SETTINGS).flatMap(([key, value]) =>
-      setConfig(repo, key, value) ? join(repo.commonDir, "config") : [],
-    ),
-    ...(addLine(ownAttributes(repo), OWN_ATTRIBUTE) ? [ownAttributes(repo)] : []),
-  ];
+export function selectDriver(plan: Plan): void {
+  plan.addLine(".gitattributes", TRACKED_ATTRIBUTE);
+  for (const [key, value] of Object.entries(SETTINGS)) plan.config(key, value);
+  plan.addLine(ownAttributes(plan), OWN_ATTRIBUTE);
 }
 
-/** The tracked attribute stays, since record files do. Returns the files that changed. */
-export function deselectDriver(repo: Repo): string[] {
-  const selected = removeLine(ownAttributes(repo), OWN_ATTRIBUTE);
-  if (selected && bytesOf(ownAttributes(repo)) === "") rmSync(ownAttributes(repo));
-  return [
-    ...(selected ? [ownAttributes(repo)] : []),
-    ...Object.keys(SETTINGS).flatMap((key) => (setConfig(repo, key, undefined) ? join(repo.commonDir, "config") : [])),
-  ];
+/** The tracked attribute stays, since record files do. */
+export function deselectDriver(plan: Plan): void {
+  plan.removeLine(ownAttributes(plan), OWN_ATTRIBUTE, { orFile: true });
+  for (const key of Object.keys(SETTINGS)) plan.config(key, undefined);
 }

@@ -4,20 +4,21 @@ import { VERSION } from "../../generated/build.js";
 import { hooksDir, runHook } from "../../git/settings.js";
 import type { Session } from "../../session/session.js";
 import { clip } from "../../text/plain.js";
-import { bytesOf, isExecutable, isPresent } from "./files.js";
-import { scriptsDir, shownPaths } from "./hook-files.js";
+import { bytesOf, entryAt, isExecutable } from "../files.js";
+import { shownPath } from "../plan.js";
+import { scriptsDir } from "./hook-files.js";
 import { callsRunner, runnerPath } from "./scripts.js";
 
 /** Why the hook would not reach this release of git loop; undefined when it did. */
 export function whyNotFiring(session: Session, name: string): string | undefined {
   const { repo } = session;
   const [entry, path] = [join(hooksDir(repo), name), join(scriptsDir(repo), name)];
-  const [shownEntry, shownPath = shownEntry] = shownPaths(repo, [entry, path]);
+  const [shownEntry, shown] = [shownPath(repo, entry), shownPath(repo, path)];
   // Only our own lines know to stop at a probe, so a script without them is never run.
-  if (!isPresent(path)) return `${shownPath} is missing`;
-  if (!callsRunner(bytesOf(path))) return `${shownPath} does not call git loop; another tool may have written it`;
-  if (!isPresent(runnerPath(repo))) return "git loop is not installed in this clone";
-  if (isPresent(entry) && !isExecutable(entry)) return `${shownEntry} is not executable`;
+  if (!entryAt(path)) return `${shown} is missing`;
+  if (!callsRunner(bytesOf(path))) return `${shown} does not call git loop; another tool may have written it`;
+  if (!entryAt(runnerPath(repo))) return "git loop is not installed in this clone";
+  if (entryAt(entry) && !isExecutable(entry)) return `${shownEntry} is not executable`;
 
   const token = `probe-${Buffer.from(session.random(8)).toString("hex")}`;
   const output = runHook(repo, name, { LOOP_PROBE: token });

@@ -1,12 +1,12 @@
 import { couldNot } from "../../errors.js";
 import { requireWritable } from "../../git/repo.js";
 import type { Session } from "../../session/session.js";
-import { installHooks, shownPaths } from "./hook-files.js";
+import { Plan } from "../plan.js";
+import { installHooks } from "./hook-files.js";
 import { SERVER_HOOKS } from "./scripts.js";
 
 /** Installs `pre-receive` in the repository that people push to. */
-export function setupServer(session: Session): { hooks: string[]; changed: string[] } {
-  const { repo } = session;
+export function setupServer({ repo, say }: Session): { hooks: string[]; changed: string[] } {
   if (repo.workTree) {
     throw couldNot(
       "not-bare",
@@ -15,5 +15,7 @@ export function setupServer(session: Session): { hooks: string[]; changed: strin
     );
   }
   requireWritable(repo);
-  return { hooks: [...SERVER_HOOKS], changed: shownPaths(repo, installHooks(session, SERVER_HOOKS)) };
+  const plan = new Plan(repo);
+  installHooks(plan, SERVER_HOOKS, say);
+  return { hooks: [...SERVER_HOOKS], changed: plan.apply() };
 }

@@ -1,11 +1,11 @@
 // What version 0.1 left in a clone that would spoil a push.
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { refused } from "../../errors.js";
 import { adoptSnapshotRefs, SNAPSHOT_REFS } from "../../git/private-objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { Session } from "../../session/session.js";
-import { bytesOf, put } from "./files.js";
+import { bytesOf } from "../files.js";
 import { runner, runnerPath } from "./scripts.js";
 
 /**
@@ -34,7 +34,7 @@ function replaceOldRunner(repo: Repo): boolean {
   const path = runnerPath(repo);
   if (bytesOf(path)?.includes("lfs pre-push") !== false) return false;
   // A shell is reading the old file.
-  put(`${path}.${process.pid}`, runner());
+  writeFileSync(`${path}.${process.pid}`, runner(), "latin1");
   renameSync(`${path}.${process.pid}`, path);
   return true;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { answerHook } from "../../../src/hooks/agent/events.ts";
 import { learnedModel } from "../../../src/session/harness.ts";
-import { setupAgent } from "../../../src/setup/agents/setup.ts";
+import { setUpClient } from "../../../src/setup/client.ts";
 import { claim } from "../../../src/verbs/claim.ts";
 import { log } from "../../../src/verbs/log.ts";
 import { request } from "../../../src/verbs/request.ts";
@@ -71,7 +71,7 @@ const HARNESSES = {
 
 test.for(Object.entries(HARNESSES))("%s: the installed commands carry a turn", async ([name, harness]) => {
   const repo = sandbox().repo();
-  await repo.do(setupAgent, name);
+  await repo.do(setUpClient, name);
   const fire = (event, fields) => {
     const [entry] = JSON.parse(repo.read(harness.file)).hooks[event];
     const input = JSON.stringify({ ...harness.common(repo.dir), hook_event_name: event, ...fields });
@@ -84,7 +84,7 @@ test.for(Object.entries(HARNESSES))("%s: the installed commands carry a turn", a
   repo.write({ "app.txt": "good, and changed\n" });
   expect(fire(...harness.stop)).toEqual(harness.sentBack);
   const { actor } = await repo.with(harness.shell).do(claim, { title: "Change the app", check: ["test"] });
-  expect(actor).toEqual({ name, kind: "agent", model: "m-1" });
+  expect(actor).toMatchObject({ name, kind: "agent", model: "m-1", client: name });
   expect(fire(...harness.stop)).toEqual({});
 });
 

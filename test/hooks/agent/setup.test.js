@@ -3,14 +3,14 @@ import fc from "fast-check";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { HARNESSES } from "../../../src/session/harness.ts";
-import { LAYOUTS } from "../../../src/setup/agents/layouts.ts";
-import { setupAgent, uninstallAgent } from "../../../src/setup/agents/setup.ts";
+import { CLIENT_NAMES, CLIENTS } from "../../../src/agents/all.ts";
+import { editOf as editFor, setUpClient } from "../../../src/setup/client.ts";
+import { uninstall } from "../../../src/setup/uninstall.ts";
 import { sandbox } from "../../support/sandbox.js";
 
 const editOf = (file) =>
-  Object.values(LAYOUTS)
-    .flatMap(({ edits }) => edits)
+  Object.values(CLIENTS)
+    .flatMap(({ files }) => files.map(editFor))
     .find((edit) => edit.file === file);
 
 function readJsonc(text) {
@@ -26,7 +26,7 @@ const pretty = (indent) => `${JSON.stringify(SETTINGS, null, indent)}\n`;
 
 test("all four install side by side, change nothing the second time, and uninstall without a trace", async () => {
   const repo = sandbox().repo();
-  for (const harness of HARNESSES) await repo.do(setupAgent, harness);
+  for (const harness of CLIENT_NAMES) await repo.do(setUpClient, harness);
   expect(repo.git("status", "--porcelain", "-uall").split("\n")).toHaveLength(10);
   expect(repo.read("AGENTS.md").match(/git-loop:begin/g)).toHaveLength(1);
   expect(repo.read(".claude/skills/git-loop/SKILL.md")).toMatch(/^---\nname: git-loop\ndescription: .+\n---\n/);
@@ -34,8 +34,8 @@ test("all four install side by side, change nothing the second time, and uninsta
   expect(JSON.parse(repo.read(".gemini/settings.json")).hooks.AfterAgent[0].hooks[0].timeout).toBe(120_000);
   expect(parseToml(repo.read(".codex/config.toml")).mcp_servers["git-loop"].args).toEqual(["loop", "mcp"]);
 
-  for (const harness of HARNESSES) expect((await repo.do(setupAgent, harness)).changed).toEqual([]);
-  for (const harness of HARNESSES) await repo.do(uninstallAgent, harness);
+  for (const harness of CLIENT_NAMES) expect((await repo.do(setUpClient, harness)).changed).toEqual([]);
+  await repo.do(uninstall);
   expect(repo.git("status", "--porcelain")).toBe("");
   for (const dir of [".claude", ".codex", ".cursor", ".gemini", ".agents"])
     expect(existsSync(repo.path(dir))).toBe(false);
@@ -57,9 +57,9 @@ test("the command says what it wrote and what to do next", () => {
 
 test("the uninstall command removes what setup made, even after setup has brought it up to date", async () => {
   const repo = sandbox().repo();
-  await repo.do(setupAgent, "cursor");
+  await repo.do(setUpClient, "cursor");
   repo.write({ "AGENTS.md": repo.read("AGENTS.md").replace("Recording work", "Older words") });
-  expect((await repo.do(setupAgent, "cursor")).changed).toEqual(["AGENTS.md"]);
+  expect((await repo.do(setUpClient, "cursor")).changed).toEqual(["AGENTS.md"]);
   expect(repo.loop("uninstall").stdout).toContain(".cursor/hooks.json");
   expect(repo.git("status", "--porcelain")).toBe("");
 });
@@ -81,7 +81,7 @@ describe("JSON settings as people save them keep every byte", () => {
     const repo = sandbox()
       .empty()
       .write({ [file]: text });
-    await repo.do(setupAgent, "claude");
+    await repo.do(setUpClient, "claude");
     const { hooks, ...others } = readJsonc(repo.read(file));
     const { hooks: before, ...othersBefore } = readJsonc(text);
     expect(others).toEqual(othersBefore);
@@ -90,7 +90,7 @@ describe("JSON settings as people save them keep every byte", () => {
       { hooks: [{ type: "command", command: "git loop hook agent-stop claude", timeout: 120 }] },
     ]);
     if (text.includes("\r\n")) expect(repo.read(file)).not.toMatch(/[^\r]\n/);
-    await repo.do(uninstallAgent, "claude");
+    await repo.do(uninstall);
     expect(repo.read(file)).toBe(text);
   });
 });
@@ -168,7 +168,7 @@ test.for([
   ["codex", "AGENTS.md", "<!-- git-loop:begin -->\nmine\n", /never ends it/],
 ])("%s refuses a bad %s and changes nothing (%#)", async ([harness, file, text, message]) => {
   const repo = sandbox().repo("repo", { files: { [file]: text } });
-  await expect(repo.do(setupAgent, harness)).rejects.toMatchObject({
+  await expect(repo.do(setUpClient, harness)).rejects.toMatchObject({
     exitCode: 2,
     message: expect.stringMatching(message),
   });
@@ -177,17 +177,17 @@ test.for([
 
 test("a broken file with nothing of ours does not stop uninstall", async () => {
   const repo = sandbox().empty().write({ ".mcp.json": "{ broken" });
-  expect(await repo.do(uninstallAgent, "claude")).toEqual([]);
+  expect((await repo.do(uninstall)).changed).toEqual([]);
 });
 
 test("a link is followed inside the work tree, and refused where it leads out", async () => {
   const box = sandbox();
   const repo = box.empty().write({ "CLAUDE.md": "Rules\n" });
   symlinkSync("CLAUDE.md", repo.path("AGENTS.md"));
-  await repo.do(setupAgent, "codex");
+  await repo.do(setUpClient, "codex");
   expect(repo.read("CLAUDE.md")).toContain("git loop claim");
 
   symlinkSync(box.env.HOME, repo.path(".claude"));
-  await expect(repo.do(setupAgent, "claude")).rejects.toThrow(/leads out of the work tree/);
+  await expect(repo.do(setUpClient, "claude")).rejects.toThrow(/leads out of the work tree/);
   expect(existsSync(box.at("home").path("settings.json"))).toBe(false);
 });

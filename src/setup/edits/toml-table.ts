@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parse, TomlError } from "smol-toml";
 import { badInput } from "../../errors.js";
 import { isObject } from "../../records/validate.js";
-import { appendBlock, removeBlock } from "./block.js";
-import type { Edit } from "./edit.js";
+import { appendBlock, type Edit, removeBlock } from "./block.js";
 
 /** The table `[group.name]`, with these lines. It is added as text, since writing TOML back would lose its comments. */
 export function tomlTable(file: string, [group, name]: [string, string], lines: string[]): Edit {
@@ -55,6 +54,6 @@ function read(text: string, file: string): Record<string, unknown> {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = `${file}:${error.line}: ${error.message.split("\n")[0]}`;
-    throw badInput("bad-settings", cause, "mend the file and try again; nothing was changed");
+    throw badInput("bad-settings", cause, "fix the file and try again; nothing was changed");
   }
 }

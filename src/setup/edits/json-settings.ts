@@ -1,15 +1,9 @@
 import { getNodeValue, stripComments } from "jsonc-parser";
+import type { Setting } from "../../agents/client.js";
 import { badInput } from "../../errors.js";
-import { lineEndOf } from "./block.js";
-import type { Edit } from "./edit.js";
+import { lineEndOf } from "../files.js";
+import type { Edit } from "./block.js";
 import { append, isBare, nodeAt, remove, treeOf } from "./json-text.js";
-
-/** One thing of ours in a settings file. Where the user has adjusted it, it is left as they made it. */
-export type Setting =
-  /** The value of the key at `path`. */
-  | { path: string[]; value: unknown }
-  /** A member of the list of hooks at `path`, which is known by the words of its command. */
-  | { path: string[]; value: unknown; command: string };
 
 /** `required` are top-level keys that the file must have, whoever's it is. */
 export function jsonSettings(file: string, settings: Setting[], required: Record<string, unknown> = {}): Edit {
@@ -55,7 +49,7 @@ function withSetting(text: string, file: string, setting: Setting): string {
   const [key, ...deeper] = path.slice(found.length);
   if (container.type !== (key === undefined ? "array" : "object")) {
     const wanted = key === undefined ? "a list" : "an object";
-    throw badInput("bad-settings", `${file}: "${found.join(".")}" is not ${wanted}`, "mend it; nothing was changed");
+    throw badInput("bad-settings", `${file}: "${found.join(".")}" is not ${wanted}`, "fix it; nothing was changed");
   }
   if (key === undefined) return append(text, container, setting.value);
   const leaf: unknown = isHook ? [setting.value] : setting.value;

@@ -1,26 +1,28 @@
 // An agent's turn: what the code was when it began, and whether the agent owes a claim when it ends.
+
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { currentTree, glance, subjectOf } from "../change/subject.js";
-import { patchId } from "../git/diff.js";
-import { emptyTree } from "../git/objects.js";
-import { type HeadMove, headMoves } from "../git/reflog.js";
-import { resolveCommit } from "../git/refs.js";
-import { unheldEdits } from "../git/snapshot.js";
-import type { Policy } from "../policy/policy.js";
-import { patchKey, treeKey } from "../records/keys.js";
-import { sameName } from "../rules/actors.js";
-import { claimState } from "../rules/claims/claims.js";
-import type { World } from "../rules/world.js";
-import { CONVERSATIONS_DIR, conversationFile, type Harness, harnessNamed } from "../session/harness.js";
-import { loadPolicy, read } from "../session/read.js";
-import type { Session } from "../session/session.js";
-import { readState, writeState } from "../session/state-files.js";
-import { recordViolation } from "../session/write.js";
+import { type ClientName, clientNamed } from "../../agents/all.js";
+import { currentTree, glance, subjectOf } from "../../change/subject.js";
+import { patchId } from "../../git/diff.js";
+import { emptyTree } from "../../git/objects.js";
+import { type HeadMove, headMoves } from "../../git/reflog.js";
+import { resolveCommit } from "../../git/refs.js";
+import { unheldEdits } from "../../git/snapshot.js";
+import type { Policy } from "../../policy/policy.js";
+import { patchKey, treeKey } from "../../records/keys.js";
+import { sameName } from "../../rules/actors.js";
+import { claimState } from "../../rules/claims/claims.js";
+import type { World } from "../../rules/world.js";
+import { CONVERSATIONS_DIR, conversationFile } from "../../session/harness.js";
+import { loadPolicy, read } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
+import { readState, writeState } from "../../session/state-files.js";
+import { recordViolation } from "../../session/write.js";
 
 export interface Conversation {
-  harness: Harness;
+  harness: ClientName;
   /** The harness's own id for it. */
   id: string;
 }
@@ -124,7 +126,7 @@ function changedCode({ repo }: Session, baseline: Baseline, { tree, head, uncomm
   return uncommitted !== undefined && uncommitted !== baseline.uncommitted;
 }
 
-function owesClaim(session: Session, world: World, harness: Harness, baseline: Baseline, now: Baseline): boolean {
+function owesClaim(session: Session, world: World, harness: ClientName, baseline: Baseline, now: Baseline): boolean {
   // No claim can be about these, so only a blocked one answers for them.
   const hasUnheld = now.unheld?.some((path) => !baseline.unheld?.includes(path));
   if (!hasUnheld && !changedCode(session, baseline, now)) return false;
@@ -133,7 +135,7 @@ function owesClaim(session: Session, world: World, harness: Harness, baseline: B
 
   // The agent may have passed --as, so unless the hook is told its name, only another harness's word is ruled out.
   const known = session.as ?? session.env.LOOP_ACTOR;
-  const mayBeItsName = (name: string) => (known ? sameName(name, known) : (harnessNamed(name) ?? harness) === harness);
+  const mayBeItsName = (name: string) => (known ? sameName(name, known) : (clientNamed(name) ?? harness) === harness);
   for (const { actor, body } of world.records.newest({ type: "claim", since: baseline.at })) {
     if (body.outcome === "blocked" && mayBeItsName(actor.name)) return false;
   }

@@ -10,9 +10,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { badInput } from "../../errors.js";
-import { lineEndOf } from "./block.js";
-
-export type { JSONPath, Node };
+import { lineEndOf } from "../files.js";
 
 export function treeOf(text: string, file: string): Node {
   const errors: ParseError[] = [];
@@ -25,7 +23,7 @@ export function treeOf(text: string, file: string): Node {
         .replace(/\B[A-Z]/g, " $&")
         .toLowerCase()
     : "not a JSON object";
-  throw badInput("bad-settings", `${where}: ${cause}`, "mend the file and try again; nothing was changed");
+  throw badInput("bad-settings", `${where}: ${cause}`, "fix the file and try again; nothing was changed");
 }
 
 export const nodeAt = (text: string, file: string, path: JSONPath): Node | undefined =>

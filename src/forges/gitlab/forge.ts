@@ -1,4 +1,5 @@
-import type { Comment, ForgeKind } from "./forge.js";
+import type { Environment } from "../../text/secrets.js";
+import { type Comment, type ForgeKind, inUrl, type Site } from "../forge.js";
 
 interface MergeRequestJson {
   iid: number;
@@ -16,10 +17,15 @@ interface NoteJson {
 const commentOf = ({ id, body, author }: NoteJson): Comment => ({ id, body, author: author?.username });
 
 export const gitlab: ForgeKind = {
+  summary: "GitLab CI jobs that verify and gate merge requests",
+  home: "https://gitlab.com",
   tokenVariables: ["GITLAB_TOKEN"],
   needs: "the api scope and the Developer role; CI_JOB_TOKEN cannot comment",
   apiAt: (origin) => `${origin}/api/v4`,
   headRef: (number) => `refs/merge-requests/${number}/head`,
+  job: (env) => (env.GITLAB_CI ? jobIn(env) : undefined),
+  lineUrl: (page, commit, { path, line }) => `${page}/-/blob/${commit}/${inUrl(path)}#L${line}`,
+  pipeline: () => import("./pipeline.js"),
   connect(api, { repo, number, pipeline, runUrl }) {
     const project = `/projects/${encodeURIComponent(repo)}`;
     const request = `${project}/merge_requests/${number}`;
@@ -54,3 +60,19 @@ export const gitlab: ForgeKind = {
     };
   },
 };
+
+function jobIn(env: Environment): Partial<Site> {
+  const commit = env.CI_COMMIT_SHA;
+  const number = Number(env.CI_MERGE_REQUEST_IID) || undefined;
+  return {
+    api: env.CI_API_V4_URL,
+    repo: env.CI_MERGE_REQUEST_PROJECT_ID ?? env.CI_PROJECT_ID,
+    number,
+    // A merged-results pipeline runs on a merge commit, and names the request's own commit apart.
+    head: env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || commit,
+    target: env.CI_MERGE_REQUEST_TARGET_BRANCH_NAME,
+    page: env.CI_MERGE_REQUEST_PROJECT_URL ?? env.CI_PROJECT_URL,
+    runUrl: env.CI_JOB_URL,
+    pipeline: commit && env.CI_PIPELINE_ID ? { id: Number(env.CI_PIPELINE_ID), commit } : undefined,
+  };
+}

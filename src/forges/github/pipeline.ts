@@ -7,9 +7,9 @@ import {
   planAndRunJobs,
   SECRETS,
   trustedSteps,
-} from "./actions.js";
-import { ATTEST, block, REPORT, type Settings } from "./scripts.js";
-import type { Template } from "./template.js";
+} from "../actions/jobs.js";
+import type { Pipeline } from "../forge.js";
+import { ATTEST, block, REPORT, type Settings } from "../scripts.js";
 
 const ACTIONS: Actions = {
   checkout: "actions/checkout@v7",
@@ -70,7 +70,7 @@ jobs:
         run: ${block(10, ATTEST, REPORT)}
 `;
 
-export const githubTemplate: Template = {
+export const pipeline: Pipeline = {
   files: {
     ".github/workflows/git-loop-run.yml": runWorkflow,
     ".github/workflows/git-loop-gate.yml": gateWorkflow,

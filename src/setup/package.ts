@@ -4,9 +4,9 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeF
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { badInput, couldNot, messageOf } from "../../errors.js";
-import type { Session } from "../../session/session.js";
-import { isAddress } from "./scripts.js";
+import { badInput, couldNot, messageOf } from "../errors.js";
+import { isAddress } from "../forges/scripts.js";
+import type { Session } from "../session/session.js";
 
 /** Where a tarball is committed. */
 export const TARBALL = ".loopstate/git-loop.tgz";
@@ -14,8 +14,8 @@ export const TARBALL = ".loopstate/git-loop.tgz";
 export interface Source {
   /** For the CI files. */
   package: string;
-  /** To be written to `TARBALL`. */
-  tarball?: Buffer;
+  /** The bytes to be written to `TARBALL`. */
+  tarball?: string;
 }
 
 // It goes into shell and YAML, so it has none of their special characters, and no credentials.
@@ -46,13 +46,13 @@ export function findSource(session: Session, workTree: string, given?: string, e
   if (!isTarball(path) || !statSync(path, { throwIfNoEntry: false })?.isFile()) {
     throw badSource(`"${given}" is neither an address nor a tarball`);
   }
-  return { package: TARBALL, tarball: readFileSync(path) };
+  return { package: TARBALL, tarball: readFileSync(path, "latin1") };
 }
 
 const isLibrary = (path: string): boolean => /^(index\.|types$)/.test(basename(path));
 
 /** Only the command is packed, and without the scripts that would have npm build it again. */
-function packSelf({ env }: Session): Buffer {
+function packSelf({ env }: Session): string {
   const manifest = createRequire(import.meta.url).resolve("git-loop/package.json");
   const { name, version, license, type, engines, bin, exports, dependencies } = JSON.parse(
     readFileSync(manifest, "utf8"),
@@ -65,7 +65,7 @@ function packSelf({ env }: Session): Buffer {
     const kept = { name, version, license, type, engines, bin, exports, dependencies };
     writeFileSync(join(dir, "package.json"), JSON.stringify(kept, null, 2));
     execSync("npm pack --offline --no-update-notifier", { cwd: dir, env, stdio: "pipe" });
-    return readFileSync(join(dir, `${name}-${version}.tgz`));
+    return readFileSync(join(dir, `${name}-${version}.tgz`), "latin1");
   } catch (error) {
     throw couldNot("no-package", `cannot pack git loop: ${messageOf(error)}`, "put npm on PATH, or pass --package");
   } finally {

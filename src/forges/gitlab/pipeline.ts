@@ -1,6 +1,5 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { parseDocument } from "yaml";
+import type { Pipeline, ProjectFiles } from "../forge.js";
 import {
   ATTEST,
   block,
@@ -13,8 +12,7 @@ import {
   SERVER,
   type Settings,
   stopOnFork,
-} from "./scripts.js";
-import type { Template } from "./template.js";
+} from "../scripts.js";
 
 const FILE = ".gitlab/ci/git-loop.yml";
 const MAIN_FILE = ".gitlab-ci.yml";
@@ -39,12 +37,12 @@ const FORK = stopOnFork(
   "runs its pipeline in the parent project",
 );
 
-const pipeline = (
+const jobs = (
   settings: Settings,
-  workTree: string,
+  project: ProjectFiles,
 ) => `# Every job works in a fresh clone of the default branch, and inherits no script from the change.
 .git-loop:
-  stage: ${JSON.stringify(stageFor(workTree))}
+  stage: ${JSON.stringify(stageFor(project))}
   image: node:lts
   inherit:
     default: [tags]
@@ -97,40 +95,27 @@ git-loop-health:
     - ${block(6, HEALTH)}
 `;
 
-const mainText = (workTree: string): string =>
-  existsSync(join(workTree, MAIN_FILE)) ? readFileSync(join(workTree, MAIN_FILE), "utf8") : "";
-
 /** A job in a stage that the project does not list makes the whole pipeline invalid. */
-function stageFor(workTree: string): string {
-  const listed: unknown = parseDocument(mainText(workTree)).toJS({ maxAliasCount: -1 })?.stages;
+function stageFor(project: ProjectFiles): string {
+  const listed: unknown = parseDocument(project.text(MAIN_FILE)).toJS({ maxAliasCount: -1 })?.stages;
   const stages = Array.isArray(listed) ? listed.flat().filter((stage) => stage !== ".post") : [];
   return stages.includes("test") ? "test" : String(stages.at(-1) ?? "test");
 }
 
-export const gitlabTemplate: Template = {
-  files: { [FILE]: pipeline },
-  linkedFrom: MAIN_FILE,
-  link(workTree) {
-    const text = mainText(workTree);
-    if (text.includes(FILE) || /^["']?include["']? *:/m.test(text)) return [];
-    const newline = text.includes("\r\n") ? "\r\n" : "\n";
-    writeFileSync(join(workTree, MAIN_FILE), `${text}${/[^\n]$/.test(text) ? newline : ""}${INCLUDE}${newline}`);
-    return [MAIN_FILE];
+export const pipeline: Pipeline = {
+  files: { [FILE]: jobs },
+  include: {
+    file: MAIN_FILE,
+    line: INCLUDE,
+    isWanted: (project) =>
+      !project.text(MAIN_FILE).includes(FILE) && !/^["']?include["']? *:/m.test(project.text(MAIN_FILE)),
   },
-  unlink(workTree) {
-    const text = mainText(workTree);
-    const rest = text.replace(`${INCLUDE}\r\n`, "").replace(`${INCLUDE}\n`, "");
-    if (rest === text) return [];
-    if (rest) writeFileSync(join(workTree, MAIN_FILE), rest);
-    else rmSync(join(workTree, MAIN_FILE));
-    return [MAIN_FILE];
-  },
-  nextSteps: (keyFile, workTree) => ({
+  nextSteps: (keyFile, project) => ({
     secrets: [
       "Add two CI/CD variables, not protected, with the environment scope git-loop:\n" +
         `LOOP_KEY_FILE  of type File: the text of ${keyFile}\n` +
         "LOOP_TOKEN     masked: an access token with the Developer role, api and write_repository",
-      ...(mainText(workTree).includes(FILE) ? [] : [`Add to the include list in ${MAIN_FILE}:\n- local: ${FILE}`]),
+      ...(project.text(MAIN_FILE).includes(FILE) ? [] : [`Add to the include list in ${MAIN_FILE}:\n- local: ${FILE}`]),
     ],
     afterwards: [
       'Turn on "Pipelines must succeed" (Settings > Merge requests).',

@@ -1,9 +1,11 @@
-// GitHub, and Gitea, whose API follows it in all that the bot uses.
-import { refused } from "../errors.js";
-import type { Api } from "./api.js";
-import type { Comment, Forge, ForgeKind, Pull, Site } from "./forge.js";
+// The API and the CI job of GitHub, which Gitea follows in all that the bot uses.
+import { readFileSync } from "node:fs";
+import { badInput, messageOf, refused } from "../../errors.js";
+import type { Environment } from "../../text/secrets.js";
+import type { Api } from "../api.js";
+import type { Comment, Forge, Pull, Site } from "../forge.js";
 
-export interface PullJson {
+interface PullJson {
   number: number;
   state: string;
   head: { sha: string };
@@ -16,21 +18,13 @@ interface CommentJson {
   user: { login: string } | null;
 }
 
-export const github: ForgeKind = {
-  tokenVariables: ["GITHUB_TOKEN", "GH_TOKEN"],
-  needs: "pull-requests: write and statuses: write; a fork's pull_request job has neither",
-  apiAt: (origin) => (origin === "https://github.com" ? "https://api.github.com" : `${origin}/api/v3`),
-  headRef: (number) => `refs/pull/${number}/head`,
-  connect: (api, site) => connect(api, site, "github-actions[bot]"),
-};
+interface ActionsEvent {
+  pull_request?: PullJson;
+  workflow_run?: { head_sha: string; head_branch: string; head_repository: { owner: { login: string } } | null };
+  inputs?: { pr?: string };
+}
 
-export const gitea: ForgeKind = {
-  tokenVariables: ["GITEA_TOKEN"],
-  needs: "the scopes write:repository, write:issue and read:user",
-  apiAt: (origin) => `${origin}/api/v1`,
-  headRef: github.headRef,
-  connect: (api, site) => connect(api, site, "gitea-actions"),
-};
+export const headRef = (number: number): string => `refs/pull/${number}/head`;
 
 const pullOf = ({ number, state, head, base }: PullJson): Pull => ({
   number,
@@ -43,7 +37,7 @@ const pullOf = ({ number, state, head, base }: PullJson): Pull => ({
 const commentOf = ({ id, body = "", user }: CommentJson): Comment => ({ id, body, author: user?.login });
 
 /** A job's own token may not ask who it is, and writes as `jobAccount`. */
-function connect(api: Api, site: Site, jobAccount: string): Forge {
+export function connect(api: Api, site: Site, jobAccount: string): Forge {
   const repo = `/repos/${site.repo}`;
   return {
     commentLimit: 65_536,
@@ -73,4 +67,28 @@ async function pullFrom(api: Api, { repo, source = "" }: Site): Promise<Pull> {
   const pull = pulls.find(({ target, defaultBranch }) => target === defaultBranch) ?? pulls[0];
   if (pull) return pull;
   throw refused("no-pull", `no open pull request comes from ${source}`, "if it was closed, there is nothing to do");
+}
+
+export function jobIn(env: Environment, runId: string | undefined): Partial<Site> {
+  const { pull_request: pull, workflow_run: run, inputs } = readEvent(env.GITHUB_EVENT_PATH);
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repo } = env;
+  return {
+    api: env.GITHUB_API_URL,
+    repo,
+    number: pull?.number ?? (Number(inputs?.pr) || undefined),
+    head: pull?.head.sha ?? run?.head_sha,
+    target: pull?.base.ref,
+    source: run?.head_repository ? `${run.head_repository.owner.login}:${run.head_branch}` : undefined,
+    page: server && `${server}/${repo}`,
+    summaryFile: env.GITHUB_STEP_SUMMARY,
+    runUrl: server && runId && `${server}/${repo}/actions/runs/${runId}`,
+  };
+}
+
+function readEvent(path: string | undefined): ActionsEvent {
+  try {
+    return path ? JSON.parse(readFileSync(path, "utf8")) : {};
+  } catch (error) {
+    throw badInput("bad-event", `cannot read the job's event: ${messageOf(error)}`, "check GITHUB_EVENT_PATH");
+  }
 }

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import {
   type Actions,
   expr,
@@ -9,9 +7,9 @@ import {
   planAndRunJobs,
   SECRETS,
   trustedSteps,
-} from "./actions.js";
-import { ATTEST, block, REPORT, type Settings, stopOnFork } from "./scripts.js";
-import type { Template } from "./template.js";
+} from "../actions/jobs.js";
+import type { Pipeline } from "../forge.js";
+import { ATTEST, block, REPORT, type Settings, stopOnFork } from "../scripts.js";
 
 /** Later artifact actions refuse to run on any server but GitHub's. In these, several jobs can add to one artifact. */
 const ACTIONS: Actions = {
@@ -61,16 +59,16 @@ ${planAndRunJobs(ACTIONS, settings)}
         run: ${block(10, stopOnFork('[ "$FORK" = true ]', "runs this workflow with its number"), ATTEST, REPORT)}
 `;
 
-export const giteaTemplate: Template = {
+export const pipeline: Pipeline = {
   files: {
     ".gitea/workflows/git-loop.yml": workflow,
     ".gitea/workflows/git-loop-health.yml": (settings) => healthWorkflow(ACTIONS, settings),
   },
-  nextSteps: (keyFile, workTree) => ({
+  nextSteps: (keyFile, project) => ({
     secrets: [`Store the text of ${keyFile} as the secret LOOP_KEY (Settings > Actions > Secrets).`],
     afterwards: [
       'Require the status check "git loop" on the default branch (Settings > Branches).',
-      ...(existsSync(join(workTree, ".github/workflows"))
+      ...(project.at(".github/workflows")
         ? ["Gitea ignores .github/workflows once .gitea/workflows exists: move any that it should run."]
         : []),
     ],

@@ -1,6 +1,17 @@
-// Lines of ours at the end of a file of the user's.
+// Our part of a file of the user's, and the simplest kind: lines at its end.
+import { lineEndOf } from "../files.js";
 
-export const lineEndOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n");
+/** Both steps are pure, and doing either twice changes nothing. */
+export interface Edit {
+  /** From the top of the work tree. */
+  file: string;
+  /** `text` is empty when there is no file. */
+  add(text: string): string;
+  /** The parts of `text` that `remove` would take for leftovers of ours, though the user made them. */
+  emptyParts?(text: string): string[];
+  /** `spared` are the parts that were empty before `add`. Empty text means that nothing is left of the file. */
+  remove(text: string, spared: readonly string[]): string;
+}
 
 /** After a blank line. A file that had no last line break still has none, so that `removeBlock` can restore it. */
 export function appendBlock(text: string, block: string): string {

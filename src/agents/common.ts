@@ -1,0 +1,61 @@
+// What most clients do alike.
+import type { AgentEvent, Replies, Setting, Usage } from "./client.js";
+
+/** The first start in a fresh clone of a large ledger has an index to build. */
+export const TIMEOUT_SECONDS = 120;
+
+export const group = (timeout: number) => (command: string) => ({ hooks: [{ type: "command", command, timeout }] });
+
+/** `events` are by the client's names for them. */
+export const hooks = (
+  client: string,
+  events: Record<string, AgentEvent>,
+  entry: (command: string) => unknown = group(TIMEOUT_SECONDS),
+): Setting[] =>
+  Object.entries(events).map(([name, event]) => {
+    const command = `loop hook agent-${event} ${client}`;
+    return { path: ["hooks", name], command, value: entry(`git ${command}`) };
+  });
+
+export const server = (client: string, gitOptions: string[] = []): Setting => ({
+  path: ["mcpServers", "git-loop"],
+  value: { command: "git", args: [...gitOptions, "loop", "mcp"], env: { LOOP_HARNESS: client } },
+});
+
+export const REPLIES: Replies = {
+  giveContext: (text) => ({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: text } }),
+  allowPrompt: {},
+  sendBack: (reason) => ({ decision: "block", reason }),
+  tellPerson: (message) => ({ systemMessage: `git loop: ${message}` }),
+};
+
+export const modelFlag = (model: string | undefined): string =>
+  model ? ` --model='${model.replaceAll("'", "'\\''")}'` : "";
+
+/** The events of one type in a stream of JSON lines, whose first and last lines may have been cut. */
+export function eventsIn<Event>(stream: string, type: string): Partial<Event>[] {
+  return stream.split("\n").flatMap((line) => {
+    try {
+      const event = line.includes(`"${type}"`) && JSON.parse(line);
+      return event?.type === type ? [event] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export const amountOf = (value: unknown): number | undefined =>
+  typeof value === "number" && value >= 0 ? value : undefined;
+
+export function sumOf(values: unknown[]): number | undefined {
+  const amounts = values.flatMap((value) => amountOf(value) ?? []);
+  return amounts.length > 0 ? amounts.reduce((sum, amount) => sum + amount) : undefined;
+}
+
+/** From the client's own error, with any HTTP status in it. Never from what the agent wrote. */
+export function troubleIn(error: string): Usage["trouble"] {
+  if (/\b40[13]\b|api.?key|auth(entication)?\b|unauth|\b(log|sign) ?in\b|logged in/i.test(error)) return "login";
+  const busy =
+    /\b(429|5\d\d)\b|(rate|usage).?limit|quota|overloaded|high demand|capacity|connect|fetch failed|timed out/i;
+  return busy.test(error) ? "busy" : undefined;
+}
