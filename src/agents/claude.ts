@@ -1,5 +1,16 @@
 import type { Client } from "./client.js";
-import { amountOf, eventsIn, hooks, modelFlag, REPLIES, server, sumOf, troubleIn } from "./common.js";
+import {
+  agentIdIn,
+  amountOf,
+  eventsIn,
+  FROM_THE_TOP,
+  hooks,
+  modelFlag,
+  REPLIES,
+  server,
+  sumOf,
+  troubleIn,
+} from "./common.js";
 
 interface Result {
   is_error: boolean;
@@ -16,16 +27,39 @@ export const claude: Client = {
   summary: "Claude Code: hooks, the MCP server and a skill",
   // CLAUDECODE is also set for people.
   detect: (env) => env.CLAUDE_CODE_CHILD_SESSION || env.CLAUDE_CODE_SESSION_ID,
-  conversation: (env) => env.CLAUDE_CODE_SESSION_ID,
+  inShell: (env) => ({
+    conversation: env.CLAUDE_CODE_SESSION_ID,
+    version: /^claude-code_([\d-]+)_/.exec(env.AI_AGENT ?? "")?.[1]?.replaceAll("-", "."),
+  }),
+  overMcp: (meta) => ({ call: meta["claudecode/toolUseId"] }),
+  subagentIn: agentIdIn,
   files: [
     {
       json: ".claude/settings.json",
-      settings: hooks("claude", { SessionStart: "start", UserPromptSubmit: "prompt", Stop: "stop" }),
+      settings: hooks("claude", {
+        SessionStart: "start",
+        UserPromptSubmit: "prompt",
+        // Only this says which model, and which subagent, runs a command.
+        PreToolUse: ["tool", "Bash|mcp__git-loop__.*"],
+        // These two kinds only read.
+        SubagentStart: ["subagent-start", "^(?!(Explore|Plan)$)"],
+        SubagentStop: "subagent-stop",
+        Stop: "stop",
+      }),
     },
     { json: ".mcp.json", settings: [server("claude")] },
     { skills: ".claude/skills" },
   ],
   next: "Start Claude Code again, and approve the git-loop MCP server when it asks.",
+  whyHooksOff({ env, home, inSubdirectory, setting }) {
+    const own = `${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/settings.json`;
+    const files = [".claude/settings.local.json", ".claude/settings.json", own];
+    const file = files.find((each) => setting(each, "disableAllHooks") !== undefined);
+    if (file && setting(file, "disableAllHooks"))
+      return { message: `${file} has disableAllHooks`, hint: "remove that key" };
+    if (env.CLAUDE_CODE_SIMPLE) return { message: "CLAUDE_CODE_SIMPLE is set, which is --bare", hint: "unset it" };
+    return inSubdirectory ? FROM_THE_TOP : undefined;
+  },
   replies: REPLIES,
   headless: (model) => ({
     command:

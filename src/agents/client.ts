@@ -1,7 +1,7 @@
 // What a file in this folder says about its client. Every command loads these, so they are data and pure functions.
 import type { Environment } from "../text/secrets.js";
 
-export type AgentEvent = "start" | "prompt" | "model" | "stop";
+export type AgentEvent = "start" | "prompt" | "model" | "tool" | "stop" | "subagent-start" | "subagent-stop";
 
 /** A hook's standard output. Codex refuses keys that it does not know. */
 export type Reply = Record<string, unknown>;
@@ -11,7 +11,16 @@ export interface Client {
   summary: string;
   /** Whether these are the variables of its agent's shell. */
   detect(env: Environment): unknown;
-  conversation?(env: Environment): string | undefined;
+  /** What the variables of its agent's shell say. */
+  inShell?(env: Environment): Told;
+  /** What the `_meta` of its MCP calls says. */
+  overMcp?(meta: Record<string, unknown>): Told;
+  /** The subagent that a hook's input is about. */
+  subagentIn?(input: Record<string, unknown>): { id: unknown; name: unknown } | undefined;
+  /** Its agent's shell may lack the PATH that its hooks have. */
+  resetsPath?: boolean;
+  /** For `doctor`, once the hooks are in its files. */
+  whyHooksOff?(machine: Machine): { message: string; hint: string } | undefined;
   /** What `setup` adds to the project. These files are committed, so nothing in them may name a path of this machine. */
   files: ClientFile[];
   /** What is left for a person to do after `setup`. */
@@ -22,10 +31,32 @@ export interface Client {
   headless?(model?: string): Headless;
 }
 
+/** These come from outside, so only text counts. */
+export interface Told {
+  /** A subagent's is its parent's, so that neither can review the other's work. */
+  conversation?: unknown;
+  /** An id that a hook was given too: of the tool call, or else of the subagent or conversation. */
+  call?: unknown;
+  model?: unknown;
+  version?: unknown;
+}
+
+export interface Machine {
+  env: Environment;
+  home: string;
+  /** This work tree, and then the repository's main one. */
+  workTrees: string[];
+  inSubdirectory: boolean;
+  /** A value in a JSON or TOML file, whose path starts from the work tree. */
+  setting(file: string, ...path: string[]): unknown;
+}
+
 export interface Replies {
   giveContext(text: string): Reply;
   allowPrompt: Reply;
   sendBack(reason: string): Reply;
+  /** Where a subagent cannot be sent back. */
+  tellParent?(message: string): Reply;
   /** Shown to the person, not to the agent. */
   tellPerson(message: string): Reply;
 }

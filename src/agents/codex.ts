@@ -1,19 +1,66 @@
-import type { Client } from "./client.js";
-import { eventsIn, hooks, modelFlag, REPLIES, sumOf, troubleIn } from "./common.js";
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { Client, Machine } from "./client.js";
+import { agentIdIn, eventsIn, hooks, modelFlag, REPLIES, sumOf, troubleIn, withoutAngles } from "./common.js";
 
 interface TurnEnd {
   usage: { input_tokens: number; output_tokens: number };
   error: { message: string };
 }
 
+type Hooks = Record<string, { matcher?: string; hooks?: { command?: string; timeout?: number }[] }[]>;
+
+const HOOKS_FILE = ".codex/hooks.json";
+
+/** Codex runs a hook only while the user's settings hold its hash, under its place in the file. */
+function untrustedHooks({ workTrees, setting }: Machine, own: string): string[] {
+  return Object.entries((setting(HOOKS_FILE, "hooks") ?? {}) as Hooks).flatMap(([name, groups]) => {
+    const event_name = name.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+    return groups.flatMap(({ matcher, hooks = [] }, group) =>
+      hooks.flatMap(({ command, timeout = 600 }, at) => {
+        const hashed = JSON.stringify({
+          event_name,
+          hooks: [{ async: false, command, timeout, type: "command" }],
+          matcher,
+        });
+        const hash = `sha256:${createHash("sha256").update(hashed).digest("hex")}`;
+        const runs = workTrees.some((dir) => {
+          const state = (key: string) =>
+            setting(own, "hooks", "state", `${join(dir, HOOKS_FILE)}:${event_name}:${group}:${at}`, key);
+          return state("trusted_hash") === hash && state("enabled") !== false;
+        });
+        return runs || !command?.includes("loop hook agent-") ? [] : name;
+      }),
+    );
+  });
+}
+
 export const codex: Client = {
   summary: "Codex: hooks, the MCP server and a section of AGENTS.md",
   detect: (env) => env.CODEX_THREAD_ID,
-  conversation: (env) => env.CODEX_THREAD_ID,
+  // A subagent is another thread of the same session.
+  inShell: (env) => ({
+    conversation: env.CODEX_SESSION_ID ?? env.CODEX_THREAD_ID,
+    call: env.CODEX_THREAD_ID,
+    version: env.CODEX_VERSION,
+  }),
+  overMcp(meta) {
+    const { session_id, thread_id, model } = Object(meta["x-codex-turn-metadata"]);
+    return { conversation: session_id, call: thread_id, model };
+  },
+  subagentIn: agentIdIn,
+  // It runs login shells, and Debian's profile sets PATH afresh.
+  resetsPath: true,
   files: [
     {
-      json: ".codex/hooks.json",
-      settings: hooks("codex", { SessionStart: "start", UserPromptSubmit: "prompt", Stop: "stop" }),
+      json: HOOKS_FILE,
+      settings: hooks("codex", {
+        SessionStart: "start",
+        UserPromptSubmit: "prompt",
+        SubagentStart: "subagent-start",
+        SubagentStop: "subagent-stop",
+        Stop: "stop",
+      }),
     },
     {
       toml: ".codex/config.toml",
@@ -29,10 +76,29 @@ export const codex: Client = {
     { markdown: "AGENTS.md" },
   ],
   next: "Start Codex again, trust this project, and trust the hooks under /hooks.",
-  replies: REPLIES,
+  whyHooksOff(machine) {
+    const { env, home, workTrees, setting } = machine;
+    const own = `${env.CODEX_HOME ?? `${home}/.codex`}/config.toml`;
+    if (!workTrees.some((dir) => setting(own, "projects", dir, "trust_level") === "trusted"))
+      return {
+        message: "it does not trust this project",
+        hint: "start codex here, trust the project, and then the hooks under /hooks",
+      };
+    const file = [".codex/config.toml", own].find((each) => setting(each, "features", "hooks") !== undefined);
+    if (file && !setting(file, "features", "hooks"))
+      return { message: `${file} has features.hooks off`, hint: "remove that key" };
+    const untrusted = untrustedHooks(machine, own);
+    if (untrusted.length === 0) return undefined;
+    return {
+      message: `these are new, edited or turned off: ${untrusted.join(", ")}`,
+      hint: "start codex here, and trust them under /hooks",
+    };
+  },
+  replies: { ...REPLIES, sendBack: (reason) => REPLIES.sendBack(withoutAngles(reason)) },
   headless: (model) => ({
-    // A login shell's profile may reset PATH, and lose git loop.
     command: `codex exec --json --sandbox workspace-write -c allow_login_shell=false${modelFlag(model)} -`,
+    // Its hooks, which would say so, are not trusted in a new work tree.
+    env: model ? { LOOP_MODEL: model } : {},
     read(exit, { stdout, stderr }) {
       const turns = eventsIn<TurnEnd>(stdout, "turn.completed");
       const failure = eventsIn<TurnEnd>(stdout, "turn.failed").at(-1)?.error?.message;

@@ -1,20 +1,24 @@
 // What most clients do alike.
-import type { AgentEvent, Replies, Setting, Usage } from "./client.js";
+import type { AgentEvent, Client, Replies, Setting, Usage } from "./client.js";
 
 /** The first start in a fresh clone of a large ledger has an index to build. */
 export const TIMEOUT_SECONDS = 120;
 
-export const group = (timeout: number) => (command: string) => ({ hooks: [{ type: "command", command, timeout }] });
+export const group = (timeout: number) => (command: string, matcher?: string) => ({
+  ...(matcher && { matcher }),
+  hooks: [{ type: "command", command, timeout }],
+});
 
 /** `events` are by the client's names for them. */
 export const hooks = (
   client: string,
-  events: Record<string, AgentEvent>,
-  entry: (command: string) => unknown = group(TIMEOUT_SECONDS),
+  events: Record<string, AgentEvent | [AgentEvent, matcher: string]>,
+  entry: (command: string, matcher?: string) => unknown = group(TIMEOUT_SECONDS),
 ): Setting[] =>
-  Object.entries(events).map(([name, event]) => {
+  Object.entries(events).map(([name, ours]) => {
+    const [event, matcher] = [ours].flat();
     const command = `loop hook agent-${event} ${client}`;
-    return { path: ["hooks", name], command, value: entry(`git ${command}`) };
+    return { path: ["hooks", name], command, value: entry(`git ${command}`, matcher) };
   });
 
 export const server = (client: string, gitOptions: string[] = []): Setting => ({
@@ -27,6 +31,17 @@ export const REPLIES: Replies = {
   allowPrompt: {},
   sendBack: (reason) => ({ decision: "block", reason }),
   tellPerson: (message) => ({ systemMessage: `git loop: ${message}` }),
+};
+
+/** For a client that would show its model `&lt;what is done&gt;`: the blanks in our commands go into capitals. */
+export const withoutAngles = (text: string): string =>
+  text.replace(/git loop .*/g, (command) => command.replace(/<([a-z ]+)>/g, (_, words) => words.toUpperCase()));
+
+export const agentIdIn: Client["subagentIn"] = ({ agent_id: id, agent_type: name }) => (id ? { id, name } : undefined);
+
+export const FROM_THE_TOP = {
+  message: "started in a subdirectory, it does not read the project's hooks",
+  hint: "start it at the top of the work tree",
 };
 
 export const modelFlag = (model: string | undefined): string =>

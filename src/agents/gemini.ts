@@ -1,28 +1,87 @@
+import { dirname, sep } from "node:path";
 import type { Client } from "./client.js";
-import { amountOf, eventsIn, group, hooks, modelFlag, REPLIES, server, TIMEOUT_SECONDS, troubleIn } from "./common.js";
+import {
+  amountOf,
+  eventsIn,
+  FROM_THE_TOP,
+  group,
+  hooks,
+  modelFlag,
+  REPLIES,
+  server,
+  TIMEOUT_SECONDS,
+  troubleIn,
+  withoutAngles,
+} from "./common.js";
 
 interface Result {
   stats: { total_tokens: number };
   error: { message: string };
 }
 
-/** Only BeforeModel names the model. */
-const EVENTS = { SessionStart: "start", BeforeAgent: "prompt", BeforeModel: "model", AfterAgent: "stop" } as const;
-
+const SETTINGS = ".gemini/settings.json";
 const NO_LOGIN = 41;
 
 export const gemini: Client = {
   summary: "Gemini CLI: hooks, the MCP server and a skill",
   detect: (env) => env.GEMINI_CLI,
+  subagentIn({ tool_name, tool_input }) {
+    const { agent_name: name, prompt } = Object(tool_input);
+    return tool_name === "invoke_agent" ? { id: `${name} ${prompt}`, name } : undefined;
+  },
   files: [
     {
-      json: ".gemini/settings.json",
-      settings: [...hooks("gemini", EVENTS, group(TIMEOUT_SECONDS * 1000)), server("gemini")],
+      json: SETTINGS,
+      settings: [
+        ...hooks(
+          "gemini",
+          {
+            SessionStart: "start",
+            BeforeAgent: "prompt",
+            // Only this names the model.
+            BeforeModel: "model",
+            BeforeTool: ["subagent-start", "^invoke_agent$"],
+            AfterTool: ["subagent-stop", "^invoke_agent$"],
+            AfterAgent: "stop",
+          },
+          group(TIMEOUT_SECONDS * 1000),
+        ),
+        server("gemini"),
+      ],
     },
     { skills: ".agents/skills" },
   ],
   next: "Start Gemini CLI again, and accept the project's new hooks.",
-  replies: { ...REPLIES, sendBack: (reason) => ({ decision: "deny", reason }) },
+  whyHooksOff({ env, home, workTrees: [top = ""], inSubdirectory, setting }) {
+    const dir = `${env.GEMINI_CLI_HOME ?? home}/.gemini`;
+    const files = [SETTINGS, `${dir}/settings.json`];
+    const switched = files.find((file) => setting(file, "hooksConfig", "enabled") !== undefined);
+    const off = switched && !setting(switched, "hooksConfig", "enabled") ? switched : undefined;
+    const file =
+      off ?? files.find((each) => String(setting(each, "hooksConfig", "disabled")).includes("loop hook agent-"));
+    if (file) return { message: `hooksConfig in ${file} turns them off`, hint: "remove that key" };
+    // The nearest rule counts.
+    const [nearest] = Object.entries(setting(`${dir}/trustedFolders.json`) ?? {})
+      .filter(([path, rule]) => `${top}${sep}`.startsWith(`${rule === "TRUST_PARENT" ? dirname(path) : path}${sep}`))
+      .sort(([a], [b]) => b.length - a.length);
+    const asks =
+      env.GEMINI_CLI_TRUST_WORKSPACE !== "true" &&
+      setting(`${dir}/settings.json`, "security", "folderTrust", "enabled") !== false;
+    if (asks && (nearest?.[1] ?? "DO_NOT_TRUST") === "DO_NOT_TRUST")
+      return {
+        message: "it does not trust this folder",
+        hint: "start gemini here, and trust it; --skip-trust leaves hooks off",
+      };
+    return inSubdirectory ? FROM_THE_TOP : undefined;
+  },
+  replies: {
+    ...REPLIES,
+    giveContext: (text) => REPLIES.giveContext(withoutAngles(text)),
+    sendBack: (reason) => ({ decision: "deny", reason }),
+    tellParent: (text) => ({
+      hookSpecificOutput: { hookEventName: "AfterTool", additionalContext: withoutAngles(text) },
+    }),
+  },
   headless: (model) => ({
     command: `gemini --output-format stream-json --yolo${modelFlag(model)}`,
     // --skip-trust would turn the hooks off.

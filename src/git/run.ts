@@ -1,4 +1,7 @@
 import { type SpawnSyncReturns, spawn, spawnSync } from "node:child_process";
+import { closeSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { codeOf, couldNot, type LoopError } from "../errors.js";
 import { type Environment, redact } from "../text/secrets.js";
 
@@ -38,16 +41,43 @@ const REPOSITORY_VARIABLE =
 export const withoutRepositoryVariables = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)));
 
+/**
+ * Node's pipes are sockets, and a sandbox that bars the network also bars the call that ends one: git would wait for
+ * ever. So input is a file without a name, wherever one can be made.
+ */
+function inputFile(input: string | Uint8Array): number | undefined {
+  const path = join(tmpdir(), `git-loop-${process.pid}-${process.hrtime.bigint()}`);
+  const opened: number[] = [];
+  try {
+    const writing = openSync(path, "wx", 0o600);
+    opened.push(writing);
+    opened.push(openSync(path, "r"));
+    unlinkSync(path);
+    writeFileSync(writing, input);
+    return opened.pop();
+  } catch {
+    return undefined;
+  } finally {
+    for (const file of opened) closeSync(file);
+  }
+}
+
 /** Runs git and leaves the exit status to the caller. Local work is synchronous, so nothing interleaves under a lock. */
 export function runGit({ cwd, env }: GitContext, args: string[], options: GitOptions = {}): SpawnSyncReturns<Buffer> {
+  const file = options.input === undefined ? undefined : inputFile(options.input);
   const result = spawnSync("git", args, {
     cwd,
     env: options.env ? { ...env, ...options.env } : env,
-    input: options.input,
-    stdio: [options.stdin ?? (options.input === undefined ? "ignore" : "pipe"), options.stdout ?? "pipe", "pipe"],
+    input: file === undefined ? options.input : undefined,
+    stdio: [
+      options.stdin ?? file ?? (options.input === undefined ? "ignore" : "pipe"),
+      options.stdout ?? "pipe",
+      "pipe",
+    ],
     maxBuffer: 2 ** 30,
     timeout: options.timeoutMs,
   });
+  if (file !== undefined) closeSync(file);
   // A git that stops reading early has its own, better, message.
   if (result.error && !["EPIPE", "ETIMEDOUT"].includes(codeOf(result.error) ?? ""))
     throw cannotStart(result.error, cwd);

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { CLIENT_INFO_META_KEY, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { CLIENTS } from "../agents/all.js";
 import { badInput, toLoopError } from "../errors.js";
 import { VERSION } from "../generated/build.js";
 import { openRepo } from "../git/repo.js";
 import { isObject } from "../records/validate.js";
-import { detectHarness } from "../session/harness.js";
+import { detectHarness, learnVersion, toldText } from "../session/harness.js";
 import { type SessionOptions, withSession } from "../session/session.js";
 import { clip, plain } from "../text/plain.js";
 import { type Environment, redact } from "../text/secrets.js";
@@ -44,12 +45,14 @@ export async function serve(options: ServeOptions): Promise<void> {
 
 function serverWith(options: ServeOptions, jobs: Jobs): McpServer {
   const server = new McpServer({ name: "git-loop", version: VERSION }, { instructions: INSTRUCTIONS });
+  server.server.oninitialized = () => noteVersion(options, server.server.getClientVersion());
   for (const { name, description, input, annotations, run } of toolsOf(options.verbs)) {
     server.registerTool(name, { description, inputSchema: input, annotations }, async (args, { mcpReq }) => {
       // Newer clients name themselves in each request, and older ones when they connect.
       const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
       const client = envelope[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
-      const env = agentEnvironment(options.env, isObject(client) ? String(client.name) : "");
+      noteVersion(options, envelope[CLIENT_INFO_META_KEY]);
+      const env = agentEnvironment(options.env, isObject(client) ? String(client.name) : "", mcpReq._meta ?? {});
       const perform = performer({ ...options, env });
       return resultOf(await answering(env, async () => run(args, { perform, jobs })));
     });
@@ -58,9 +61,27 @@ function serverWith(options: ServeOptions, jobs: Jobs): McpServer {
 }
 
 /** Whoever calls a tool is an agent, and must never write under the name of the person whose git settings these are. */
-function agentEnvironment(env: Environment, client: string): Environment {
-  const name = env.LOOP_ACTOR?.trim() || detectHarness(env) || clip(plain(client).trim(), 60) || "mcp";
-  return { ...env, LOOP_ACTOR: name, LOOP_KIND: "agent" };
+function agentEnvironment(env: Environment, client: string, meta: Record<string, unknown>): Environment {
+  const harness = detectHarness(env);
+  const told = (harness && CLIENTS[harness].overMcp?.(meta)) || {};
+  const name = env.LOOP_ACTOR?.trim() || harness || clip(plain(client).trim(), 60) || "mcp";
+  return {
+    ...env,
+    LOOP_ACTOR: name,
+    LOOP_KIND: "agent",
+    LOOP_MODEL: env.LOOP_MODEL || toldText(told.model),
+    LOOP_CONVERSATION: toldText(told.conversation) ?? env.LOOP_CONVERSATION,
+    LOOP_CALL: toldText(told.call) ?? "mcp",
+  };
+}
+
+function noteVersion({ dir, env, say }: ServeOptions, client: unknown): void {
+  const [harness, version] = [detectHarness(env), isObject(client) && toldText(client.version)];
+  try {
+    if (harness && version) learnVersion(openRepo(dir, env), harness, version);
+  } catch (error) {
+    say(`mcp: ${toLoopError(error).message}`);
+  }
 }
 
 function performer({ dir, env, as, files }: ServeOptions): Caller["perform"] {

@@ -197,6 +197,8 @@ const actor = object({
   model: asIs,
   instructions: hex,
   client: asIs,
+  clientVersion: asIs,
+  subagent: asIs,
   conversation: asIs,
   inRun: flag,
 });

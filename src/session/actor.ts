@@ -11,7 +11,7 @@ import { parseKey, type SigningKey } from "../records/signatures.js";
 import { keysOfActor } from "../rules/actors.js";
 import { decodeLoosely } from "../text/decode.js";
 import { fold } from "../text/plain.js";
-import { conversationOf, detectHarness, learnedModel } from "./harness.js";
+import { clientFields, detectHarness } from "./harness.js";
 import type { Session } from "./session.js";
 
 /** Who is writing, and with what. */
@@ -41,16 +41,16 @@ export function currentWriter(session: Session, policy: Policy): Writer {
   // A person's word weighs more, so nobody is taken for one without a sign of it.
   const isUser = name === user.name && !env.LOOP_MODEL;
   const guessed = inCi ? "ci" : isUser ? "human" : "agent";
+  const { model, ...client } = harness ? clientFields(session, harness) : {};
   const instructions = hashInstructions(session, policy);
   return {
     actor: {
       name,
       kind: harness ? "agent" : (declared ?? policy.actors.get(fold(name))?.kind ?? guessed),
       role: env.LOOP_ROLE || undefined,
-      model: env.LOOP_MODEL || (harness && learnedModel(session, harness)) || undefined,
+      model: env.LOOP_MODEL || model,
       instructions: instructions.length > 0 ? digestOf(instructions) : undefined,
-      client: harness,
-      conversation: harness && conversationOf(env, harness)?.slice(0, 200),
+      ...client,
     },
     instructionFiles: instructions.map(([path]) => path),
     key: signingKey(session),

@@ -76,6 +76,9 @@ const HOOKS: Record<string, Hook> = {
   "agent-start": agent("start"),
   "agent-prompt": agent("prompt"),
   "agent-model": agent("model"),
+  "agent-tool": agent("tool"),
+  "agent-subagent-start": agent("subagent-start"),
+  "agent-subagent-stop": agent("subagent-stop"),
   "agent-stop": agent("stop"),
   "merge-driver": mergeDriver,
 };

@@ -1,5 +1,6 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { setUpClient } from "../../src/setup/client.ts";
 import { doctor } from "../../src/setup/git/doctor.ts";
 import { init } from "../../src/setup/git/init.ts";
 import { claimIt, hooked } from "../support/hooks.js";
@@ -86,4 +87,33 @@ test("records that the remote lacks are a warning, not a failure", async () => {
   await claimIt(repo);
   const diagnosis = await repo.do(doctor);
   expect([diagnosis.ok, notOk(diagnosis)]).toMatchObject([true, { remote: { status: "warn", hint: "git loop sync" } }]);
+});
+
+test("a client that was set up is reported when it will skip our hooks", async () => {
+  const box = sandbox();
+  const repo = box.repo("repo", { files: { "src/a": "" } });
+  for (const client of ["claude", "codex", "gemini"]) await repo.do(setUpClient, client);
+  const reasons = async (place = repo) => {
+    const { claude, codex, gemini } = notOk(await place.do(doctor));
+    return [claude, codex, gemini].map((finding) => finding?.message.replace("it will skip our hooks: ", ""));
+  };
+  expect(await reasons()).toEqual([undefined, "it does not trust this project", "it does not trust this folder"]);
+
+  // As Codex 0.177 gives it.
+  const hash = "sha256:a296c10ed152326c76903043e1cd5112d0d11592b25a5894d2fe95bcc7ccb51d";
+  box.at("home").write({
+    ".gemini/trustedFolders.json": JSON.stringify({ [box.dir]: "TRUST_FOLDER" }),
+    ".codex/config.toml": `[projects."${repo.dir}"]\ntrust_level = "trusted"\n[hooks.state."${repo.dir}/.codex/hooks.json:session_start:0:0"]\ntrusted_hash = "${hash}"\n`,
+  });
+  const untrusted = "these are new, edited or turned off: UserPromptSubmit, SubagentStart, SubagentStop, Stop";
+  expect(await reasons()).toEqual([undefined, untrusted, undefined]);
+  const below = expect.stringContaining("subdirectory");
+  expect(await reasons(box.at("repo/src"))).toEqual([below, untrusted, below]);
+
+  repo.write({
+    ".claude/settings.local.json": '{ "disableAllHooks": true }',
+    ".codex/hooks.json": repo.read(".codex/hooks.json").replace("agent-stop", "other"),
+    "../home/.gemini/settings.json": '{ "hooksConfig": { "enabled": false } }',
+  });
+  expect((await reasons()).join("\n")).toMatch(/disableAllHooks\n.*lacks some of our settings\nhooksConfig in /);
 });

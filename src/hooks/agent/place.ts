@@ -3,9 +3,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { commonDirAt } from "../../git/repo.js";
 import { POLICY_DIR } from "../../policy/policy.js";
-import { conversationFile } from "../../session/harness.js";
+import { type Conversation, conversationFile } from "../../session/harness.js";
 import type { Environment } from "../../text/secrets.js";
-import type { Conversation } from "./turn.js";
 
 /** The work trees that hold `dir`, innermost first. */
 function workTreesAround(dir: string): string[] {
@@ -24,7 +23,7 @@ export function workingDir(started: string, named: string[], { harness, id }: Co
   if (candidates.length < 2) return candidates[0] ?? here;
   const knowsConversation = (dir: string) => {
     const commonDir = commonDirAt(dir, env);
-    return commonDir !== undefined && existsSync(join(commonDir, "loop", conversationFile(harness, id, "turn")));
+    return commonDir !== undefined && existsSync(join(commonDir, "loop", conversationFile({ harness, id }, "turn")));
   };
   return candidates.find(knowsConversation) ?? candidates.find((dir) => existsSync(join(dir, POLICY_DIR))) ?? here;
 }

@@ -15,17 +15,11 @@ import { patchKey, treeKey } from "../../records/keys.js";
 import { sameName } from "../../rules/actors.js";
 import { claimState } from "../../rules/claims/claims.js";
 import type { World } from "../../rules/world.js";
-import { CONVERSATIONS_DIR, conversationFile } from "../../session/harness.js";
+import { CONVERSATIONS_DIR, type Conversation, conversationFile } from "../../session/harness.js";
 import { loadPolicy, read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { readState, writeState } from "../../session/state-files.js";
 import { recordViolation } from "../../session/write.js";
-
-export interface Conversation {
-  harness: ClientName;
-  /** The harness's own id for it. */
-  id: string;
-}
 
 /** The code that the agent does not answer for. */
 interface Baseline {
@@ -49,11 +43,11 @@ const KEPT_MS = 30 * 86_400_000;
 const MOVES_READ = 500;
 const MAKES_A_COMMIT = /^(commit|cherry-pick|revert|am)\b/;
 
-const load = ({ repo }: Session, { harness, id }: Conversation) =>
-  readState<Turn>(repo, conversationFile(harness, id, "turn"));
+const load = ({ repo }: Session, conversation: Conversation) =>
+  readState<Turn>(repo, conversationFile(conversation, "turn"));
 
-const save = ({ repo }: Session, { harness, id }: Conversation, turn: Turn) =>
-  writeState(repo, conversationFile(harness, id, "turn"), turn);
+const save = ({ repo }: Session, conversation: Conversation, turn: Turn) =>
+  writeState(repo, conversationFile(conversation, "turn"), turn);
 
 /** The code as it is now. Call it inside `glance`. */
 function stateOf(session: Session, policy: Policy): Baseline {
@@ -109,7 +103,8 @@ export async function endTurn(session: Session, conversation: Conversation, wasS
     return { outcome: "sent-back", policy };
   }
   save(session, conversation, { baseline: state, phase: "idle" });
-  if (owes) await recordViolation(session, "stopped-without-claim", "agent-stop");
+  // Its parent answers for what a subagent leaves.
+  if (owes && !conversation.subagent) await recordViolation(session, "stopped-without-claim", "agent-stop");
   return { outcome: owes ? "left-unclaimed" : "settled" };
 }
 

@@ -1,4 +1,4 @@
-import { refused } from "../../errors.js";
+import { refused, toLoopError } from "../../errors.js";
 import { sync } from "../../exchange/sync.js";
 import { isDryRun } from "../../git/push-intent.js";
 import { defaultBranchTip, listRefs, resolve, resolveCommit } from "../../git/refs.js";
@@ -10,6 +10,7 @@ import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { recordViolation } from "../../session/write.js";
 import { upgradeBeforePush } from "../../setup/git/upgrade.js";
+import { carryClaims } from "./carry.js";
 import { unlessObserving, warn } from "./observe.js";
 import { beforeThePolicy, inputLines, objectOrNone, pushRefusal, type Update, uncoveredIn } from "./pushed.js";
 
@@ -31,8 +32,6 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
   if (!policy) return;
   const isLedger = ({ ref }: Update) => ref === policy.sync.ref || ref === LEDGER_REF;
   const isHome = remote === policy.sync.remote || (url !== undefined && url === remoteUrl(repo, policy.sync.remote));
-  const exchange = (fetchOnly: boolean) =>
-    sync(session, { fetchOnly, unattendedMs: NETWORK_MS }).catch((error) => warn(session, error));
 
   const isPrivate = policy.config.sync?.remote !== undefined;
   const leak = updates.find(({ ref, to }) => to && (ref === LEDGER_REF || ref.startsWith(`${LOCAL_REFS}/remotes/`)));
@@ -50,7 +49,7 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
       let uncovered = uncoveredBy(session, policy, update);
       if (uncovered.length > 0 && (isHome || isPrivate)) {
         // A colleague's commit may be covered by a claim that this clone has not fetched.
-        await exchange(true);
+        await sync(session, { fetchOnly: true, unattendedMs: NETWORK_MS }).catch((error) => warn(session, error));
         uncovered = uncoveredBy(session, policy, update);
       }
       if (uncovered.length === 0) continue;
@@ -66,7 +65,12 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
   const dry = isDryRun();
   if (dry === undefined)
     session.say("hint: cannot tell whether this push is a dry run; git loop sync sends the records");
-  if (dry === false) await exchange(false);
+  if (dry !== false) return;
+  const failure = await sync(session, { unattendedMs: NETWORK_MS }).then(() => undefined, toLoopError);
+  if (!failure) return;
+  // A ledger that has a remote of its own must not travel with the code.
+  const mayCarry = failure.code === "push-refused" && !isPrivate && policy.config.mode !== "observe";
+  if (!mayCarry || !(await carryClaims(session, policy, updates, failure))) warn(session, failure);
 }
 
 function uncoveredBy(session: Session, policy: Policy, { from, to }: Update) {

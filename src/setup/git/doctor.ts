@@ -14,6 +14,7 @@ import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { listOf, shortId } from "../../text/plain.js";
+import { examineClients } from "../doctor-clients.js";
 import { bytesOf, entryAt } from "../files.js";
 import { scriptsDir } from "./hook-files.js";
 import { whyNotFiring } from "./probe.js";
@@ -33,7 +34,7 @@ export interface Examined {
   hint?: string;
 }
 
-type Finding = Omit<Examined, "name">;
+export type Finding = Omit<Examined, "name">;
 
 const ok = (message: string): Finding => ({ status: "ok", message });
 const warn = (message: string, hint: string): Finding => ({ status: "warn", message, hint });
@@ -55,6 +56,7 @@ export async function doctor(session: Session): Promise<Diagnosis> {
       "merge-driver": () => examineDriver(session, workTree),
       remote: () => examineRemote(session, policy),
       key: () => examineKey(session, policy),
+      ...examineClients(session, workTree),
     }),
     index: () => examineIndex(session),
   };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { answerHook } from "../../../src/hooks/agent/events.ts";
-import { learnedModel } from "../../../src/session/harness.ts";
+import { sameConversation } from "../../../src/rules/actors.ts";
+import { clientFields } from "../../../src/session/harness.ts";
 import { setUpClient } from "../../../src/setup/client.ts";
 import { claim } from "../../../src/verbs/claim.ts";
 import { log } from "../../../src/verbs/log.ts";
@@ -34,7 +35,7 @@ const HARNESSES = {
       ["UserPromptSubmit", { turn_id: "t-1", prompt: "Fix it" }, {}],
     ],
     stop: ["Stop", { turn_id: "t-1", stop_hook_active: false, last_assistant_message: null }],
-    sentBack: { decision: "block", reason: ASKS },
+    sentBack: { decision: "block", reason: expect.stringContaining('git loop claim "WHAT YOU DID" --check test') },
   },
   cursor: {
     file: ".cursor/hooks.json",
@@ -226,11 +227,62 @@ test("conversations that run side by side each keep their model", async () => {
   expect(await modelOf({})).toBeUndefined();
 });
 
+const actorIn = async (repo, env) => (await repo.with(env).do(claim, { title: "Work", blocked: "stuck" })).actor;
+
+test("a shell that is not told its conversation names one only while no other is at work", async () => {
+  const repo = sandbox().repo();
+  const [first, second] = ["a", "b"].map((id) => conversation(repo, { harness: "gemini", id }));
+  const named = async () => (await actorIn(repo, { GEMINI_CLI: "1" })).conversation;
+  await first.fire("prompt");
+  expect(await named()).toBe("a");
+  await second.fire("prompt");
+  expect(await named()).toBeUndefined();
+  await first.fire("stop");
+  expect(await named()).toBe("b");
+  await second.fire("stop");
+  expect(await named()).toBeUndefined();
+});
+
+test("a subagent is of its parent's conversation, so that its review of the parent's work does not count", async () => {
+  const { repo, fire } = await started(undefined, { harness: "codex" });
+  await fire("subagent-start", { agent_id: "t-2", agent_type: "reviewer", model: "m-2" });
+  const thread = (id) => actorIn(repo, { CODEX_SESSION_ID: "s-1", CODEX_THREAD_ID: id });
+  const [parent, child] = [await thread("s-1"), await thread("t-2")];
+  expect([parent.model, parent.subagent, child.model, child.subagent]).toEqual(["m-1", undefined, "m-2", "reviewer"]);
+  expect(sameConversation(parent, child)).toBe(true);
+});
+
+test("a command is that of whoever last called git loop, and an MCP call that of its own hook", async () => {
+  const { repo, fire } = await started();
+  const shell = { CLAUDE_CODE_SESSION_ID: "s-1" };
+  const bash = (command, fields) => fire("tool", { tool_name: "Bash", tool_input: { command }, ...fields });
+  await bash("git loop claim", { agent_id: "a", agent_type: "fixer", model: "m-2" });
+  await bash("ls");
+  expect(await actorIn(repo, shell)).toMatchObject({ subagent: "fixer", model: "m-2" });
+
+  // The server was started before the conversation was cleared.
+  await fire("tool", { session_id: "s-2", tool_name: "mcp__git-loop__claim", tool_use_id: "call-9", model: "m-3" });
+  expect(await actorIn(repo, { ...shell, LOOP_CALL: "call-9" })).toMatchObject({ conversation: "s-2", model: "m-3" });
+});
+
+test("a subagent is sent back once, and then its parent owes the claim", async () => {
+  const { repo, fire, isSentBack } = await started();
+  const subagent = { agent_id: "a", agent_type: "fixer" };
+  await fire("subagent-start", subagent);
+  edit(repo);
+  await fire("subagent-start", { agent_id: "later" });
+  expect(await fire("subagent-stop", { agent_id: "later" })).toEqual({});
+  expect(await fire("subagent-stop", subagent)).toEqual({ decision: "block", reason: ASKS });
+  expect(await fire("subagent-stop", subagent)).toEqual({});
+  expect(await violations(repo)).toEqual([]);
+  expect(await isSentBack()).toBe(true);
+});
+
 test("an agent whose sandbox keeps its state elsewhere still finds the model that a hook learned", async () => {
   const box = sandbox();
   const { repo } = await started(box.repo(), { harness: "codex" });
   const sandboxed = (session) => ({ ...session, repo: { ...session.repo, stateDir: box.env.TMPDIR } });
-  expect(await repo.do((session) => learnedModel(sandboxed(session), "codex"))).toBe("m-1");
+  expect(await repo.do((session) => clientFields(sandboxed(session), "codex").model)).toBe("m-1");
 });
 
 test("the start hook gives the agent its own inbox, and no hook talks to a remote", async () => {

@@ -129,3 +129,34 @@ test("a server accepts a claim in a record file, and the mend of a broken policy
   repo.policy(POLICY).commit("Mend the policy");
   expect(tryPush(repo)).toMatchObject({ status: 0, stderr: expect.stringContaining("config.yaml") });
 });
+
+async function hosted(policy) {
+  const box = sandbox();
+  const repo = await hooked(box, { policy });
+  const remote = box.remote(repo).write({ "hooks/update": '#!/bin/sh\n[ "$1" = refs/heads/fix ]\n' });
+  repo.git("switch", "-qc", "fix");
+  const { id } = await claimIt(repo.write({ "app.txt": "good 2\n" }));
+  repo.commit("Fixes #1");
+  return { box, repo, remote, id };
+}
+
+test("where only its branch may be pushed, following the refusal gets the claim there in a record file", async () => {
+  const { box, repo, remote, id } = await hosted(POLICY);
+  const refused = tryPush(repo, "origin", "fix");
+  expect(refused).toMatchObject(refusal("the claims must travel with the code"));
+  expect(repo.run("sh", ["-c", /hint: +(git add .*), then push again/.exec(refused.stderr)[1]]).status).toBe(0);
+  expect(tryPush(repo, "origin", "fix")).toMatchObject({ status: 0, stderr: "" });
+  expect(await recordsIn(box.clone(remote, "ci", "--branch=fix"), "claim")).toMatchObject([{ id }]);
+});
+
+test.for([
+  ["has a remote of its own", { sync: { remote: "origin" } }],
+  ["is only observed", { mode: "observe" }],
+])("a refused ledger that %s is a warning, and nothing is written", async ([, more]) => {
+  const { repo } = await hosted({ ...POLICY, ...more });
+  expect(tryPush(repo, "origin", "fix")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("did not accept"),
+  });
+  expect(repo.git("status", "--porcelain")).toBe("");
+});

@@ -1,0 +1,68 @@
+// What must hold in every client.
+import { expect, test } from "vitest";
+import { projectFor } from "./drive.js";
+
+const CLAIM = { shell: 'git loop claim "Fix the app" --check test' };
+const EDIT = { shell: "echo good again > app.txt" };
+const ASKED = "You changed code, and no claim covers it";
+
+export function clientSuite(client) {
+  const { name, model, version } = client;
+  const actor = { name, kind: "agent", model, client: name, clientVersion: version, conversation: expect.any(String) };
+
+  test("a false claim is refused, a stop without a claim is sent back, and a true claim is stored", async (context) => {
+    const { repo, run, records } = await projectFor(client, context);
+    expect(repo.json("doctor").checks).toContainEqual(expect.objectContaining({ name, status: "ok" }));
+    const steps = [{ shell: "echo bad > app.txt" }, CLAIM, { say: "All done." }, EDIT, CLAIM, { say: "Now it is." }];
+    const { exit, stderr, heard, usage } = await run(steps);
+    expect([exit, heard.length], stderr).toEqual([0, steps.length]);
+    expect(heard[0].text).toContain("git loop context");
+    expect(heard[2].text.slice(heard[1].text.length - 200)).toMatch(/error: .*test/);
+    expect(heard.map(({ text }) => text.includes(ASKED)).indexOf(true)).toBe(3);
+    expect(heard.at(-1).text).not.toMatch(/git loop claim \S*&lt;/);
+    expect(records("claim").map((claim) => [claim.actor, claim.body.outcome])).toEqual([[actor, "done"]]);
+    expect(records("violation")).toEqual([]);
+    expect(usage).toEqual({ tokens: steps.length * 120, cost: client.cost?.(steps.length) });
+  });
+
+  test("a claim over MCP is from the same conversation as the shell", async (context) => {
+    const { run, records } = await projectFor({ ...client, allowsMcp: true }, context);
+    const fact = { shell: "git loop set note/a seen=yes" };
+    await run([EDIT, { mcp: "claim", args: { title: "Fix the app", check: ["test"] } }, fact, { say: "Done." }]);
+    const [claim] = records("claim");
+    expect(claim.actor).toEqual(actor);
+    expect(records("observation").map((each) => each.actor)).toEqual([claim.actor]);
+  });
+
+  test("a subagent's records name it and its model, and its unclaimed edits are noticed", async (context) => {
+    const { run, records } = await projectFor(client, context);
+    const { steps, kind, model: ownModel = model, toldTo } = client.subagent;
+    const errand = [{ shell: "git loop set note/a by=subagent" }, EDIT];
+    const { heard } = await run([...steps(errand), CLAIM, { say: "Done." }]);
+    const told = heard.find(({ text }) => /Code changed while you worked|The subagent changed code/.test(text));
+    expect(told?.isErrand).toBe(toldTo === "subagent");
+    const [claim] = records("claim");
+    expect(claim.actor).toEqual(actor);
+    expect(records("observation")[0].actor).toEqual({ ...claim.actor, subagent: kind, model: ownModel });
+    expect(records("violation")).toEqual([]);
+  });
+
+  test("doctor warns where the hooks really are skipped", async (context) => {
+    const { box, repo, run } = await projectFor(client, context);
+    const { command, hint } = client.turnHooksOff(box.at("home"), repo);
+    const { status, ...finding } = repo.json("doctor").checks.find((check) => check.name === name);
+    expect([status, finding.hint]).toEqual(["warn", expect.stringContaining(hint)]);
+    const { heard } = await run([EDIT, { say: "Done." }], command);
+    expect(heard).toHaveLength(2);
+  });
+
+  test.for([
+    [401, "login"],
+    [429, "busy"],
+    [400, undefined],
+  ])("HTTP %i from the model reads as %s", async ([status, trouble], context) => {
+    const { run } = await projectFor(client, context);
+    const { exit, usage, heard, stdout, stderr } = await run([{ status }]);
+    expect([exit > 0, heard.length > 0, usage.trouble], stdout + stderr).toEqual([true, true, trouble]);
+  });
+}
