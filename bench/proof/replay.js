@@ -47,7 +47,7 @@ export function replay(project, wanted, timed) {
       ),
       plainMs: timed ? Math.round(mean(rows.map(({ plainMs }) => plainMs))) : undefined,
       noTestChanged: cost(rows.filter(({ edits }) => !edits)),
-      testChanged: cost(rows.filter(({ edits }) => edits)),
+      testChanged: cost(rows.filter(({ files }) => files.map(editFor))),
     }),
   );
 }

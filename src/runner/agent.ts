@@ -7,7 +7,7 @@ import type { Policy } from "../policy/policy.js";
 import type { Session } from "../session/session.js";
 import type { Environment } from "../text/secrets.js";
 import { elapsed, parseDuration } from "../text/time.js";
-import { HEADLESS_CLIENTS, headlessOf } from "./headless-stub.js";
+import { HEADLESS_CLIENTS, headlessOf } from "../agents/headless.js";
 
 export interface Agent {
   name: string;

@@ -1,10 +1,9 @@
 // Which repository a hook is about. An agent wanders into submodules, nested clones and folders outside its project.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
-import type { Conversation } from "../../agents/turn.js";
 import { commonDirAt } from "../../git/repo.js";
 import { POLICY_DIR } from "../../policy/policy.js";
-import { conversationFile } from "../../session/harness.js";
+import { type Conversation, conversationFile } from "../../session/harness.js";
 import type { Environment } from "../../text/secrets.js";
 
 /** The work trees that hold `dir`, innermost first. */
@@ -24,7 +23,7 @@ export function workingDir(started: string, named: string[], { harness, id }: Co
   if (candidates.length < 2) return candidates[0] ?? here;
   const knowsConversation = (dir: string) => {
     const commonDir = commonDirAt(dir, env);
-    return commonDir !== undefined && existsSync(join(commonDir, "loop", conversationFile(harness, id, "turn")));
+    return commonDir !== undefined && existsSync(join(commonDir, "loop", conversationFile({ harness, id }, "turn")));
   };
   return candidates.find(knowsConversation) ?? candidates.find((dir) => existsSync(join(dir, POLICY_DIR))) ?? here;
 }
