@@ -18,6 +18,8 @@ export interface Runner {
   /** The caller's own, whose secrets must not reach a record. */
   env: Environment;
   signal: AbortSignal | undefined;
+  /** Where checkouts go, in place of the system's temporary directory. */
+  scratch?: string;
   say(line: string): void;
 }
 

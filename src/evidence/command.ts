@@ -10,6 +10,8 @@ export interface CommandOptions {
   /** Without it the command has no standard input, so one that waits for a person ends at once. */
   input?: string;
   signal?: AbortSignal;
+  /** The words that go before bash, such as a sandbox's. */
+  wrap?: string[];
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
@@ -50,12 +52,14 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
   if (signal?.aborted) return Promise.reject(interrupted());
   const started = performance.now();
   // Without pipefail, a failing test piped to `tail` would pass.
-  const child = spawn("bash", ["--norc", "-o", "pipefail", "-c", "--", command], {
+  const [program = "", ...args] = [...(options.wrap ?? []), "bash", "--norc", "-o", "pipefail", "-c", "--", command];
+  const child = spawn(program, args, {
     cwd,
     env: { ...env, PWD: cwd },
     detached: process.platform !== "win32",
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
+  const watcher = watchOver(child);
   // A command may end without reading its input.
   child.stdin?.on("error", () => {}).end(input);
   for (const stream of ["stdout", "stderr"] as const)
@@ -74,6 +78,7 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
   child.on("exit", () => {
     clearTimeout(timer);
     kill();
+    watcher?.kill("SIGKILL");
     timer = setTimeout(() => {
       child.stdout?.destroy();
       child.stderr?.destroy();
@@ -82,7 +87,7 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 
   return new Promise<Ended>((resolve, reject) => {
     child.on("error", (error) =>
-      reject(couldNot("no-shell", `cannot start bash: ${error.message}`, "put bash on PATH")),
+      reject(couldNot("no-shell", `cannot start ${program}: ${error.message}`, `put ${program} on PATH`)),
     );
     child.on("close", (exit) => {
       if (signal?.aborted) reject(interrupted());
@@ -92,6 +97,17 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);
   });
+}
+
+/** Ends the group when this process dies, however it does: only that closes the watcher's input. */
+function watchOver({ pid }: ChildProcess): ChildProcess | undefined {
+  if (!pid || process.platform === "win32") return undefined;
+  return spawn("/bin/sh", ["-c", `read -r _; kill -s KILL -- -${pid}`], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  }).on("error", () => {});
 }
 
 function killGroup(child: ChildProcess): void {

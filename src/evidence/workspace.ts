@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -125,7 +125,9 @@ export class Workspace {
   }
 
   private dir(name: string): string {
-    this.root ??= realpathSync(mkdtempSync(join(tmpdir(), "git-loop-verify-")));
+    const { scratch } = this.runner;
+    if (scratch && !this.root) mkdirSync(scratch, { recursive: true });
+    this.root ??= realpathSync(mkdtempSync(join(scratch ?? tmpdir(), "git-loop-verify-")));
     return join(this.root, name);
   }
 

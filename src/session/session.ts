@@ -30,6 +30,8 @@ export interface Session {
   as: string | undefined;
   files: boolean;
   signal: AbortSignal | undefined;
+  /** Where checkouts go, in place of the system's temporary directory. */
+  scratch?: string;
   now(): Date;
   random(bytes: number): Uint8Array;
   say(line: string): void;
