@@ -11,12 +11,15 @@ import { runCommand } from "./command.js";
 import { Output } from "./output.js";
 import { type Report, readPrinted, readReport } from "./report.js";
 import { reportFiles } from "./report-files.js";
+import { existing, isUnder } from "./sandbox/view.js";
 
 /** What running commands needs of its caller. */
 export interface Runner {
   repo: Repo;
   /** The caller's own, whose secrets must not reach a record. */
   env: Environment;
+  /** Where the caller's relative paths start. */
+  dir?: string;
   signal: AbortSignal | undefined;
   /** Where checkouts go, in place of the system's temporary directory. */
   scratch?: string;
@@ -36,6 +39,7 @@ export async function attempt(
   command: { run: string; timeoutMs: number; report?: string; discard?: boolean },
   cwd: string,
   env: Environment,
+  wrap?: string[],
 ): Promise<Attempted> {
   const printed = command.report === STDOUT ? new Output() : undefined;
   const reportPath = command.report && !printed && join(cwd, command.report);
@@ -45,18 +49,24 @@ export async function attempt(
     output.add(chunk);
     if (stream === "stdout") printed?.add(chunk);
   };
-  const options = { cwd, env, timeoutMs: command.timeoutMs, signal: runner.signal, onOutput };
+  const options = { cwd, env, timeoutMs: command.timeoutMs, signal: runner.signal, wrap, onOutput };
   const { exit, timedOut, ms } = await runCommand(command.run, options);
   const facts = { exit, ms, output: command.discard ? undefined : output.keep(runner.repo, runner.env) };
   if (timedOut)
     return { attempt: { ...facts, result: "error", reason: `it timed out after ${elapsed(command.timeoutMs)}` } };
   const report = reportPath
-    ? await readReport(reportPath, cwd, before)
+    ? (wrap && (await leadsOutside(reportPath, cwd))) || (await readReport(reportPath, cwd, before))
     : await (printed && readPrinted(printed.text(), cwd));
   return {
     ...assess(facts, report, runner.env),
     text: command.discard ? stripVTControlCharacters(output.text()) : undefined,
   };
+}
+
+/** We read a report with our own rights, so a link must not lead us to what the sandbox hid. */
+async function leadsOutside(path: string, cwd: string): Promise<Report | undefined> {
+  const files = existing([...(await reportFiles(path, cwd)).keys()]);
+  return files.every((file) => isUnder(cwd, file)) ? undefined : { problem: "its report lies outside the checkout" };
 }
 
 /** An exit status of 0 is not enough where there is a report: it must show that tests ran, and that none failed. */

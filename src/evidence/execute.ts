@@ -22,6 +22,7 @@ import { lackingCommand } from "./lacking.js";
 import { keptOutput } from "./output.js";
 import type { Prober } from "./probing.js";
 import { findingFor } from "./probing.js";
+import { openSandbox, type Sandbox } from "./sandbox/sandbox.js";
 import type { Setting } from "./workspace.js";
 import { Workspace } from "./workspace.js";
 
@@ -30,6 +31,8 @@ export interface ExecuteOptions {
   jobs?: number;
   /** Runs only every `of`-th job, starting with number `index` (from 1). */
   shard?: { index: number; of: number };
+  /** This process holds a signing key, and the code is another actor's. */
+  guardsKey?: boolean;
 }
 
 /** Runs each job in a fresh checkout, then the jobs that a failure calls for, and then the probes. */
@@ -40,7 +43,8 @@ export async function execute(
   options: ExecuteOptions = {},
 ): Promise<JobResult[]> {
   const { shard = { index: 1, of: 1 }, jobs: limit = Math.min(availableParallelism(), 4) } = options;
-  const execution = new Execution(runner, setting, jobs, limit);
+  if (jobs.length === 0) return [];
+  const execution = new Execution(runner, setting, jobs, limit, openSandbox(runner, setting, options.guardsKey));
   const mine = jobs
     .filter((job) => !job.ifFailed || job.ifPassed)
     .filter((_, index) => index % shard.of === shard.index - 1);
@@ -64,6 +68,7 @@ class Execution implements Prober {
     private readonly setting: Setting,
     private readonly plan: readonly Job[],
     readonly lanes: number,
+    private readonly sandbox: Sandbox | undefined,
   ) {
     this.env = verifierEnvironment(runner.env, setting.env);
   }
@@ -90,6 +95,7 @@ class Execution implements Prober {
       job.setting ? { ...this.setting, setup: job.setting.setup, reuse: job.setting.reuse } : this.setting,
       job,
       shared,
+      this.sandbox,
     );
   }
 
@@ -158,7 +164,7 @@ class Execution implements Prober {
     if (job.confirm && tries.length === 1 && failed()) tries.push(await this.again(job));
     const last = tries.at(-1) as Attempted;
     const attempts = tries.map(({ attempt }) => attempt);
-    this.results.set(job.id, { job: job.id, attempts, cases: last.cases });
+    this.results.set(job.id, { job: job.id, attempts, cases: last.cases, sandbox: this.sandbox?.tool.kind ?? "none" });
 
     const { reason } = last.attempt;
     const took = elapsed(attempts.reduce((sum, { ms }) => sum + ms, 0));
@@ -208,6 +214,7 @@ function unlessLacking({ repo, env }: Runner, job: Job, plan: readonly Job[], ra
   const output = ran.text?.trimEnd().split("\n") ?? keptOutput(repo, ran.attempt.output) ?? [];
   const lacking = lackingCommand(ran.attempt, output, dir, wasDeleted);
   if (!lacking) return ran;
+  if (ran.attempt.reason?.includes("the sandbox hides")) return { attempt: { ...ran.attempt, result: "error" } };
   const reason = `${clip(redact(lacking, env), 100)} was not found on this machine: install it, or have the policy's setup do so`;
   return { attempt: { ...ran.attempt, result: "error", reason } };
 }

@@ -1,5 +1,5 @@
 // Editable installs live inside whichever Python the evidence starts, so they are redirected from inside it.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { splitLines } from "../git/run.js";
 import type { Environment } from "../text/secrets.js";
@@ -98,15 +98,17 @@ export async function escapedImport(
   run: string,
   output: string,
   env: Environment,
+  wrap?: string[],
 ): Promise<string | undefined> {
   const drops = /PYTHONPATH=(?!\S*\$\{?PYTHONPATH)|python[\d.]* -\w*[IE]|\benv -i\b/.test(run);
   const wasGuarded = existsSync(seenFile(places)) && !drops;
   if (wasGuarded || !/python|pytest|\.py\b|^Ran \d+ tests? in|\d+ (passed|failed) in \d/im.test(`${run}\n${output}`))
     return undefined;
+  rmSync(seenFile(places), { force: true, recursive: true });
   writeFileSync(seenFile(places), "");
   const options = { cwd: places.checkout, env: { ...env, PYTHONPATH: guardDir(places) }, timeoutMs: PROBE_MS };
   const named = /[\w./-]*python[\d.]*(?=\s)/.exec(run)?.[0];
-  await runCommand(named ? `${named} -c ""` : 'python3 -c "" || python -c ""', { ...options, onOutput() {} });
+  await runCommand(named ? `${named} -c ""` : 'python3 -c "" || python -c ""', { ...options, wrap, onOutput() {} });
   // What the command itself puts on the path comes before any install.
   const first = /PYTHONPATH=(\S*)/.exec(run)?.[1]?.split(":") ?? [];
   const own = first.map((dir) => join(dir.replace(/["']/g, "").replace(/^\$(\{?PWD\}?|\(pwd\))/, "."), "."));

@@ -1,8 +1,9 @@
 // A machine that is set up for development points at the work tree: through search paths, `npm link` and editable
 // installs. Evidence must get the tree under test in its place.
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import type { Environment } from "../text/secrets.js";
+import { isUnder } from "./sandbox/view.js";
 
 export interface Places {
   /** The clone's work trees, by their real paths. */
@@ -25,8 +26,6 @@ function realPath(path: string): string {
     return path;
   }
 }
-
-const isUnder = (dir: string, path: string): boolean => `${path}${sep}`.startsWith(`${dir}${sep}`);
 
 /** The same place in the checkout, for a path that leads to a work tree's own code. */
 function counterpart({ workTrees, checkout }: Places, path: string): string | undefined {

@@ -11,6 +11,7 @@ import {
   rmSync,
   utimesSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Reuse } from "../generated/types.js";
@@ -26,12 +27,28 @@ export async function copyTree(from: string, to: string): Promise<void> {
   await promisify(execFile)("cp", ["-RPp", "--", lstatSync(from).isDirectory() ? `${from}/.` : from, to]);
 }
 
+/** Go makes the folders of its downloads read-only, and nothing in such a folder can be deleted. */
+const unlock = (dir: string) => promisify(execFile)("chmod", ["-R", "u+rwX", "--", dir]);
+
+export async function removeTree(dir: string): Promise<void> {
+  const remove = () => rm(dir, { recursive: true, force: true });
+  await remove().catch(() => unlock(dir).then(remove, remove));
+}
+
+/** Whether a link on the way to `path` could take a copy out of `top`. */
+const leadsAway = (top: string, path: string): boolean =>
+  path !== dirname(path) &&
+  (lstatSync(join(top, path), { throwIfNoEntry: false })?.isSymbolicLink() || leadsAway(top, dirname(path)));
+
 export interface SetupCache {
   /** Runs `work` once no other job of this process is at the same entry, so that only the first runs `setup`. */
   inTurn<T>(work: () => Promise<T>): Promise<T>;
   exists(): boolean;
   restore(): Promise<void>;
-  save(): Promise<void>;
+  /** `home` is what `setup` left in a sandbox's HOME. */
+  save(home?: string): Promise<void>;
+  /** Where that is kept. */
+  home: string;
 }
 
 /** A Python environment's editable installs name the checkout that made it, which the next run lacks. */
@@ -44,11 +61,23 @@ const isTiedToItsPlace = (checkout: string, path: string): boolean => {
 
 const turns = new Map<string, Promise<unknown>>();
 
-export function setupCache(repo: Repo, checkout: string, setup: string, { paths, lockfiles }: Reuse): SetupCache {
+/** No reused path can have this name, since a checkout has its own. */
+const HOME = ".git";
+
+/** `sandbox` is what decides where `setup` could write, if it ran in one. */
+export function setupCache(
+  repo: Repo,
+  checkout: string,
+  setup: string,
+  { paths, lockfiles }: Reuse,
+  sandbox?: object,
+): SetupCache {
   const locks = lockfiles.map((file) => existsSync(join(checkout, file)) && sha256(readFileSync(join(checkout, file))));
-  const entry = join(setupCacheDir(repo), digestOf({ setup, paths, lockfiles, locks, node: process.version }));
+  const entry = join(setupCacheDir(repo), digestOf({ setup, paths, lockfiles, locks, sandbox, node: process.version }));
   const copyPaths = async (from: string, to: string) => {
-    for (const path of paths) if (existsSync(join(from, path))) await copyTree(join(from, path), join(to, path));
+    for (const path of paths)
+      if (existsSync(join(from, path)) && !leadsAway(from, dirname(path)) && !leadsAway(to, join(path, ".")))
+        await copyTree(join(from, path), join(to, path));
   };
   return {
     inTurn(work) {
@@ -59,17 +88,19 @@ export function setupCache(repo: Repo, checkout: string, setup: string, { paths,
       );
       return done;
     },
+    home: join(entry, HOME),
     exists: () => existsSync(entry),
     async restore() {
       await copyPaths(entry, checkout);
       utimesSync(entry, new Date(), new Date());
     },
-    async save() {
+    async save(home) {
       if (paths.some((path) => isTiedToItsPlace(checkout, join(checkout, path)))) return;
       mkdirSync(setupCacheDir(repo), { recursive: true });
       const draft = mkdtempSync(`${entry}-`);
       try {
         await copyPaths(checkout, draft);
+        if (home) await unlock(home).then(() => copyTree(home, join(draft, HOME)));
         renameSync(draft, entry);
       } catch {
         // Another run saved it first, or there is no room. Either way this run has what it needs.

@@ -1,5 +1,4 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { mergedCode } from "../change/merge.js";
@@ -21,14 +20,18 @@ import { keptOutput } from "./output.js";
 import { escapedImport, withPythonRedirected } from "./python.js";
 import { type Places, redirectedEnvironment, relinkPackages } from "./redirect.js";
 import { replaceInside } from "./replace-file.js";
-import { copyTree, setupCache } from "./setup-cache.js";
+import { Cell, homeFor } from "./sandbox/cell.js";
+import type { Sandbox } from "./sandbox/sandbox.js";
+import { explained } from "./sandbox/stopped.js";
+import { copyTree, removeTree, setupCache } from "./setup-cache.js";
 
-export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode">;
+export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode" | "sandbox">;
 
-export const settingOf = ({ config: { setup, reuse, env }, notCode }: Policy): Setting => ({
+export const settingOf = ({ config: { setup, reuse, env, sandbox }, notCode }: Policy): Setting => ({
   setup,
   reuse,
   env,
+  sandbox,
   notCode,
 });
 
@@ -52,6 +55,7 @@ export class Workspace {
   /** What the files held that the last run replaced. */
   private replaced = new Map<string, Buffer | undefined>();
   private edits = 0;
+  private readonly cell: Cell | undefined;
 
   constructor(
     private readonly runner: Runner,
@@ -59,7 +63,11 @@ export class Workspace {
     private readonly code: Pick<Job, "tree" | "commit" | "merge" | "conflicts" | "overlay">,
     /** With one use at most, there is no need to copy. */
     private readonly shared: boolean,
-  ) {}
+    /** Without one, commands run with the caller's rights. */
+    sandbox?: Sandbox,
+  ) {
+    this.cell = sandbox && new Cell(sandbox, runner.env, (name) => this.dir(name));
+  }
 
   /** Gives `work` a checkout, or returns the error that says why there is none. */
   async use<T>(work: (dir: string) => Promise<T>): Promise<T | { attempt: Attempt }> {
@@ -69,7 +77,7 @@ export class Workspace {
     if (!this.shared) return work(this.dir("code"));
     const copy = this.dir(`code-${++this.copies}`);
     await copyTree(this.dir("code"), copy);
-    return work(copy).finally(() => remove(copy));
+    return work(copy).finally(() => Promise.all([copy, homeFor(copy)].map(remove)));
   }
 
   /** Runs evidence in a checkout, where whatever pointed at a work tree points at that checkout. */
@@ -85,14 +93,31 @@ export class Workspace {
       if (unbuilt) return { attempt: unbuilt };
       const places = this.placesFor(dir);
       relinkPackages(places);
-      const redirected = this.environmentFor(places, env);
-      const ran = await attempt(this.runner, command, dir, redirected);
-      const output = () => ran.text ?? keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
-      const escaped = this.hasPython && (await escapedImport(places, command.run, output(), redirected));
+      const { ran, inside } = await this.attempt(command, places, env);
+      // Under bubblewrap, the work tree's own path leads to the tree under test.
+      const escaped =
+        this.hasPython &&
+        this.cell?.sandbox.tool.kind !== "bubblewrap" &&
+        (await escapedImport(places, command.run, this.outputOf(ran), inside.env, inside.wrap));
       if (!escaped) return review(ran, dir);
       const reason = `an editable install points at "${clip(escaped, 40)}" in the work tree, and the command drops PYTHONPATH, which redirects it: add to $PYTHONPATH instead`;
       return { attempt: { ...ran.attempt, result: "error", reason } };
     });
+  }
+
+  private async attempt(command: Parameters<typeof attempt>[1], places: Places, env: Environment, isSetup = false) {
+    const { runner, cell } = this;
+    const redirected = this.environmentFor(places, env);
+    const enclosed = cell?.enclose(places, redirected, { command: command.run, isSetup });
+    const inside = enclosed ?? { env: redirected, wrap: undefined };
+    const ran = await attempt(runner, command, places.checkout, inside.env, inside.wrap);
+    if (cell && enclosed && ran.attempt.result === "fail")
+      ran.attempt = explained(ran.attempt, this.outputOf(ran), cell.sandbox, enclosed, runner.env);
+    return { ran, inside };
+  }
+
+  private outputOf(ran: Attempted): string {
+    return ran.text ?? keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
   }
 
   /** Writes these files, and puts back those of the run before. */
@@ -132,7 +157,7 @@ export class Workspace {
   }
 
   private async prepare(): Promise<Attempt | undefined> {
-    const { runner, code } = this;
+    const { runner, code, cell } = this;
     if (code.conflicts) return this.error(`it conflicts with its target in ${listOf(code.conflicts)}`);
     const missing = [code, ...(code.overlay ? [code.overlay] : [])].find(
       (part) => !hasCode(runner.repo, part, this.setting.notCode),
@@ -142,7 +167,7 @@ export class Workspace {
     let gaps: Gap[];
     try {
       const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
-      gaps = await checkOut(runner.repo, dir, tree, code.commit);
+      gaps = await checkOut(runner.repo, dir, tree, code.commit, cell && ((store) => cell.borrowObjects(store)));
       this.hasPython = tracksAny({ cwd: dir, env: ownEnvironment(runner.env) }, "*.py");
     } catch (error) {
       if (!(error instanceof LoopError && error.code === "git-failed")) throw error;
@@ -154,32 +179,31 @@ export class Workspace {
   }
 
   private async setUp(dir: string, quiet = false): Promise<Attempt | undefined> {
-    const { runner, code } = this;
+    const { runner, code, cell } = this;
     const { setup, reuse, env } = this.setting;
     if (!setup) return undefined;
+    let home: string | undefined;
     const run = async (): Promise<Attempt | undefined> => {
       if (!quiet) runner.say(`setup on ${shortId(code.tree)}: ${setup}`);
-      const ran = await attempt(
-        runner,
-        { run: setup, timeoutMs: SETUP_TIMEOUT_MS, discard: quiet },
-        dir,
-        this.environmentFor(this.placesFor(dir), verifierEnvironment(runner.env, env)),
-      );
+      const command = { run: setup, timeoutMs: SETUP_TIMEOUT_MS, discard: quiet };
+      const { ran } = await this.attempt(command, this.placesFor(dir), verifierEnvironment(runner.env, env), true);
+      if (!quiet) home = cell?.keepHome(dir);
       return ran.attempt.result === "pass"
         ? undefined
         : { ...ran.attempt, result: "error", reason: `setup failed: ${ran.attempt.reason}` };
     };
     if (!reuse) return run();
 
-    const cache = setupCache(runner.repo, dir, setup, reuse);
+    const cache = setupCache(runner.repo, dir, setup, reuse, cell && { granted: cell.sandbox.granted });
     const ran = await cache.inTurn(async () => {
       if (cache.exists()) return undefined;
       const failed = await run();
-      if (!failed) await cache.save();
+      if (!failed) await cache.save(home);
       return { failed };
     });
     if (ran) return ran.failed;
     await cache.restore();
+    cell?.startFrom(cache.home);
     runner.say(`setup on ${shortId(code.tree)}: reused, since the lockfiles are unchanged`);
     return undefined;
   }
@@ -199,4 +223,4 @@ export function hasCode(
 }
 
 /** Tests can leave files that cannot be deleted. That is no reason to lose their verdict. */
-const remove = (dir: string): Promise<void> => rm(dir, { recursive: true, force: true }).catch(() => {});
+const remove = (dir: string): Promise<void> => removeTree(dir).catch(() => {});

@@ -11,9 +11,9 @@ import {
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { describeObjects } from "./objects.js";
-import { privately } from "./private-objects.js";
+import { alternates, privately } from "./private-objects.js";
 import type { Repo } from "./repo.js";
-import { git, NO_PROMPTS, runGit, splitNul, withoutRepositoryVariables } from "./run.js";
+import { asLines, git, NO_PROMPTS, runGit, splitNul, withoutRepositoryVariables } from "./run.js";
 import { withScratchDir } from "./scratch.js";
 import { type Source, sourceOf, submodulesIn } from "./submodules.js";
 import { filesAt } from "./trees.js";
@@ -55,24 +55,32 @@ export interface Gap {
 /**
  * Puts a tree in `dir`, as a repository of its own that borrows our objects, so that evidence can run git there without
  * touching the real one. HEAD is `commit` if that holds the tree, or else a child of it that does. Submodules and Git
- * LFS files are fetched where this clone lacks them.
+ * LFS files are fetched where this clone lacks them. With `borrow`, which gives the name to use for an object store, our
+ * private store is not lent: the checkout gets a copy of what its own tree needs from there.
  */
-export const checkOut = (repo: Repo, dir: string, tree: string, commit?: string): Promise<Gap[]> =>
-  checkOutFrom(repo, repo, { dir, prefix: "" }, tree, commit);
+export const checkOut = (
+  repo: Repo,
+  dir: string,
+  tree: string,
+  commit?: string,
+  borrow?: Target["borrow"],
+): Promise<Gap[]> => checkOutFrom(repo, repo, { dir, prefix: "", borrow }, tree, commit);
 
 /** `prefix` is the path of `dir` in the outermost checkout. */
 interface Target {
   dir: string;
   prefix: string;
+  borrow?(store: string): string;
 }
 
 async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: string, commit?: string): Promise<Gap[]> {
-  const { dir } = target;
+  const { dir, borrow } = target;
   const outside = { cwd: repo.cwd, env: withoutRepositoryVariables(repo.env) };
   git(outside, ["init", "--quiet", "--template=", `--object-format=${repo.objectFormat}`, dir]);
   const gitDir = join(dir, ".git");
   appendFileSync(join(gitDir, "config"), `[core]\n${CORE.join("\n")}\n`);
-  writeFileSync(join(gitDir, "objects/info/alternates"), `${source.objectDirs.join("\n")}\n`);
+  const lent = borrow ? source.objectDirs.slice(0, 1).map(borrow) : source.objectDirs;
+  writeFileSync(join(gitDir, "objects/info/alternates"), asLines(lent));
   if (existsSync(join(source.commonDir, "shallow")))
     copyFileSync(join(source.commonDir, "shallow"), join(gitDir, "shallow"));
 
@@ -84,6 +92,13 @@ async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: st
   const [commitTree] = describeObjects(source, [`${commit ?? tree}^{tree}`]);
   const parent = commit && commitTree ? ["-p", commit] : [];
   const inside = { ...outside, cwd: dir };
+  if (lent.length < source.objectDirs.length && !(commit && commitTree?.oid === tree)) {
+    const pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", ".git/objects/pack/pack"];
+    git(inside, pack, {
+      input: asLines([tree, ...(commit && commitTree ? [`^${commitTree.oid}`] : [])]),
+      env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates(source.objectDirs.slice(1), undefined) },
+    });
+  }
   const identity = settings("user.name=git loop", "user.email=git-loop@localhost");
   const head =
     commit && (commitTree?.oid === tree || commit === tree)
@@ -93,13 +108,18 @@ async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: st
   return [...checkOutLargeFiles(writer, target), ...(await checkOutSubmodules(repo, source, target, tree))];
 }
 
-async function checkOutSubmodules(repo: Repo, parent: Source, { dir, prefix }: Target, tree: string): Promise<Gap[]> {
+async function checkOutSubmodules(
+  repo: Repo,
+  parent: Source,
+  { dir, prefix, borrow }: Target,
+  tree: string,
+): Promise<Gap[]> {
   const declared = submodulesIn(parent, dir);
   const gaps: Gap[] = [];
   for (const { mode, oid, path } of declared.length > 0 ? filesAt(parent, tree) : []) {
     const submodule = mode === "160000" && declared.find((each) => each.path === path);
     if (!submodule) continue;
-    const target = { dir: join(dir, path), prefix: `${prefix}${path}/` };
+    const target = { dir: join(dir, path), prefix: `${prefix}${path}/`, borrow };
     const source = await sourceOf(repo, parent, submodule, oid, target.dir);
     if (source === "not-wanted") continue;
     if ("problem" in source) {

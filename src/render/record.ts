@@ -109,6 +109,7 @@ export function verdictLines({ records, policy, now }: World, verdict: Entry<"ve
     onHead,
     proof,
     unnoticed,
+    sandbox,
   } = verdict.body;
   const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
   const ignored = whyNotCounted(policy, verdict, claims);
@@ -128,6 +129,7 @@ export function verdictLines({ records, policy, now }: World, verdict: Entry<"ve
         ...(onHead ? [`on the branch alone: ${onHead}`] : []),
         ...new Set(flags.map((flag) => `flag: ${flagText(flag)}`)),
         ...(unnoticed ? [`no test notices: ${placesText(unnoticed)}`] : []),
+        ...(sandbox === "none" ? ["ran without a sandbox"] : []),
         ...(why ? [`why: ${why}`] : []),
       ].map(plain),
       " ".repeat(12),

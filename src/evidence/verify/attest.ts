@@ -173,7 +173,7 @@ function merged(results: JobResult[]): JobResult[] {
 }
 
 /** Only known fields are signed, text is bounded, and a "pass" must agree with the numbers beside it. */
-function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings }: JobResult): JobResult {
+function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings, sandbox }: JobResult): JobResult {
   const { accept, probings = [] } = plan.jobs.find(({ id }) => id === job) ?? {};
   const isChanged = ({ path }: Place) => probings.some(({ code }) => code.includes(path));
   const safe = (text: string) => clip(redact(text, env), 200);
@@ -188,6 +188,7 @@ function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings 
   });
   return {
     job,
+    sandbox,
     attempts: attempts
       .map(clean)
       .map((attempt) => (isHeldOut(accept) ? withoutDetails({ attempt }, []).attempt : attempt)),

@@ -28,8 +28,9 @@ function parse<T>({ name, text }: Input, validate: Validator, what: string, make
 
 /** The middle step: it runs the change's code, so it needs no key and writes no record. */
 export async function runPlan(session: Session, plan: Plan, options: ExecuteOptions = {}): Promise<Results> {
-  if (session.env.LOOP_KEY || session.env.LOOP_KEY_FILE) {
-    session.say("warning: this step runs the change's code, which can read any key on this machine; give it none");
+  const guardsKey = Boolean(session.env.LOOP_KEY || session.env.LOOP_KEY_FILE);
+  if (guardsKey) {
+    session.say("warning: this step runs the change's code, and needs no key; give it none");
   }
-  return { v: 1, plan, results: await execute(session, plan, plan.jobs, options) };
+  return { v: 1, plan, results: await execute(session, plan, plan.jobs, { ...options, guardsKey }) };
 }

@@ -1,4 +1,4 @@
-import { expireOld } from "../../change/snapshots.js";
+import { claimsMadeHere, expireOld } from "../../change/snapshots.js";
 import { escalate } from "../../exchange/escalate.js";
 import type { JobResult } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
@@ -36,10 +36,26 @@ export async function verify(session: Session, options: VerifyOptions = {}): Pro
   expireOld(session);
   const planned = await planVerification(session, options);
   const { plan } = planned;
-  const verification = await recordResults(session, planned, await execute(session, plan, plan.jobs, options));
+  const guardsKey = planned.writer.key !== undefined && !(await isOwnWork(session, planned));
+  const results = await execute(session, plan, plan.jobs, { ...options, guardsKey });
+  const verification = await recordResults(session, planned, results);
   // `attest` leaves this to `sync`, since it holds the key.
   await escalate(session);
   return verification;
+}
+
+/** Anyone can write a name, so a claim is the verifier's own only if it was made here. */
+async function isOwnWork(session: Session, { plan, policy, writer }: Planned): Promise<boolean> {
+  const { records } = await read(session, policy);
+  const madeHere = claimsMadeHere(session);
+  const claims = plan.targets.flatMap(({ claim }) => (claim ? [getOf(records, claim, "claim")] : []));
+  return (
+    claims.length > 0 &&
+    claims.every(
+      (claim) =>
+        claim && madeHere.has(claim.id) && sameName(claim.actor.name, writer.actor.name) && isAuthentic(policy, claim),
+    )
+  );
 }
 
 /** `planId` is given when results could be handed in twice: a plan then earns each verdict only once. */

@@ -112,6 +112,7 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
       onClaimedTree: elsewhere("claimed"),
       flags: distinctFlags([...(graded?.flags ?? []), ...target.flags, ...onBase]),
       external: target.steps.some(({ job }) => seen.result(job)?.external) || undefined,
+      sandbox: sandboxOf([...target.steps, ...acceptance].flatMap(({ job }) => seen.result(job) ?? [])),
       ...(stands && {
         proof: accepted ? "accepted" : graded?.proof,
         why: accepted ? undefined : (unproved ?? graded?.why),
@@ -120,6 +121,10 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
     },
   };
 }
+
+/** Shards can differ, and the weakest speaks for all. Of another job's run, nothing is known. */
+const sandboxOf = (results: readonly JobResult[]): JobResult["sandbox"] =>
+  (results.find(({ sandbox }) => sandbox === "none") ?? results.find(({ sandbox }) => !sandbox) ?? results[0])?.sandbox;
 
 type RunOf = (id: string | undefined, check: string | undefined) => Run | undefined;
 

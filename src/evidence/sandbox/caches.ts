@@ -1,0 +1,91 @@
+// What tools keep under HOME, and how each gets a place to write without losing what it has downloaded.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { Environment } from "../../text/secrets.js";
+
+/** `open` is a new folder, whose entries are treated in turn. */
+export type Treatment = "link" | "open" | "copy" | "skip";
+
+/** The variables that move a part of HOME elsewhere. */
+export const MOVED_BY: Record<string, string> = {
+  XDG_CACHE_HOME: ".cache",
+  XDG_CONFIG_HOME: ".config",
+  XDG_DATA_HOME: ".local/share",
+  XDG_STATE_HOME: ".local/state",
+  npm_config_cache: ".npm",
+  NPM_CONFIG_CACHE: ".npm",
+  YARN_CACHE_FOLDER: ".cache/yarn",
+  COREPACK_HOME: ".cache/node/corepack",
+  PIP_CACHE_DIR: ".cache/pip",
+  UV_CACHE_DIR: ".cache/uv",
+  POETRY_CACHE_DIR: ".cache/pypoetry",
+  CCACHE_DIR: ".cache/ccache",
+  CARGO_HOME: ".cargo",
+  GOPATH: "go",
+  GOMODCACHE: "go/pkg/mod",
+  GOCACHE: ".cache/go-build",
+  GRADLE_USER_HOME: ".gradle",
+};
+
+/** Downloads and build results that never change once they are written. The first match holds. */
+const STORES: [RegExp, Treatment][] = [
+  [/^\.cache\/go-build\/\w\w\/[^/]+$/, "link"],
+  [/^\.cache\/go-build(\/\w\w)?$/, "open"],
+  [/^go\/pkg\/mod\/cache\/(vcs|lock|download\/sumdb|.*\/list|.*\.(lock|partial))$/, "skip"],
+  [/^go\/pkg\/mod\/.*([^/]@[^/]+|\/@v\/[^/]+)$/, "link"],
+  [/^go\/pkg\/mod(\/|$)/, "open"],
+  [/^\.cargo\/registry\/(cache|src)\/[^/]+\/[^/]+$/, "link"],
+  [/^\.cargo\/registry\/index\/[^/]+\/\.git$/, "skip"],
+  [/^\.cargo\/(registry|git)(\/|$)/, "open"],
+  [/^\.npm\/_cacache\/content-v2\/\w+\/\w\w\/\w\w\/\w+$/, "link"],
+  [/^(\.cache|Library\/Caches)\/(ms-playwright|puppeteer|Cypress|node\/corepack\/v1\/[^/]+)\/[^./][^/]*$/, "link"],
+];
+
+const THE_REST: [RegExp, Treatment][] = [
+  [/^(\.cache|Library\/Caches)(\/(ms-playwright|puppeteer|Cypress|node(\/corepack(\/v1(\/[^/]+)?)?)?))?$/, "open"],
+  [/^\.cache\/(huggingface|torch)$/, "link"],
+  [/^(\.cache|Library\/Caches|\.local\/state)\//, "skip"],
+  [
+    /^(\.npm|\.pnpm-store|\.node-gyp|\.yarn\/berry|\.bun\/install\/cache|\.m2\/repository|\.ivy2|\.nuget\/packages)$/,
+    "skip",
+  ],
+  [
+    /^(\.cargo\/\..*|go\/pkg\/sumdb|\.config\/(go\/telemetry|configstore)|(\.local\/share|Library)\/pnpm\/store)$/,
+    "skip",
+  ],
+  [/^\.gradle\/(?!gradle\.properties$|init\.)/, "skip"],
+  [/^(\.config(\/go)?|\.local(\/(bin|state|share(\/(pnpm|uv(\/\w+)?))?))?|Library(\/pnpm)?)$/, "open"],
+  [/^(\.cargo(\/bin)?|go(\/(bin|pkg))?|\.m2|\.gradle|\.yarn|\.bun(\/install)?)$/, "open"],
+];
+
+/** For a path from the top of HOME. With `storesOnly`, what no store holds is copied. */
+export function treatmentOf(path: string, isFolder: boolean, storesOnly = false): Treatment {
+  const matchIn = (list: typeof STORES) => list.find(([pattern]) => pattern.test(path))?.[1];
+  const treatment = matchIn(STORES) ?? (storesOnly ? "copy" : (matchIn(THE_REST) ?? "link"));
+  return treatment === "open" && !isFolder ? "copy" : treatment;
+}
+
+/** Offering a large cache takes time, so only a project of that language gets it. */
+export function usedCaches(checkout: string): (path: string) => boolean {
+  const has = (...names: string[]) => names.some((name) => existsSync(join(checkout, name)));
+  const [go, cargo] = [has("go.mod", "go.work"), has("Cargo.toml")];
+  return (path) =>
+    (go || !/^(\.cache\/go-build|go\/pkg\/mod)$/.test(path)) && (cargo || !/^\.cargo\/(registry|git)$/.test(path));
+}
+
+/** Points tools at `home`, also where a variable or a settings file names another place. */
+export function cacheVariables(env: Environment, home: string, checkout: string): Environment {
+  const always = ["npm_config_cache", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "GRADLE_USER_HOME"];
+  const moved = Object.entries(MOVED_BY).filter(([name]) => env[name]?.startsWith("/") || always.includes(name));
+  const store = join(home, ".local/share/pnpm/store");
+  return {
+    ...Object.fromEntries(moved.map(([name, path]) => [name, join(home, path)])),
+    ...(env.GOPATH && { GOPATH: [join(home, "go"), env.GOPATH].join(delimiter) }),
+    ...(env.CARGO_TARGET_DIR?.startsWith("/") && { CARGO_TARGET_DIR: undefined }),
+    // pnpm would put its store in the checkout, since it cannot link from one mount to another.
+    ...(existsSync(join(checkout, "pnpm-lock.yaml")) && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
+    // Java asks the system for the home directory, and not HOME.
+    MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Duser.home=${home}`.trim(),
+    HOME: home,
+  };
+}
