@@ -5,6 +5,7 @@ import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
 import { status } from "../../src/verbs/status.ts";
 import { BROKEN, DOUBLES, FIX, module_, project, range, testsOf, WEAKENED } from "../support/proof.js";
+import { WRITES_HOME } from "../support/sandbox.js";
 import { statusOf } from "../support/writes.js";
 
 const TRIPLE = module_("triple", "x * 3");
@@ -109,9 +110,9 @@ describe.each([
 
   test.each([2, 3])("a test that fails by chance, on run %i, is no break and no proof", async (nth) => {
     const flaky = `const fs = require("fs");\ntest("is lucky", () => equal(fs.readFileSync(process.env.RUNS, "utf8").length === ${4 * nth}, false));\n`;
-    const p = project({ report, ...BUDGET, files: { "test/luck.js": flaky } });
+    const p = project({ report, ...BUDGET, ...WRITES_HOME, files: { "test/luck.js": flaky } });
     await p.change({ ...TRIPLE, ...testsOf("double", { "doubles one": "equal(double(1), 2)" }, "more") });
-    p.ci.env.RUNS = `${p.box.dir}/runs`;
+    p.ci.env.RUNS = `${p.box.env.HOME}/runs`;
     expect(await p.judge()).toMatchObject({ open: true, proof: "untested", kinds: ["tests-edited"] });
   });
 });

@@ -4,7 +4,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { verify } from "../../src/evidence/verify/verify.ts";
 import { claimIt } from "../support/hooks.js";
-import { sandbox } from "../support/sandbox.js";
+import { hasBubblewrap, sandbox } from "../support/sandbox.js";
 
 const python = spawnSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).stdout?.trim();
 
@@ -27,7 +27,9 @@ async function results(repo, file) {
   return seen;
 }
 
-describe.skipIf(!python)("Python", () => {
+const MODES = hasBubblewrap ? ["off", "auto"] : ["off"];
+
+describe.skipIf(!python).each(MODES)("Python, with sandbox.mode %s", (mode) => {
   const FILE = "src/calc/__init__.py";
   const finder = (dir) => `import sys, importlib.util
 MAPPING = {"calc": "${dir}/src/calc"}
@@ -51,7 +53,10 @@ sys.meta_path.append(Finder)
       "tests/run.py": "import calc\nassert calc.state == 'good'\n",
       ".gitignore": "env\n",
     };
-    const repo = box.repo("repo", { files, policy: { checks: { test: { run: `${prefix}python3 tests/run.py` } } } });
+    const repo = box.repo("repo", {
+      files,
+      policy: { sandbox: { mode }, checks: { test: { run: `${prefix}python3 tests/run.py` } } },
+    });
     repo.run(python, ["-m", "venv", "--without-pip", "env"]);
     const site = repo.run("env/bin/python3", ["-c", "import site; print(site.getsitepackages()[0])"]).stdout.trim();
     box.at(site.slice(box.dir.length)).write(INSTALLS[install]?.(pointedAt) ?? {});
@@ -82,9 +87,11 @@ sys.meta_path.append(Finder)
     expect((await repo.as("ci").do(verify, {})).records[0].body.result).toBe("fail");
   });
 
+  // In the sandbox, the work tree's own path leads to the tree under test.
+  const unguarded = mode === "off" ? ["error", "error"] : ["fail", "pass"];
   test.each([
-    ["PYTHONPATH=tests ", "a .pth file", ["error", "error"]],
-    ["PYTHONPATH=tests ", "a finder", ["error", "error"]],
+    ["PYTHONPATH=tests ", "a .pth file", unguarded],
+    ["PYTHONPATH=tests ", "a finder", unguarded],
     ["PYTHONPATH=src ", "a .pth file", ["fail", "pass"]],
     ["PYTHONPATH=./src ", "none", ["fail", "pass"]],
     ["PYTHONPATH=tests:$PYTHONPATH ", "a finder", ["fail", "pass"]],
@@ -93,7 +100,7 @@ sys.meta_path.append(Finder)
   });
 });
 
-describe("Node", () => {
+describe.each(MODES)("Node, with sandbox.mode %s", (mode) => {
   const FILE = "calc/index.js";
   const files = { [FILE]: "#!/usr/bin/env node\nprocess.exit('good'.length - 4)\n" };
 
@@ -105,11 +112,11 @@ describe("Node", () => {
     [
       "a link that setup makes",
       "node -r calc -e 0",
-      () => ({}),
-      'mkdir node_modules && ln -s "$HOME/../global/calc" node_modules',
+      (repo) => ({ GLOBAL: repo.path("../global") }),
+      'mkdir node_modules && ln -s "$GLOBAL/calc" node_modules',
     ],
   ])("%s leads to the tree under test", async (_, run, envOf, setup) => {
-    const repo = sandbox().repo("repo", { files, policy: { setup, checks: { test: { run } } } });
+    const repo = sandbox().repo("repo", { files, policy: { sandbox: { mode }, setup, checks: { test: { run } } } });
     mkdirSync(repo.path("../global"));
     symlinkSync(repo.path("calc"), repo.path("../global/calc"));
     symlinkSync(repo.path(FILE), repo.path("../global/calc-cli"));

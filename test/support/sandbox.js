@@ -15,6 +15,7 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
+import { findSandbox } from "../../src/evidence/sandbox/find.ts";
 import { generateKey, parseKey } from "../../src/records/signatures.ts";
 import { withSession } from "../../src/session/session.ts";
 
@@ -23,6 +24,14 @@ export const BIN = join(ROOT, "dist/git-loop.cjs");
 
 /** A check that passes while app.txt says "good". */
 export const POLICY = { checks: { test: { run: "grep -q good app.txt" } } };
+
+export const hasBubblewrap = findSandbox(process.env).kind === "bubblewrap";
+
+/** Part of a policy, for evidence that leaves notes for its test in HOME. */
+export const WRITES_HOME = { sandbox: { write: ["~"] } };
+
+/** Without a sandbox, a verifier that holds a key runs other actors' code only if the policy says so. */
+const runnable = (config) => (config.actors && !hasBubblewrap ? { ...config, sandbox: { mode: "off" } } : config);
 
 /** A scratch directory with its own HOME and `git loop` on PATH. It is removed when the test ends. */
 export function sandbox() {
@@ -117,7 +126,7 @@ class Place {
   }
 
   policy(config) {
-    return this.write({ ".loopstate/config.yaml": typeof config === "string" ? config : stringify(config) });
+    return this.write({ ".loopstate/config.yaml": typeof config === "string" ? config : stringify(runnable(config)) });
   }
 
   /** Runs any program: `{ status, stdout, stderr }`. */

@@ -6,7 +6,7 @@ import { verify } from "../../src/evidence/verify/verify.ts";
 import { addValues } from "../../src/verbs/add.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
-import { POLICY, sandbox } from "../support/sandbox.js";
+import { POLICY, sandbox, WRITES_HOME } from "../support/sandbox.js";
 import { statusOf } from "../support/writes.js";
 
 const range = "main..secret-branch";
@@ -58,7 +58,11 @@ test("a later failure counts against an earlier pass, and cannot be waived", asy
 
 test("a waiver opens a flaky claim's gate, and is shown", async () => {
   const run = 'test -e "$HOME/seen" || { touch "$HOME/seen"; exit 1; }';
-  const { lead, ci, id } = await claimed({ checks: { test: { run, retries: 1 } } }, {}, { noRun: true });
+  const { lead, ci, id } = await claimed(
+    { ...WRITES_HOME, checks: { test: { run, retries: 1 } } },
+    {},
+    { noRun: true },
+  );
   await ci.do(verify, {});
   await lead.do(review, { id, result: "waived", why: "a known race" });
   expect(await ci.do(gate, { id })).toMatchObject({ open: true, notes: [expect.stringContaining("waived")] });
@@ -67,7 +71,11 @@ test("a waiver opens a flaky claim's gate, and is shown", async () => {
 
 test("the packet shows no pass that a gate would not count", async () => {
   const run = 'test -e "$HOME/seen" || { touch "$HOME/seen"; exit 1; }';
-  const { lead, ci, id } = await claimed({ checks: { test: { run, retries: 1 } } }, {}, { noRun: true });
+  const { lead, ci, id } = await claimed(
+    { ...WRITES_HOME, checks: { test: { run, retries: 1 } } },
+    {},
+    { noRun: true },
+  );
   const shown = async () => (await lead.do(reviewPacket, { id })).evidence[0].result;
   expect(await shown()).toBe("not-run");
   for (const _ of ["flaky", "passing"]) await ci.do(verify, { ids: [id] });

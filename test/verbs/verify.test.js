@@ -6,7 +6,7 @@ import { sync } from "../../src/exchange/sync.ts";
 import { addValues } from "../../src/verbs/add.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
-import { newKey, POLICY, sandbox } from "../support/sandbox.js";
+import { newKey, POLICY, sandbox, WRITES_HOME } from "../support/sandbox.js";
 import { statusOf } from "../support/writes.js";
 
 const work = { title: "Work", check: ["test"] };
@@ -17,9 +17,9 @@ const bodies = async (place, options = {}) => (await place.do(verify, options)).
 /** One repository on branch "fix", as its builder and as its verifier. */
 function branch(policy = POLICY, files = {}) {
   const box = sandbox();
-  const repo = box.repo("repo", { policy, files });
+  const repo = box.repo("repo", { policy: { ...WRITES_HOME, ...policy }, files });
   repo.git("switch", "-qc", "fix");
-  return { box, agent: repo.as("builder"), ci: repo.as("ci").with({ LOG: `${box.dir}/log` }) };
+  return { box, agent: repo.as("builder"), ci: repo.as("ci").with({ LOG: `${box.env.HOME}/log` }) };
 }
 
 test("a claim that held only through an ignored file fails, and its output is kept for show", async () => {
@@ -45,7 +45,7 @@ test("each tree and command runs once, however many claims cite it", async () =>
   const { agent, ci } = branch({ checks: { test: { run: 'echo ran >> "$LOG" && test -e app.txt' } } });
   for (const title of ["One", "Two", "Three"]) await agent.do(claim, { ...work, title, noRun: true });
   expect((await bodies(ci)).map(({ result }) => result)).toEqual(["pass", "pass", "pass"]);
-  expect(ci.read("../log")).toBe("ran\n");
+  expect(ci.read("../home/log")).toBe("ran\n");
 });
 
 test("jobs run side by side, each in its own checkout", async () => {
@@ -58,11 +58,17 @@ test("jobs run side by side, each in its own checkout", async () => {
 });
 
 test("evidence sees no token, key or repository variable, but what the policy lets through", async () => {
-  const { agent, ci } = branch({ env: ["TEST_API_KEY"], checks: { test: { run: 'env > "$LOG" && test -e app.txt' } } });
+  const { agent, ci } = branch({
+    actors: {},
+    env: ["TEST_API_KEY"],
+    checks: { test: { run: 'env > "$LOG" && test -e app.txt' } },
+  });
   await agent.do(claim, { ...work, noRun: true });
   const secrets = { GITHUB_TOKEN: "t", TEST_API_KEY: "k", GIT_DIR: ci.path(".git"), ...newKey().env };
   await ci.with(secrets).do(verify, {});
-  expect(ci.read("../log").match(/^(GITHUB_TOKEN|TEST_API_KEY|GIT_DIR|LOOP_KEY)(?==)/gm)).toEqual(["TEST_API_KEY"]);
+  expect(ci.read("../home/log").match(/^(GITHUB_TOKEN|TEST_API_KEY|GIT_DIR|LOOP_KEY)(?==)/gm)).toEqual([
+    "TEST_API_KEY",
+  ]);
 });
 
 test("a failure and then a pass is flaky, and keeps the gate closed", async () => {
@@ -92,19 +98,19 @@ test("what setup made is reused until a lockfile changes", async () => {
     await agent.write(files).do(claim, { ...work, noRun: true });
     expect(await bodies(ci)).toMatchObject([{ result: "pass" }]);
   }
-  expect(ci.read("../log")).toBe("setup\nsetup\n");
+  expect(ci.read("../home/log")).toBe("setup\nsetup\n");
 });
 
 test("a command chosen in another clone runs only with --allow-commands", async () => {
   const box = sandbox();
-  const agent = box.repo().as("builder");
-  const made = await agent.do(claim, { title: "Work", run: [`touch ${box.dir}/ran`], noRun: true });
+  const agent = box.repo("repo", { policy: { ...POLICY, ...WRITES_HOME } }).as("builder");
+  const made = await agent.do(claim, { title: "Work", run: ["touch ~/ran"], noRun: true });
   const remote = box.remote(agent);
   await agent.do(sync);
   const ci = box.clone(remote, "ci").as("ci");
   await ci.do(sync);
   expect(ci.loop("verify")).toMatchObject({ status: 1, stderr: expect.stringContaining("--allow-commands") });
-  expect(existsSync(`${box.dir}/ran`)).toBe(false);
+  expect(existsSync(`${box.env.HOME}/ran`)).toBe(false);
   await ci.do(verify, { allowCommands: true });
   expect(await statusOf(ci, made)).toBe("verified");
 });

@@ -10,7 +10,8 @@ function mount({ path, is, from = path }: Rule): string[] {
   if (is === "write") return ["--bind", from, path];
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return [];
-  return stats.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  // A file reads as empty: git gives up on settings that it cannot open.
+  return stats.isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
 }
 
 export function bubblewrapArguments({ machine, rules, links = [], network, cwd }: View): string[] {

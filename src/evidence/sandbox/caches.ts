@@ -53,8 +53,9 @@ const THE_REST: [RegExp, Treatment][] = [
     /^(\.cargo\/\..*|go\/pkg\/sumdb|\.config\/(go\/telemetry|configstore)|(\.local\/share|Library)\/pnpm\/store)$/,
     "skip",
   ],
+  [/^\.config\/git\/(config|credentials)$/, "skip"],
   [/^\.gradle\/(?!gradle\.properties$|init\.)/, "skip"],
-  [/^(\.config(\/go)?|\.local(\/(bin|state|share(\/(pnpm|uv(\/\w+)?))?))?|Library(\/pnpm)?)$/, "open"],
+  [/^(\.config(\/go|\/git)?|\.local(\/(bin|state|share(\/(pnpm|uv(\/\w+)?))?))?|Library(\/pnpm)?)$/, "open"],
   [/^(\.cargo(\/bin)?|go(\/(bin|pkg))?|\.m2|\.gradle|\.yarn|\.bun(\/install)?)$/, "open"],
 ];
 

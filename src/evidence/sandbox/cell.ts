@@ -1,12 +1,23 @@
 // The sandbox around one workspace: its HOME folders, what it borrows, and the view that each run gets.
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { devNull } from "node:os";
+import { dirname, join, resolve } from "node:path";
 import { splitLines } from "../../git/run.js";
 import type { Environment } from "../../text/secrets.js";
 import type { Places } from "../redirect.js";
 import { cacheVariables } from "./caches.js";
 import { type Furnishing, furnish, unfurnish } from "./home.js";
 import type { Sandbox } from "./sandbox.js";
+import { homeOf } from "./secrets.js";
 import { existing, isUnder, type Rule, rulesFor, type View } from "./view.js";
 
 /** The same in every run, since tools write it into what `setup` makes. */
@@ -86,10 +97,11 @@ export class Cell {
     const all: Rule[] = [
       ...rules,
       ...own,
+      { path: dirname(checkout), is: "hidden" },
       ...this.borrowed,
       { path: aside, is: "read" },
       { path: checkout, is: "write" },
-      ...(keepsHome ? [] : [{ path: shown, is: "write" as const, from: home }]),
+      ...(keepsHome ? this.settingsIn(aside) : [{ path: shown, is: "write" as const, from: home }]),
     ];
     const view: View = {
       machine: "read",
@@ -99,10 +111,21 @@ export class Cell {
       cwd: checkout,
     };
     const moved = {
+      GIT_CONFIG_GLOBAL: env.GIT_CONFIG_GLOBAL === devNull ? devNull : undefined,
       ...(!keepsHome && cacheVariables(env, shown, checkout)),
       ...(!mounts && { TMPDIR: join(aside, "tmp") }),
     };
     return { wrap: tool.wrap(view), env: { ...env, ...moved }, view };
+  }
+
+  /** Shows the copies without credentials in place of the files in the real HOME. */
+  private settingsIn(aside: string): Rule[] {
+    return [...this.sandbox.files].flatMap(([name, text]) => {
+      const path = join(homeOf(this.env), name);
+      if (this.sandbox.granted.includes(path)) return [];
+      writeFileSync(join(aside, name), text);
+      return existing([path]).map((real): Rule => ({ path: real, is: "read", from: join(aside, name) }));
+    });
   }
 }
 

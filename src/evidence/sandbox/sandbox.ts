@@ -64,6 +64,7 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
       ),
     );
   for (const path of spelled(write)) if (!existsSync(path)) makeFolder(path);
+  if (scratch) mkdirSync(scratch, { recursive: true });
   const closed = [...ownSecrets(env, dir), ...existing([repo.commonDir, repo.stateDir, scratch])];
   const isOpen = (path: string) => !closed.some((each) => isUnder(each, path));
   const workTrees = [...new Set(workTreesOf(repo))].filter(isOpen);

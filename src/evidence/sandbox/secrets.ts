@@ -37,7 +37,7 @@ const ON_MACHINE = words(`
   /var/snap/lxd/common/lxd/unix.socket /etc/shadow /etc/gshadow /etc/ssl/private`);
 const NAMED_BY = words(`
   SSH_AUTH_SOCK GNUPGHOME KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR NETRC GOOGLE_APPLICATION_CREDENTIALS
-  AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE CODEX_HOME CLAUDE_CONFIG_DIR`);
+  AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE CODEX_HOME CLAUDE_CONFIG_DIR GIT_CONFIG_GLOBAL`);
 
 /** `allowed` are the variables that the policy lets through. */
 export const credentialStores = (env: Environment, allowed: readonly string[] = []): string[] =>

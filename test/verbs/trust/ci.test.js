@@ -8,7 +8,7 @@ import { parseKey } from "../../../src/records/signatures.ts";
 import { addValues } from "../../../src/verbs/add.ts";
 import { fsck } from "../../../src/verbs/fsck.ts";
 import { countersign } from "../../../src/verbs/identity/countersign.ts";
-import { newKey } from "../../support/sandbox.js";
+import { newKey, WRITES_HOME } from "../../support/sandbox.js";
 import { lenient, project, range } from "./project.js";
 
 const GOOD = { "app.txt": "good, and better\n" };
@@ -101,6 +101,7 @@ test("a failure that was run without the key, as on a fork, is not drawn away", 
 
 test("neither set-up nor evidence sees a key or a token", async () => {
   const p = project({
+    ...WRITES_HOME,
     setup: 'env > "$HOME/setup"',
     checks: { test: { run: 'env > "$HOME/check" && test -f app.txt' } },
   });
