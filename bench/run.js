@@ -9,6 +9,7 @@ import { library, ownGit, rebuilds, verifying } from "./speed/heavy.js";
 import { remoteReads, reporting } from "./speed/occasional.js";
 import { comparePeers } from "./speed/peers.js";
 import { project } from "./speed/project.js";
+import { sandboxing } from "./speed/sandbox.js";
 
 // The last two make this process grow, which slows the start of every other.
 const PARTS = {
@@ -16,6 +17,7 @@ const PARTS = {
   rebuild: rebuilds,
   everyday,
   verify: verifying,
+  sandbox: sandboxing,
   claim: claimInLargeTree,
   erase: erasing,
   report: reporting,
