@@ -34,6 +34,8 @@ export interface Session {
   /** Where checkouts are made, in place of the system's temporary directory. */
   scratch?: string;
   signal: AbortSignal | undefined;
+  /** Where checkouts go, in place of the system's temporary directory. */
+  scratch?: string;
   now(): Date;
   random(bytes: number): Uint8Array;
   say(line: string): void;
