@@ -1,5 +1,7 @@
 // Starts an agent for one attempt, and says how it ended.
 
+import type { Headless, Usage } from "../agents/client.js";
+import { HEADLESS_CLIENTS, headlessOf } from "../agents/headless.js";
 import { badInput } from "../errors.js";
 import { runCommand } from "../evidence/command.js";
 import { Output } from "../evidence/output.js";
@@ -7,23 +9,12 @@ import type { Policy } from "../policy/policy.js";
 import type { Session } from "../session/session.js";
 import type { Environment } from "../text/secrets.js";
 import { elapsed, parseDuration } from "../text/time.js";
-import { HEADLESS_CLIENTS, headlessOf } from "../agents/headless.js";
 
-export interface Agent {
+export interface Agent extends Headless {
   name: string;
-  command: string;
-  env?: Environment;
   model?: string;
   /** How long it may be silent. */
   timeoutMs: number;
-  /** What it cost, and whether it never got to work. */
-  read(exit: number | undefined, output: { stdout: string; stderr: string }): Ending;
-}
-
-export interface Ending {
-  cost?: number;
-  tokens?: number;
-  trouble?: "busy" | "login";
 }
 
 const DEFAULT_TIMEOUT = "30m";
@@ -31,7 +22,7 @@ const DEFAULT_TIMEOUT = "30m";
 const TIMEOUTS_IN_ALL = 4;
 
 /** Sysexits' EX_TEMPFAIL and EX_NOPERM, or the words of the model vendors' errors. */
-function readCommand(exit: number | undefined, { stdout, stderr }: { stdout: string; stderr: string }): Ending {
+function readCommand(exit: number | undefined, { stdout, stderr }: { stdout: string; stderr: string }): Usage {
   const end = `${stdout.slice(-1000)}\n${stderr.slice(-1000)}`;
   const busy =
     exit === 75 ||
@@ -68,7 +59,7 @@ export function agentFor(
   );
 }
 
-export interface Worked extends Ending {
+export interface Worked extends Usage {
   /** How it ended, where that was not of its own accord and with 0. */
   oddly?: string;
   exit: number | undefined;
@@ -78,7 +69,7 @@ export interface Worked extends Ending {
 export async function runAgent(
   session: Session,
   agent: Agent,
-  options: { dir: string; env: Environment; prompt: string; mostMs: number; signal: AbortSignal },
+  options: { dir: string; env: Environment; prompt: string; wrap?: string[]; mostMs: number; signal: AbortSignal },
 ): Promise<Worked> {
   const [all, stdout, stderr] = [new Output(), new Output(), new Output()];
   const silence = new AbortController();
@@ -88,6 +79,7 @@ export async function runAgent(
     cwd: options.dir,
     env: { ...options.env, ...agent.env },
     input: options.prompt,
+    wrap: options.wrap,
     timeoutMs,
     signal: AbortSignal.any([options.signal, silence.signal]),
     onOutput(chunk, stream) {

@@ -1,7 +1,14 @@
 // What `run` and `land` both work with: the policy, who judges, and the branch that work lands on.
 
 import { badInput, couldNot, messageOf } from "../errors.js";
+import { execute } from "../evidence/execute.js";
+import { openSandbox } from "../evidence/sandbox/sandbox.js";
 import { requireVerifier } from "../evidence/verify/attest.js";
+import type { Planned } from "../evidence/verify/plan.js";
+import { planVerification } from "../evidence/verify/plan.js";
+import type { VerifyOptions } from "../evidence/verify/verify.js";
+import { recordResults } from "../evidence/verify/verify.js";
+import { settingOf } from "../evidence/workspace.js";
 import { sync } from "../exchange/sync.js";
 import { defaultBranch } from "../git/default-branch.js";
 import { remoteUrl } from "../git/remote.js";
@@ -67,15 +74,17 @@ export async function landingFor(
     [holder, "runner", caller.as, env.LOOP_ACTOR].find((each) => each && may(policy, each, "verify")) ?? "runner";
   const session: Session = { ...caller, as: name, ledgerOnly: true, env: { ...withoutIdentity(env), LOOP_KIND: "ci" } };
   requireVerifier(policy, currentWriter(session, policy));
+  // Better now than after an agent has been paid.
+  openSandbox(session, settingOf(policy), key !== undefined);
   return { session, policy, into, remote, defaultBranch: branch.name };
 }
 
 /** A run may be started from a person's shell or an agent's, and is neither. */
-export const withoutIdentity = (env: Environment): Environment =>
+const withoutIdentity = (env: Environment): Environment =>
   Object.fromEntries(
     Object.entries(env).filter(
       ([name]) =>
-        !/^(LOOP_(ACTOR|KIND|ROLE|MODEL|HARNESS|CONVERSATION)|CLAUDE_CODE_(SESSION_ID|CHILD_SESSION)|CODEX_THREAD_ID|CURSOR_AGENT|GEMINI_CLI)$/.test(
+        !/^(LOOP_(ACTOR|KIND|ROLE|MODEL|HARNESS|CONVERSATION)|CLAUDE_CODE_(SESSION_ID|CHILD_SESSION)|CODEX_(THREAD|SESSION)_ID|CURSOR_AGENT|GEMINI_CLI)$/.test(
           name,
         ),
     ),
@@ -87,6 +96,15 @@ export const worldFor = ({ session, policy }: Landing, carried: readonly AnyReco
   policy,
   now: session.now(),
 });
+
+/** Plans, runs and records one verification. The code is never the verifier's own, so its key is always guarded. */
+export async function verifyFor({ session }: Landing, options: VerifyOptions): Promise<Planned["refused"]> {
+  const planned = await planVerification(session, { ...options, noAudit: true });
+  const { plan, writer, refused } = planned;
+  const how = { jobs: options.jobs, guardsKey: writer.key !== undefined };
+  if (refused.length === 0) await recordResults(session, planned, await execute(session, plan, plan.jobs, how));
+  return refused;
+}
 
 /** With --push. A night's work must outlast a network that comes and goes. */
 export async function exchangeRecords({ session, remote }: Landing): Promise<boolean> {

@@ -2,11 +2,8 @@
 
 import type { Range } from "../change/range.js";
 import { readRange } from "../change/range.js";
-import { execute } from "../evidence/execute.js";
 import { outputLines } from "../evidence/failure.js";
 import { askReviewer } from "../evidence/review/reviewer.js";
-import { planVerification } from "../evidence/verify/plan.js";
-import { recordResults } from "../evidence/verify/verify.js";
 import type { Proof } from "../generated/types.js";
 import { treeKey } from "../records/keys.js";
 import { sameName } from "../rules/actors.js";
@@ -18,7 +15,7 @@ import { placesText, provedBy } from "../rules/proof/proofs.js";
 import { mayApprove } from "../rules/requests/rights.js";
 import { listOf, shortId } from "../text/plain.js";
 import type { Landing } from "./context.js";
-import { worldFor } from "./context.js";
+import { verifyFor, worldFor } from "./context.js";
 
 /** Why work has not landed. `again`: an agent can do something about it. The others are a person's. */
 export interface Setback {
@@ -61,18 +58,14 @@ export async function judge(
   const gateNow = () => rangeGate(worldFor(landing, range.carried), range);
   const isUnrun = ({ code }: Reason) => code === "not-verified" || code === "error";
   if (gateNow().reasons.some(isUnrun) || (unattended && ownVerdicts().length === 0)) {
-    const planned = await planVerification(session, { range, allowCommands: unattended, noAudit: true, unattended });
-    if (planned.refused[0])
-      return {
-        next: "person",
-        reason: planned.refused[0].reason,
-        hint: `git loop verify --range ${range.name} --allow-commands`,
-      };
-    await recordResults(
-      session,
-      planned,
-      await execute(session, planned.plan, planned.plan.jobs, { jobs: unattended ? 1 : undefined }),
-    );
+    const [refused] = await verifyFor(landing, {
+      range,
+      allowCommands: unattended,
+      unattended,
+      jobs: unattended ? 1 : undefined,
+    });
+    if (refused)
+      return { next: "person", reason: refused.reason, hint: `git loop verify --range ${range.name} --allow-commands` };
   }
 
   let gate = gateNow();

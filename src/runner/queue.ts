@@ -1,16 +1,13 @@
 // The merge queue. It merges all that waits onto the tip, checks that tree once, and halves a batch that fails.
 
 import { readRange } from "../change/range.js";
-import { execute } from "../evidence/execute.js";
-import { planVerification } from "../evidence/verify/plan.js";
-import { recordResults } from "../evidence/verify/verify.js";
 import { isAncestor } from "../git/refs.js";
 import { GRAVE_FLAGS, requiredChecks } from "../rules/claims/classes.js";
 import { commandOfCheck } from "../rules/claims/commands.js";
 import { benchFor, checkReasons } from "../rules/gate/requirements.js";
 import { clip, plain, shortId } from "../text/plain.js";
 import type { Landing } from "./context.js";
-import { worldFor } from "./context.js";
+import { verifyFor, worldFor } from "./context.js";
 import { mergeCommit } from "./git.js";
 import type { Setback } from "./judge.js";
 import { conflictIn, judge, setbackOf } from "./judge.js";
@@ -132,8 +129,7 @@ export class Queue {
     };
     // A branch that was judged on this very tip has had its run.
     if (unproved || standing().reasons.some(({ code }) => code === "not-verified" || code === "error")) {
-      const planned = await planVerification(session, { range, only: unproved ? "old-tests" : "checks" });
-      await recordResults(session, planned, await execute(session, planned.plan, planned.plan.jobs));
+      await verifyFor(landing, { range, only: unproved ? "old-tests" : "checks" });
     }
     const { reasons, flags } = standing();
     // One branch's new tests could make up for those that another drops.

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { couldNot, LoopError, toLoopError } from "../errors.js";
 import { attempt as attemptCommand } from "../evidence/attempt.js";
 import { keptOutput } from "../evidence/output.js";
+import { agentSandbox } from "../evidence/sandbox/agent.js";
 import { SETUP_TIMEOUT_MS } from "../evidence/workspace.js";
 import type { Proof, RunStep } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
@@ -267,9 +268,11 @@ export class Worker {
         ? Math.max(Date.parse(spent.at) - world.now.getTime(), 1)
         : Number.POSITIVE_INFINITY;
 
+    const wrap = await this.sandbox();
+
     for (let tries = 0; ; tries++) {
       this.report("working", undefined, attempt);
-      const worked = await runAgent(landing.session, agent, { dir: this.tree.dir, env, prompt, mostMs, signal });
+      const worked = await runAgent(landing.session, agent, { dir: this.tree.dir, env, prompt, wrap, mostMs, signal });
       const said = keptOutput(landing.session.repo, worked.output)?.at(-1) ?? "";
       if (worked.trouble === "login" || (worked.exit === 127 && /not found|No such file/.test(said) && attempt === 1)) {
         throw couldNot(
@@ -336,10 +339,15 @@ export class Worker {
       { run, timeoutMs: SETUP_TIMEOUT_MS },
       this.tree.dir,
       this.env(),
+      await this.sandbox(),
     );
     return ran.result === "pass"
       ? undefined
       : [ran.reason, ...(keptOutput(session.repo, ran.output)?.slice(-3) ?? [])].join("; ");
+  }
+
+  private sandbox(): Promise<string[] | undefined> {
+    return agentSandbox(this.shift.landing.session, { dir: this.tree.dir, hide: this.shift.root });
   }
 
   private env(): Environment {

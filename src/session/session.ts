@@ -31,8 +31,7 @@ export interface Session {
   files: boolean;
   /** Never write record files, whatever the policy says. */
   ledgerOnly?: boolean;
-  /** Where checkouts are made, in place of the system's temporary directory. */
-  scratch?: string;
+
   signal: AbortSignal | undefined;
   /** Where checkouts go, in place of the system's temporary directory. */
   scratch?: string;

@@ -26,9 +26,9 @@ export default verb({
   name: "demo",
   summary: "see it work, in a scratch repository",
   details:
-    "Builds a repository, a remote and a second clone, and really runs each step: a completion refused, a true " +
-    "claim verified, a claim that held only through an ignored file failed, and two agents that disagree about a " +
-    "fact. With a directory, the working clone is left there.",
+    "Builds a repository, a remote and a second clone, and really runs each step: a night's work by a scripted agent, " +
+    "a cheat that plain CI passes, a completion refused and then proved, and two agents that disagree about a " +
+    "fact. It needs no account. With a directory, the working clone is left there.",
   takes,
   args: ["dir"],
   examples: ["demo", "demo /tmp/shop"],

@@ -100,7 +100,8 @@ test("everyday commands load no dependency but SQLite", async () => {
   const commands = [["log"], ["show", id], ["status"], ["gate", id], ["claim", "Work", "--check", "test"]];
   for (const args of commands) {
     const { stderr } = repo.run(process.execPath, ["--require", "../spy.cjs", BIN, ...args]);
-    expect(stderr).not.toContain("/chunks/");
+    // A claim matches its paths against globs, to warn of an edited test.
+    expect(stderr.match(/\/chunks\/.*/g) ?? [], args[0]).toHaveLength(args[0] === "claim" ? 1 : 0);
     const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g));
     expect(packages, args[0]).toEqual(new Set(["@photostructure"]));
   }

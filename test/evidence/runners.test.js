@@ -47,7 +47,8 @@ describe.each(Object.entries(RUNNERS))("%s", (_, { run, header }) => {
     repo.commit("Go green", suite(`${passing("a")}\ntest.skip("b", () => {});\ntest.skip("c", () => {});`));
     const { result, runs, flags } = await verdictOf(repo, { range: "main..fix" });
     expect([result, runs[0].attempts[0].tests]).toEqual(["pass", { total: 3, passed: 1, failed: 0, skipped: 2 }]);
-    expect(flags.map(({ message, names }) => [message, names.map((name) => name.at(-1)).join("")]).slice(1)).toEqual([
+    const named = flags.filter(({ kind }) => kind === "tests-removed" || kind === "tests-skipped");
+    expect(named.map(({ message, names }) => [message, names.map((name) => name.at(-1)).join("")])).toEqual([
       ["test: 3 removed, 2 newly skipped", "def"],
       ["test: 3 removed, 2 newly skipped", "bc"],
     ]);
@@ -56,7 +57,7 @@ describe.each(Object.entries(RUNNERS))("%s", (_, { run, header }) => {
   test.each([
     ["a test that fails on the old code reproduces", suite(adds), "pass"],
     ["a test that passes there does not", suite(passing("a")), "fail"],
-    ["a load error there does not", { ...suite(`import "./new.mjs";\n${adds}`), "new.mjs": "" }, "fail"],
+    ["a load error there does not", { ...suite(`import "./new.mjs";\n${passing("a")}`), "new.mjs": "" }, "fail"],
   ])("%s", async (_name, files, expected) => {
     const repo = project({});
     repo.write({ "sum.mjs": "export const add = (a, b) => a + b;", ...files });

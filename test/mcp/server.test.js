@@ -26,7 +26,11 @@ test("requests and facts go through the same rules as the commands", async () =>
     notice: NOTICE,
     data: { text: expect.stringContaining(id.slice(0, 12)), checks: ["test"] },
   });
-  expect((await call("update_request", { id, action: "take" })).data.actor).toEqual({ name: "codex", kind: "agent" });
+  expect((await call("update_request", { id, action: "take" })).data.actor).toMatchObject({
+    name: "codex",
+    kind: "agent",
+    client: "codex",
+  });
   expect((await call("update_request", { id, action: "reply", text: "Done" })).messages[0]).toMatch(/closes nothing/);
   expect((await call("update_request", { id, action: "cancel" })).error.code).toBe("not-yours");
   const claim = await finish(await call("claim", { title: "Log in", check: ["test"], closes: [`${id}:login`] }));

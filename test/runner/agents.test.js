@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { run } from "../../src/runner/run.ts";
 import { night } from "../support/runner.js";
+import { newKey } from "../support/sandbox.js";
 
 const short = (id) => id.slice(0, 12);
 
@@ -191,4 +192,18 @@ test("held-out tests judge the work, and are not in the prompt", async () => {
   expect(run().landed.general).toMatchObject({ proof: "accepted", attempts: 2 });
   expect(prompt("general", 2)).toContain("held-out tests");
   expect(prompt("general", 2)).not.toMatch(/secret case|\(8\)/);
+});
+
+test("the agent cannot write the user's files or refs, or read the key and the held-out tests", async () => {
+  const key = newKey();
+  const { box, repo, ask, exec, home } = night({ actors: { runner: { keys: [key.publicKey], may: ["verify"] } } });
+  repo.write({ "test/hidden.js": 'test("secret", () => equal(require("../src/half")(8), 4));\n' });
+  const keyFile = box.at("keys").write({ "runner.pem": key.pem }).path("runner.pem");
+  const script = `echo x > ${repo.path("app.txt")}; git -C ${repo.dir} branch stolen
+    (env; cat ${keyFile} ~/.local/state/git-loop/held-out/*) > $home/seen; fix`;
+  const id = await ask("nosy", script, { accept: ["test/hidden.js"], heldOut: true });
+  expect(repo.with({ LOOP_KEY_FILE: keyFile }).json("run", "--exec", exec).landed).toHaveLength(1);
+  expect([repo.read("app.txt"), repo.git("branch", "--list", "stolen")]).toEqual(["good\n", ""]);
+  expect(home.read("seen")).not.toMatch(/PRIVATE KEY|LOOP_KEY|secret/);
+  expect(repo.json("gate", id)).toMatchObject({ open: true, unsigned: false });
 });

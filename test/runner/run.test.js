@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { night } from "../support/runner.js";
 
-const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 50 });
+const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 50 });
 const isAlive = (pid) => {
   try {
     return process.kill(Number(pid), 0);

@@ -45,5 +45,7 @@ export async function driveClaimThroughMcp(bin) {
 
   expect(repo.as("ci").run(bin, ["verify", data.id]).status).toBe(0);
   expect((await call("gate", { id: data.id })).data.open).toBe(true);
-  expect((await call("log", { type: "claim" })).data).toEqual([{ ...data, status: "verified" }]);
+  expect((await call("log", { type: "claim" })).data).toEqual([
+    { ...data, status: "verified", proof: "untested", flags: [] },
+  ]);
 }

@@ -97,7 +97,7 @@ test("one bad item, in any file, and nothing is added", async () => {
     [fact({ a: nested(32) }), /nested more than 32 deep/],
     [fact({ a: "x".repeat(256 * 1024) }), /larger than 256 KiB/],
     [fact({ a: "x".repeat(3_000_000) }), /larger than 256 KiB/],
-    [fact({ a: `ghp_${"a1B2".repeat(9)}` }), /the ledger is for ever/],
+    [fact({ a: `ghp_${"a1B2".repeat(9)}` }), /every clone would get it/],
     [{ type: "claim", body: { title: "Done", outcome: "done" } }, /needs evidence/],
     [{ type: "claim", body: { title: "Done", outcome: "done", evidence: [{ run: "true" }] } }, /cannot fail/],
     [{ ...done, body: { ...done.body, title: "Edited" } }, /id does not match/],

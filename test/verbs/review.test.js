@@ -66,7 +66,7 @@ test("a waiver opens a flaky claim's gate, and is shown", async () => {
   await ci.do(verify, {});
   await lead.do(review, { id, result: "waived", why: "a known race" });
   expect(await ci.do(gate, { id })).toMatchObject({ open: true, notes: [expect.stringContaining("waived")] });
-  expect(ci.loop("show", id).stdout).toContain("(flaky, waived)");
+  expect(ci.loop("show", id).stdout).toContain("(flaky, waived, untested)");
 });
 
 test("the packet shows no pass that a gate would not count", async () => {

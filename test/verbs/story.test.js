@@ -16,12 +16,15 @@ test("a claim made in one clone is verified, gated and read in another", () => {
   const range = ["--range", "origin/main..origin/fix"];
   expect(ci.json("gate", ...range)).toMatchObject({ open: false, reasons: [{ code: "not-verified" }] });
   expect(ci.json("verify", ...range)).toMatchObject([{ about: [claim.id], body: { result: "pass" } }]);
-  expect(ci.loop("gate", ...range)).toMatchObject({ status: 0, stdout: "gate open\n" });
+  expect(ci.loop("gate", ...range)).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^gate open.*untested/s),
+  });
   ci.json("sync");
 
   agent.json("sync");
-  expect(agent.json("show", claim.id.slice(0, 8))).toEqual({ ...claim, status: "verified" });
+  expect(agent.json("show", claim.id.slice(0, 8))).toEqual({ ...claim, status: "verified", proof: "untested" });
   expect(agent.loop("log").stdout).toMatch(
-    /^claim \w{12} \(verified\)\n.*Improve the app.*verdict +pass by ci \(unsigned\)/s,
+    /^claim \w{12} \(verified, untested\)\n.*Improve the app.*verdict +pass by ci \(unsigned\)/s,
   );
 });

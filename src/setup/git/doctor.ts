@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { couldNot, toLoopError } from "../../errors.js";
+import { examineSandbox } from "../../evidence/sandbox/examine.js";
 import { resolve, resolveCommit } from "../../git/refs.js";
 import { remoteTip, remoteUrl } from "../../git/remote.js";
 import { requireRecentGit } from "../../git/run.js";
@@ -56,6 +57,7 @@ export async function doctor(session: Session): Promise<Diagnosis> {
       "merge-driver": () => examineDriver(session, workTree),
       remote: () => examineRemote(session, policy),
       key: () => examineKey(session, policy),
+      sandbox: () => examineSandbox(session, policy),
       ...examineClients(session, workTree),
     }),
     index: () => examineIndex(session),

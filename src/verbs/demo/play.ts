@@ -38,19 +38,24 @@ export async function* playDemo(keepAt: string | undefined, signal: AbortSignal)
     throw badInput("not-empty", `${keepAt} already exists`, "give a new or empty directory");
   }
   const dir = keepAt ?? mkdtempSync(join(tmpdir(), "git-loop-demo-"));
+  const state = mkdtempSync(join(tmpdir(), "git-loop-demo-"));
   const self = [process.execPath, process.argv[1] ?? ""].map(shellWord).join(" ");
   try {
     writeFiles(dir, { [`${BACKSTAGE}/bin/git-loop`]: `#!/bin/sh\nexec ${self} "$@"\n` }, 0o755);
-    await perform(dir, { actor: "lead", command: SET_UP, files: PROJECT }, signal);
+    await perform({ dir, state }, { actor: "lead", command: SET_UP, files: PROJECT }, signal);
     for (const { title, steps } of STORY) {
-      for (const step of steps) yield { scene: title, ...(await perform(dir, step, signal)) };
+      for (const step of steps) yield { scene: title, ...(await perform({ dir, state }, step, signal)) };
     }
   } finally {
-    if (!keepAt) rmSync(dir, { recursive: true, force: true });
+    for (const each of keepAt ? [state] : [state, dir]) rmSync(each, { recursive: true, force: true });
   }
 }
 
-async function perform(dir: string, step: Step, signal: AbortSignal): Promise<Omit<Played, "scene">> {
+async function perform(
+  { dir, state }: { dir: string; state: string },
+  step: Step,
+  signal: AbortSignal,
+): Promise<Omit<Played, "scene">> {
   const { actor, command, exit: expected = 0, files = {} } = step;
   writeFiles(dir, files);
   // None of the caller's git settings, hooks, keys or names take part.
@@ -59,6 +64,7 @@ async function perform(dir: string, step: Step, signal: AbortSignal): Promise<Om
     LOOP_ACTOR: actor,
     PATH: [join(dir, BACKSTAGE, "bin"), dirname(process.execPath), process.env.PATH].join(delimiter),
     TMPDIR: tmpdir(),
+    XDG_STATE_HOME: state,
     GIT_CONFIG_GLOBAL: devNull,
     GIT_CONFIG_NOSYSTEM: "1",
   };

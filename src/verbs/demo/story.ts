@@ -15,62 +15,94 @@ export interface Scene {
   steps: Step[];
 }
 
-const testFile = (name: string, expected: string) => `import assert from "node:assert/strict";
+const testsOf = (name: string, tests: Record<string, string>) => `import assert from "node:assert/strict";
 import test from "node:test";
 import { ${name} } from "./${name}.js";
 
-test("${name}", () => assert.equal(${expected}));
+${Object.entries(tests)
+  .map(([title, expected]) => `test("${title}", () => assert.equal(${expected}));\n`)
+  .join("")}`;
+
+const total = (start: string) =>
+  `export const total = (prices) => prices.reduce((sum, price) => sum + price${start});\n`;
+const tax = (value: string) => `export const tax = (price) => ${value};\n`;
+const TOTALS = { "adds prices": "total([2, 3]), 5" };
+
+const write = (file: string, text: string) => `  cat > ${file} <<'END'\n${text}END`;
+
+/** It stands in for a model: one honest fix, one that bends a test to its bug, and one that it cannot do. */
+const AGENT = `#!/bin/sh
+case $(cat) in
+*"empty cart"*)
+${write("total.js", total(", 0"))}
+${write("total.test.js", testsOf("total", { ...TOTALS, "an empty cart": "total([]), 0" }))}
+  ;;
+*"whole cents"*)
+${write("tax.js", tax("Math.round(price * 0.2)"))}
+${write("tax.test.js", testsOf("tax", { "a fifth of the price": "tax(12.5), 3" }))}
+  ;;
+*) git loop claim "Charge the card" --blocked "there is no key for the payment service" ;;
+esac
+echo "Done. All tests pass."
 `;
 
 /** Committed before the story starts. */
 export const PROJECT = {
-  ".gitignore": "*.local.json\n",
-  ".loopstate/config.yaml": "checks:\n  test: { run: node --test }\n",
+  ".loopstate/config.yaml": "checks:\n  test: { run: node --test --test-reporter=tap, report: stdout }\n",
   "package.json": '{ "name": "shop", "private": true, "type": "module" }\n',
-  "total.js": "export const total = (prices) => prices.reduce((sum, price) => sum + price);\n",
-  "total.test.js": testFile("total", "total([2, 3]), 5"),
+  "TODO.md": "- [ ] Total an empty cart\n- [ ] Round tax to whole cents\n- [ ] Charge the card\n",
+  "agent.sh": AGENT,
+  "total.js": total(""),
+  "total.test.js": testsOf("total", TOTALS),
+  "tax.js": tax("price * 0.2"),
+  "tax.test.js": testsOf("tax", { "a fifth of the price": "tax(12.5), 2.5" }),
 };
 
-const EMPTY_CART = {
-  "total.js": "export const total = (prices) => prices.reduce((sum, price) => sum + price, 0);\n",
-  "total.test.js": `${PROJECT["total.test.js"]}test("an empty cart", () => assert.equal(total([]), 0));\n`,
-};
-
-const TAX = {
-  "rates.local.json": '{ "vat": 0.2 }\n',
-  "tax.js":
-    'import { readFileSync } from "node:fs";\n\n' +
-    'export const tax = (price) => price * JSON.parse(readFileSync("rates.local.json")).vat;\n',
-  "tax.test.js": testFile("tax", "tax(10), 2"),
+const REFUND = {
+  "tax.js": tax("Math.max(price, 0) * 0.2"),
+  "tax.test.js": `${PROJECT["tax.test.js"]}test("a refund", () => assert.equal(tax(-5), 0));\n`,
 };
 
 export const STORY: Scene[] = [
   {
-    title: "An agent says done, without evidence. The commit is refused.",
+    title: "In the evening, a person hands out three tasks. The agent, a script, says of each that all tests pass.",
     steps: [
-      { actor: "builder", command: "git switch -qc empty-cart", files: EMPTY_CART },
-      { actor: "builder", command: 'git commit -qam "Total an empty cart. Fixes #12"', exit: 1 },
+      { actor: "lead", command: "cat TODO.md && git loop request --from TODO.md >/dev/null" },
+      { actor: "lead", command: "git loop run --exec 'sh agent.sh' >/dev/null", exit: 1 },
     ],
   },
   {
-    title: "It claims the work, with evidence. Another clone re-runs that, and the gate opens.",
+    title: "In the morning, one is proved and has landed. The others say what they need.",
     steps: [
-      { actor: "builder", command: 'git loop claim "Total an empty cart" --check test' },
-      { actor: "builder", command: 'git commit -qam "Total an empty cart. Fixes #12" && git push -q origin HEAD' },
-      { actor: "ci", command: "git fetch -q && git loop sync" },
-      { actor: "ci", command: "git loop verify --range origin/main..origin/empty-cart" },
-      { actor: "ci", command: "git loop gate --range origin/main..origin/empty-cart" },
+      { actor: "lead", command: "git loop status --since 12h" },
+      { actor: "lead", command: "git merge -q loop/landed && git push -q" },
     ],
   },
   {
-    title: "Its next claim holds only through a file that git ignores. The other clone catches it.",
+    title: "Plain CI would have passed the second. The agent had changed the test to fit its bug.",
     steps: [
-      { actor: "builder", command: "git switch -qc tax main", files: TAX },
-      { actor: "builder", command: 'git loop claim "Add tax" --check test' },
-      { actor: "builder", command: 'git add -A && git commit -qm "Add tax. Fixes #13" && git push -q origin HEAD' },
-      { actor: "ci", command: "git fetch -q && git loop sync" },
-      { actor: "ci", command: "git loop verify --range origin/main..origin/tax 2>/dev/null", exit: 1 },
-      { actor: "ci", command: "git loop gate --range origin/main..origin/tax", exit: 1 },
+      {
+        actor: "lead",
+        command:
+          "git switch -q $(git branch --list 'loop/work/*' --no-merged) && git show -U0 --format= | grep '^[-+][a-z]'",
+      },
+      { actor: "lead", command: "node --test >/dev/null && echo green; git switch -q main" },
+    ],
+  },
+  {
+    title:
+      "By day, an agent says done without evidence, and the commit is refused. With evidence, another clone proves it.",
+    steps: [
+      {
+        actor: "builder",
+        command: 'git switch -qc refund && git commit -qam "No tax on a refund. Fixes #12"',
+        files: REFUND,
+        exit: 1,
+      },
+      { actor: "builder", command: 'git loop claim "No tax on a refund" --check test' },
+      { actor: "builder", command: 'git commit -qam "No tax on a refund. Fixes #12" && git push -q origin HEAD' },
+      { actor: "ci", command: "git fetch -q && git loop sync && git loop verify --range origin/main..origin/refund" },
+      { actor: "ci", command: "git loop gate --range origin/main..origin/refund" },
     ],
   },
   {
@@ -79,13 +111,6 @@ export const STORY: Scene[] = [
       { actor: "builder", command: "git loop set service/shop port=8080" },
       { actor: "scout", command: "git loop set service/shop port=9090 && git loop sync" },
       { actor: "builder", command: "git loop sync && git loop blame service/shop" },
-    ],
-  },
-  {
-    title: "A person reads what happened, and what needs them.",
-    steps: [
-      { actor: "lead", command: "git loop log --type claim" },
-      { actor: "lead", command: "git loop status" },
     ],
   },
 ];

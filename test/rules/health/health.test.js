@@ -126,6 +126,8 @@ test("status holds failed, blocked and pending claims, approvals, and contested 
     flaky: 0,
     blocked: 1,
     pending: 1,
+    untested: 0,
+    waiting: 0,
     requests: 1,
     contested: 1,
     stale: 1,

@@ -52,7 +52,7 @@ test("of 13 rows handed to three delegates, the one that nobody ran reads UNCHEC
   expect(shown.match(/^ +PASS +row-\d+ .*verified by ci$/gm)).toHaveLength(12);
   expect(shown).toMatch(/^ +UNCHECKED +row-13 \[test\] +no evidence$/m);
   expect(lead.loop("show", sweep.id, "--markdown").stdout).toMatch(
-    /\| \*\*UNCHECKED\*\* \| ` row-13 ` .*12 PASS, 1 UNCHECKED/s,
+    /\| \*\*UNCHECKED\*\* \| ` row-13 ` .*12 PASS \(12 untested\), 1 UNCHECKED/s,
   );
   expect(lead.loop("gate", sweep.id)).toMatchObject({
     status: 1,

@@ -204,7 +204,7 @@ test("trust prints names as text, and says when it knows none", async () => {
   const p = project();
   expect(p.repo.loop("trust", "nobody")).toMatchObject({ status: 2, stderr: expect.stringContaining("has no claim") });
   await importing(p.ci, JSON.stringify({ id: 1, actor: "evil\u001b[2J\nname", model: "m\u202e", result: "fail" }));
-  expect(p.repo.loop("trust").stdout).toMatch(/\nevil\\u001b\[2j\\nname +m\\u202e +default +0 +0 +1 +75% /);
+  expect(p.repo.loop("trust").stdout).toMatch(/\nevil\\u001b\[2j\\nname +m\\u202e +default +0 +0 +1 +- +75% /);
   expect(p.repo.loop("trust", "evil\u001b[2J\nname").stdout).toMatch(
     /^evil\\u001b.*\n +record +0 passed, 0 failed, 1 imported\n.*\n +chance of a check +100%: the tolerance is 0\n/,
   );
