@@ -109,7 +109,7 @@ async function done(session: Session, policy: Policy, options: Offered): Promise
   }
   if (leftOut.length > 0) session.say(`left out, as a nested repository or unreadable: ${listOf(leftOut, 20)}`);
   if (untracked.length > 0)
-    session.say(`took in ${plural(untracked.length, "untracked file")}: ${listOf(untracked, 20)}`);
+    session.say(`included ${plural(untracked.length, "untracked file")}: ${listOf(untracked, 20)}`);
 
   const evidence: Evidence[] = [];
   for (const command of commands) {

@@ -16,20 +16,41 @@ const textOf = (page) => readFileSync(join(ROOT, page), "utf8");
 const blocks = (page, language) =>
   [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```/gms)].flatMap(([, name, code]) => (name === language ? [code] : []));
 
-test("the README's commands do what it says", () => {
+/** A comment on a line says that it exits 1, and quotes what it prints. Returns all that was printed. */
+function follow(place, lines) {
+  let printed = "";
+  for (const line of lines.split("\n").filter(Boolean)) {
+    const { status, stdout, stderr } = place.run("bash", ["-c", line]);
+    expect(status, `${line}\n${stdout}${stderr}`).toBe(line.includes("# exits 1") ? 1 : 0);
+    expect(stdout + stderr).toContain(/ # .*(?:prints|:) "(.*)"/.exec(line)?.[1] ?? "");
+    printed += stdout;
+    const entered = /cd (\w+)$/.exec(line)?.[1];
+    if (entered) place.dir = place.path(entered);
+  }
+  return printed;
+}
+
+test("the README's night lands its work", () => {
+  const box = sandbox();
   const files = {
     "package.json": '{ "scripts": { "test": "node --test" } }',
-    "app.js": "",
-    "app.test.js": 'require("node:test")("loads", () => { require("./app.js"); });',
+    "TODO.md": "- [ ] Count\n",
+    "app.js": "exports.count = 0;",
+    "app.test.js": 'require("node:test")("loads", () => { require("./app.js"); });\n',
   };
-  const repo = sandbox().repo("repo", { policy: null, files });
-  let printed;
-  for (const line of blocks("README.md", "sh")[1].split("\n").filter(Boolean)) {
-    const { status, stdout, stderr } = repo.run("bash", ["-c", line]);
-    expect(status, `${line}\n${stderr}`).toBe(line.includes("# refused") ? 1 : 0);
-    printed = stdout;
-  }
-  expect(printed).toMatch(/^claim \w{12} \(verified\)\n.*Fix the refresh race.*verdict +pass by ci \(unsigned\)/s);
+  box.at("bin").write({
+    claude: `#!/bin/sh\necho 'exports.count = 1;' > app.js
+      echo 'require("node:test")("counts", () => require("assert").equal(require("./app.js").count, 1));' >> app.test.js`,
+  });
+  const repo = box.repo("repo", { policy: null, files });
+  const printed = follow(repo, blocks("README.md", "sh").slice(0, 2).join(""));
+  expect(printed).toMatch(/Landed on loop\/landed \(1\) {2}git loop show ID\n.*Count \(tested; 1 attempt\)/);
+  expect(repo.read("app.js")).toBe("exports.count = 1;\n");
+});
+
+test("the tutorial proves the fix, and stops the cheat", () => {
+  const steps = blocks("docs/getting-started.md", "sh").slice(1);
+  expect(follow(sandbox().at("tmp"), steps.join(""))).toContain("gate open");
 });
 
 test("the library's example opens its gate", () => {
@@ -62,7 +83,7 @@ test("docs/policy.md names every key, and the examples of a policy are valid", (
     .join(" ")
     .split(/\W+/);
   expect(documented).toEqual(expect.arrayContaining(keysIn({ $ref: "policy.json" })));
-  for (const example of blocks("docs/evidence.md", "yaml")) expect(parsePolicy(example, "example")).not.toEqual({});
+  for (const example of ["evidence", "policy", "requests"].flatMap((page) => blocks(`docs/${page}.md`, "yaml"))) expect(parsePolicy(example, "example")).not.toEqual({});
 });
 
 test("every link in the docs leads to a page and a heading that exist", () => {

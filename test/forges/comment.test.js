@@ -60,7 +60,7 @@ test("it has the claim, its evidence, the verdict, flags, open rows and why the 
     #### Why the gate is closed
 
     - \`claim ID: test failed\`
-      - to do: \`git loop show ID; mend the code\`
+      - to do: \`git loop show ID; fix the code\`
 
     #### Flags
 

@@ -20,7 +20,7 @@ test("a claim is about the tree that git add -A would make, and lists what was u
   repo.commit("Work");
   expect(body.subject).toMatchObject({ tree: repo.git("rev-parse", "HEAD^{tree}"), base, branch: "main" });
   expect(body.evidence).toMatchObject([{ check: "test", run: POLICY.checks.test.run, exit: 0, observed: true }]);
-  expect(said).toContain("took in 1 untracked file: new.txt");
+  expect(said).toContain("included 1 untracked file: new.txt");
 });
 
 test("the tree is taken before the evidence runs", async () => {

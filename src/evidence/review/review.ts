@@ -40,7 +40,7 @@ function treeToWaive(session: Session, { world, claim, range, code }: Reviewed):
     throw refused(
       "failed",
       `claim ${shortId(state.claim.id)} failed, and only a flaky result can be waived`,
-      "mend the work, and claim it again",
+      "fix the work, and claim it again",
     );
   }
   const tree = state?.flakyTrees.find((each) => !isWaived(state.reviews, each)) ?? code.tree;

@@ -68,7 +68,7 @@ export async function preReceive(session: Session): Promise<void> {
   if (erases && records) session.ledger.emptyIndex();
 }
 
-/** A branch with a broken policy gets the defaults: otherwise nobody could push the mend. */
+/** A branch with a broken policy gets the defaults: otherwise nobody could push the fix. */
 async function policyOf(session: Session, commit: string | undefined): Promise<Policy> {
   try {
     return commit ? await policyAt(session, commit) : policyFrom({});

@@ -30,7 +30,7 @@ export async function validateStaged(session: Session): Promise<void> {
   throw refused(
     "invalid-staged",
     [...problems.slice(0, MAX_SHOWN), ...more].join("\n"),
-    "mend or remove those lines, then git add them again",
+    "fix or remove those lines, then git add them again",
   );
 }
 

@@ -171,7 +171,7 @@ function previousAttempt(records: Records, claim: Entry<"claim">): string[] {
 
 /**
  * Claims by status. The tags `open:failed`, `open:flaky`, `open:blocked` and `open:pending` hold those that still need
- * someone: not withdrawn, waived or claimed again. `open:pending` takes in self-checked claims. Each has a twin for one
+ * someone: not withdrawn, waived or claimed again. `open:pending` includes self-checked claims. Each has a twin for one
  * actor: see `openTag`.
  */
 export const claimsView: View<null> = {

@@ -136,6 +136,6 @@ export function claimEntry(world: World, claim: Entry<"claim">): string[] {
   }
   return entryOf(head, [
     why && `why: ${quote(why, 200)}`,
-    status !== "blocked" && `next: git loop show ${id}; mend it, and claim it again under the same title`,
+    status !== "blocked" && `next: git loop show ${id}; fix it, and claim it again under the same title`,
   ]);
 }

@@ -59,6 +59,6 @@ export function requireGrounds(basis: Basis, body: ObservationBody, isNew: (enti
   throw refused(
     "ungrounded-rule",
     `a rule rests on a verified claim, and ${claim ? `that one is ${claim}` : `${body.entity} cites none`}`,
-    "give the claim that mended the failure with --because ID, once someone else has verified it",
+    "give the claim that fixed the failure with --because ID, once someone else has verified it",
   );
 }

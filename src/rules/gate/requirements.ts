@@ -169,7 +169,7 @@ function outcomeReasons(
   const verify = `git loop verify ${bench.verifyArgs}${verifyFlags}`;
   const show = `git loop show ${shortId(seen.findLast(({ result }) => result !== "pass")?.verdict.id ?? "")}`;
   if (outcome === "pass") return [];
-  if (outcome === "fail") return [{ code: "failed", message: `${what} failed`, hint: `${show}; mend the code` }];
+  if (outcome === "fail") return [{ code: "failed", message: `${what} failed`, hint: `${show}; fix the code` }];
   if (outcome === "flaky") {
     if (isWaived(bench.reviews, bench.tree) || isWaived(bench.reviews, bench.reviewed))
       return note(bench, `${what} is flaky, and was waived`);
@@ -208,7 +208,7 @@ export function reviewReasons(
   const failed = onTree.find(({ body }) => body.result === "fail" && (grounds.length > 0 || !claim));
   if (failed) {
     const message = `${failed.actor.name} failed this code in review`;
-    return [{ code: "review-failed", message, hint: `git loop show ${shortId(failed.id)}; mend the code` }];
+    return [{ code: "review-failed", message, hint: `git loop show ${shortId(failed.id)}; fix the code` }];
   }
   const passed = onTree.some((review) => review.body.result === "pass" && !whyNotCounted(bench.policy, review, claims));
   if (grounds.length === 0 || passed) return [];

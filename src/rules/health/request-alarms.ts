@@ -27,7 +27,7 @@ export const requestAlarms: AlarmSource = {
     const look = unapproved ? `git loop approve ${shortId(unapproved.id)}` : `git loop gate ${id}`;
 
     if (dead) {
-      ring("dead-letter", request.at, `was not delivered: ${dead}`, `git loop cancel ${id}, or mend the cause`);
+      ring("dead-letter", request.at, `was not delivered: ${dead}`, `git loop cancel ${id}, or fix the cause`);
       return alarms;
     }
     // A request with time left, or behind another, is waiting: that other one is what can be stuck.

@@ -21,7 +21,7 @@ export const answeredTag = (name: string): string => `answered:${fold(name)}`;
 export const lostTag = (name?: string): string => (name === undefined ? "lost" : `lost:${fold(name)}`);
 
 /**
- * Requests by status, under `live` until they end, and under the tags above. `taken` takes in `lapsed`. `leased` has
+ * Requests by status, under `live` until they end, and under the tags above. `taken` includes `lapsed`. `leased` has
  * those that anyone may take once the lease ends, by that time, with the holder's `heldTag` as the value.
  */
 export const requestsView: View<string | null> = {

@@ -120,7 +120,7 @@ test("a server judges by the target branch's policy, which neither the push nor 
   expect(tryPush(repo, "origin", "main")).toMatchObject(refusal("for main says"));
 });
 
-test("a server accepts a claim in a record file, and the mend of a broken policy", async () => {
+test("a server accepts a claim in a record file, and the fix of a broken policy", async () => {
   const { repo } = await served();
   await claimIt(repo.write({ "app.txt": "good 2\n" }), {}, { files: true });
   repo.commit("Fixes #1");
