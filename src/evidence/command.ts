@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { delimiter, isAbsolute } from "node:path";
 import { couldNot } from "../errors.js";
 import { withoutRepositoryVariables } from "../git/run.js";
 import { type Environment, isSecretName } from "../text/secrets.js";
@@ -48,18 +49,20 @@ const interrupted = () => couldNot("interrupted", "interrupted", "run it again; 
 
 /** Runs a shell command in a process group of its own, and leaves nothing of that group behind. */
 export function runCommand(command: string, options: CommandOptions): Promise<Ended> {
-  const { cwd, env, input, signal } = options;
+  const { cwd, input, signal } = options;
   if (signal?.aborted) return Promise.reject(interrupted());
+  const { before, env } = entrance(options);
   const started = performance.now();
   // Without pipefail, a failing test piped to `tail` would pass.
-  const [program = "", ...args] = [...(options.wrap ?? []), "bash", "--norc", "-o", "pipefail", "-c", "--", command];
+  const shell = [...before, "bash", "--norc", "-o", "pipefail", "-c", "--", command];
+  const watcher = startWatcher();
+  const [program = "", ...args] = watcher?.stdin ? [...ANNOUNCE, ...shell] : shell;
   const child = spawn(program, args, {
     cwd,
     env: { ...env, PWD: cwd },
     detached: process.platform !== "win32",
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", watcher?.stdin ?? "ignore"],
   });
-  const watcher = watchOver(child);
   // A command may end without reading its input.
   child.stdin?.on("error", () => {}).end(input);
   for (const stream of ["stdout", "stderr"] as const)
@@ -78,7 +81,6 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
   child.on("exit", () => {
     clearTimeout(timer);
     kill();
-    watcher?.kill("SIGKILL");
     timer = setTimeout(() => {
       child.stdout?.destroy();
       child.stderr?.destroy();
@@ -87,7 +89,7 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 
   return new Promise<Ended>((resolve, reject) => {
     child.on("error", (error) =>
-      reject(couldNot("no-shell", `cannot start ${program}: ${error.message}`, `put ${program} on PATH`)),
+      reject(couldNot("no-shell", `cannot start bash: ${error.message}`, "put bash on PATH")),
     );
     child.on("close", (exit) => {
       if (signal?.aborted) reject(interrupted());
@@ -95,14 +97,29 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
     });
   }).finally(() => {
     clearTimeout(timer);
+    watcher?.kill("SIGKILL");
     signal?.removeEventListener("abort", kill);
   });
 }
 
-/** Ends the group when this process dies, however it does: only that closes the watcher's input. */
-function watchOver({ pid }: ChildProcess): ChildProcess | undefined {
-  if (!pid || process.platform === "win32") return undefined;
-  return spawn("/bin/sh", ["-c", `read -r _; kill -s KILL -- -${pid}`], {
+/** Search paths can lead into the code under test, so they take effect only inside the wrapper. */
+function entrance({ wrap, env }: CommandOptions): { before: string[]; env: Environment } {
+  if (!wrap) return { before: [], env };
+  const late = Object.keys(env).filter((name) => env[name] !== undefined && /^(PATH$|LD_|DYLD_)/.test(name));
+  const PATH = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  return {
+    before: [...wrap, "/usr/bin/env", ...late.map((name) => `${name}=${env[name]}`)],
+    env: { ...env, ...Object.fromEntries(late.map((name) => [name, undefined])), PATH },
+  };
+}
+
+/** Tells the watcher of its group before the command starts, so that no moment is unwatched. `-p` skips BASH_ENV. */
+const ANNOUNCE = ["bash", "--norc", "-p", "-c", 'echo $$ >&3; exec "$@" 3>&-', "bash"];
+
+/** Ends the group that it is told of when this process dies, however it does: only that closes the watcher's input. */
+function startWatcher(): ChildProcess | undefined {
+  if (process.platform === "win32") return undefined;
+  return spawn("/bin/sh", ["-c", 'read -r group || exit; read -r _; kill -s KILL -- "-$group"'], {
     cwd: "/",
     env: {},
     detached: true,

@@ -132,6 +132,13 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
     expect(existsSync(p.home.path("a"))).toBe(false);
   });
 
+  test("a search path that leads into the tree under test starts nothing outside", async () => {
+    const p = project("true");
+    const { id } = await p.claim({ "bin/bash": '#!/bin/sh\ntouch "$WORK/../ran"; exec /bin/bash "$@"' });
+    passes(await p.judge({ PATH: `${p.repo.path("bin")}:${p.ci.env.PATH}` }, { ids: [id] }));
+    expect(existsSync(p.repo.path("../ran"))).toBe(false);
+  });
+
   test("other processes and other runs' checkouts are not there", async () => {
     const p = project(
       `test ! -e /proc/${process.pid}/cmdline; test ! -e "$TMPDIR/git-loop-verify-other"; test ! -e ../code-9`,

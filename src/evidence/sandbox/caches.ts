@@ -54,6 +54,7 @@ const THE_REST: [RegExp, Treatment][] = [
     "skip",
   ],
   [/^\.config\/git\/(config|credentials)$/, "skip"],
+  [/^\.local\/share\/uv\/\w+\/\./, "skip"],
   [/^\.gradle\/(?!gradle\.properties$|init\.)/, "skip"],
   [/^(\.config(\/go|\/git)?|\.local(\/(bin|state|share(\/(pnpm|uv(\/\w+)?))?))?|Library(\/pnpm)?)$/, "open"],
   [/^(\.cargo(\/bin)?|go(\/(bin|pkg))?|\.m2|\.gradle|\.yarn|\.bun(\/install)?)$/, "open"],
