@@ -8,9 +8,16 @@ test("the demo leaves a clone whose ledger holds the story, whatever the caller'
   home.git("config", "--global", "commit.gpgSign", "true");
   const { steps } = home.json("demo", "my shop");
   const told = steps.map(({ output }) => output).join("");
-  expect(told).toMatch(/Landed on loop\/landed \(1\).*1 old test fails.*green.*"Fixes #12" says this work is done.*proof: tested/s);
+  expect(told).toMatch(
+    /Landed on loop\/landed \(1\).*1 old test fails.*green.*"Fixes #12" says this work is done.*proof: tested/s,
+  );
   const shop = box.at("home/my shop");
-  expect(shop.json("log", "--type", "claim").map(({ status }) => status)).toEqual(["verified", "blocked", "verified", "verified"]);
+  expect(shop.json("log", "--type", "claim").map(({ status }) => status)).toEqual([
+    "verified",
+    "blocked",
+    "verified",
+    "verified",
+  ]);
   expect(shop.json("get", "service/shop")).toMatchObject({ fields: { port: 9090 }, contested: ["port"] });
   expect(readdirSync(home.dir).sort()).toEqual([".gitconfig", "my shop"]);
   expect(home.loop("demo", "my shop")).toMatchObject({ status: 2, stderr: expect.stringContaining("already exists") });

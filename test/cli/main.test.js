@@ -101,7 +101,9 @@ test("everyday commands load no dependency but SQLite", async () => {
   for (const args of commands) {
     const { stderr } = repo.run(process.execPath, ["--require", "../spy.cjs", BIN, ...args]);
     // A claim matches its paths against globs, to warn of an edited test.
-    expect(stderr.match(/\/chunks\/.*/g) ?? [], args[0]).toHaveLength(args[0] === "claim" ? 1 : 0);
+    expect(stderr.match(/(?<=\/chunks\/)[^-.]+/g) ?? [], args[0]).toEqual(
+      args[0] === "claim" ? ["picomatch", "chunk"] : [],
+    );
     const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g));
     expect(packages, args[0]).toEqual(new Set(["@photostructure"]));
   }

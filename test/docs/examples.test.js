@@ -83,7 +83,8 @@ test("docs/policy.md names every key, and the examples of a policy are valid", (
     .join(" ")
     .split(/\W+/);
   expect(documented).toEqual(expect.arrayContaining(keysIn({ $ref: "policy.json" })));
-  for (const example of ["evidence", "policy", "requests"].flatMap((page) => blocks(`docs/${page}.md`, "yaml"))) expect(parsePolicy(example, "example")).not.toEqual({});
+  for (const example of ["evidence", "policy", "requests"].flatMap((page) => blocks(`docs/${page}.md`, "yaml")))
+    expect(parsePolicy(example, "example")).not.toEqual({});
 });
 
 test("every link in the docs leads to a page and a heading that exist", () => {

@@ -75,7 +75,10 @@ test.each([
   const results = await inShards(p, 3);
   onMain(p, { "notes.md": "y" });
   await p.ci.do(attest, { range, results });
-  const file = p.box.at(".").write({ "results.json": JSON.stringify(results[0]) }).path("results.json");
+  const file = p.box
+    .at(".")
+    .write({ "results.json": JSON.stringify(results[0]) })
+    .path("results.json");
   expect(p.ci.loop("attest", "--range", range, "--print-range", file).stdout).toMatch(new RegExp(`^${pinned}\\.\\.`));
   expect(await p.repo.do(gate, { range: `${pinned}..fix` })).toMatchObject(expected);
 });

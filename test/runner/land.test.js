@@ -16,6 +16,7 @@ function branches(changes) {
   repo.git("switch", "-q", "main");
   const log = box.at(".").write({ runs: "" });
   return {
+    box,
     repo,
     land: (...args) => repo.with({ RUNS: log.path("runs") }).json("land", ...args),
     runs: () => log.read("runs").split("\n").length - 1,
@@ -67,4 +68,18 @@ test("loop/landed follows the default branch", () => {
   land("b");
   expect(repo.git("merge-base", "main", "loop/landed")).toBe(later);
   expect(repo.git("ls-tree", "--name-only", "loop/landed:src")).toMatch(/^a.js\nb.js\nc.js/);
+});
+
+test("--push lands on the remote's branch, after whatever reached it first", () => {
+  const { box, repo, land } = branches({ a: feature("a") });
+  const remote = box.remote(repo);
+  const other = box.clone(remote, "other");
+  const theirs = other.commit("Theirs", feature("b"));
+  other.git("push", "-q");
+  const [{ commit }] = land("a", "--into", "main", "--push").landed;
+  expect([remote.git("rev-parse", "main"), repo.git("rev-parse", "HEAD"), repo.git("rev-parse", "HEAD^")]).toEqual([
+    commit,
+    commit,
+    theirs,
+  ]);
 });

@@ -23,7 +23,12 @@ test("a claim made in one clone is verified, gated and read in another", () => {
   ci.json("sync");
 
   agent.json("sync");
-  expect(agent.json("show", claim.id.slice(0, 8))).toEqual({ ...claim, status: "verified", proof: "untested" });
+  expect(agent.json("show", claim.id.slice(0, 8))).toEqual({
+    ...claim,
+    status: "verified",
+    proof: "untested",
+    flags: [],
+  });
   expect(agent.loop("log").stdout).toMatch(
     /^claim \w{12} \(verified, untested\)\n.*Improve the app.*verdict +pass by ci \(unsigned\)/s,
   );
