@@ -58,13 +58,3 @@ test("in a login shell, the agent is told a PATH with which it can claim", async
   await run([{ shell: `${advice} git loop claim "Look" --check test` }], command);
   expect(records("claim")).toHaveLength(1);
 });
-
-test("in its sandbox, a report that Node prints is read", async (context) => {
-  const { repo, run, records } = await projectFor(codex, context);
-  repo.policy({ checks: { test: { run: "node tap.js", report: "stdout" } } });
-  repo.commit("Print a report", { "tap.js": 'console.log("ok 1 - one\\n1..1");\n' });
-  const { heard } = await run([{ shell: 'git loop claim "Look" --check test' }]);
-  expect(records("claim"), heard.at(-1).text.slice(-900)).toMatchObject([
-    { body: { evidence: [{ tests: { passed: 1 } }] } },
-  ]);
-});

@@ -17,7 +17,7 @@ export function clientSuite(client) {
     const { exit, stderr, heard, usage } = await run(steps);
     expect([exit, heard.length], stderr).toEqual([0, steps.length]);
     expect(heard[0].text).toContain("git loop context");
-    expect(heard[2].text.slice(heard[1].text.length - 200)).toMatch(/error: .*test/);
+    expect(heard[2].text).toContain("test did not pass");
     expect(heard.map(({ text }) => text.includes(ASKED)).indexOf(true)).toBe(3);
     expect(heard.at(-1).text).not.toMatch(/git loop claim \S*&lt;/);
     expect(records("claim").map((claim) => [claim.actor, claim.body.outcome])).toEqual([[actor, "done"]]);
@@ -45,6 +45,22 @@ export function clientSuite(client) {
     expect(claim.actor).toEqual(actor);
     expect(records("observation")[0].actor).toEqual({ ...claim.actor, subagent: kind, model: ownModel });
     expect(records("violation")).toEqual([]);
+  });
+
+  test("git loop run lands a request, and reads what it cost", async (context) => {
+    context.skip(name === "codex" && process.getuid?.() === 0, "as root, its sandbox cannot start inside ours");
+    const { repo, run, records } = await projectFor(client, context);
+    repo.policy({ checks: { test: { run: "sh test/app.test.sh" } }, agents: { [name]: { client: name, model } } });
+    repo.commit("Add a test", { "test/app.test.sh": "grep -q good app.txt\n" });
+    repo.json("request", "Say it again");
+    const work = { shell: `${EDIT.shell}; echo 'grep -q again app.txt' >> test/app.test.sh` };
+    const steps = [work, CLAIM, { say: "Done." }];
+    const { exit, stdout, stderr, heard } = await run(steps, `git loop run --agent ${name} --json`);
+    expect([exit, heard.length], stdout + stderr + heard[1]?.text.slice(-600)).toEqual([0, steps.length]);
+    expect(repo.git("show", "loop/landed:app.txt")).toBe("good again");
+    expect(JSON.parse(stdout).cost).toEqual(client.cost?.(steps.length) ?? 0);
+    expect(records("event").flatMap(({ body }) => body.run?.tokens ?? [])).toEqual([steps.length * 120]);
+    expect(records("claim").at(-1).actor).toMatchObject({ name, model });
   });
 
   test("doctor warns where the hooks really are skipped", async (context) => {
