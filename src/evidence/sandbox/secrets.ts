@@ -1,6 +1,7 @@
 // Where a machine keeps what other people's code must not reach.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { stateHome } from "../../session/state-home.js";
 import type { Environment } from "../../text/secrets.js";
 import { heldOutDir } from "../held-out.js";
 import { existing } from "./view.js";
@@ -9,14 +10,14 @@ export const homeOf = (env: Environment): string => env.HOME || homedir();
 
 const configOf = (env: Environment): string => env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
 
-/** Signing keys and held-out tests. No setting shows them. `dir` is where the caller's relative paths start. */
+/** Signing keys, held-out tests and the runner's checkouts. No setting shows them. `dir` is where the caller's relative paths start. */
 export const ownSecrets = (env: Environment, dir: string): string[] =>
   existing([
     env.LOOP_KEY_FILE && resolve(dir, env.LOOP_KEY_FILE),
     join(configOf(env), "git-loop"),
     join(homeOf(env), ".config/git-loop"),
     heldOutDir(env),
-    heldOutDir({ ...env, LOOP_HELD_OUT: undefined }),
+    stateHome(env),
   ]);
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
