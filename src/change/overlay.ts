@@ -1,5 +1,6 @@
 import { editedTree } from "../git/checkout.js";
 import { privately } from "../git/private-objects.js";
+import { remembered } from "../git/remembered.js";
 import type { Repo } from "../git/repo.js";
 import { git } from "../git/run.js";
 import { filesAt } from "../git/trees.js";
@@ -13,6 +14,13 @@ export function overlay(
   other: { tree: string; paths: readonly string[]; parts?: readonly string[] },
 ): string {
   const { paths, parts = [] } = other;
+  return remembered(repo, [tree, other.tree], ["overlay", paths, parts], () =>
+    laidOver(repo, tree, { ...other, parts }),
+  );
+}
+
+function laidOver(repo: Repo, tree: string, other: Required<Parameters<typeof overlay>[2]>): string {
+  const { paths, parts } = other;
   const wanted = new Set(paths);
   const [code, tests] = [textsAt(repo, tree, parts), textsAt(repo, other.tree, parts)];
   const joined = [...code].map(([path, text]) => {

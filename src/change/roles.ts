@@ -1,6 +1,7 @@
 // What each changed path is to a proof: code, a test, a test script, or none of those.
 
 import { describeObjects, readObjects } from "../git/objects.js";
+import { remembered } from "../git/remembered.js";
 import type { GitContext } from "../git/run.js";
 import type { Policy } from "../policy/policy.js";
 import { commandOfCheck } from "../rules/claims/commands.js";
@@ -50,7 +51,8 @@ export function rolesOf(repo: GitContext, policy: Policy, from: string, to: stri
       .map(({ run }) => run),
   ];
   // The base says which scripts there are, or a change could call its code a script.
-  const called = rest.length > 0 ? scriptsBehind(commands, (path) => textsAt(repo, from, [path]).get(path)) : new Set();
+  const scripts = () => scriptsBehind(commands, (path) => textsAt(repo, from, [path]).get(path));
+  const called = rest.length > 0 ? remembered(repo, [from], ["scripts", commands], scripts) : new Set();
   const isRunner = matcher(RUNNER_PATHS);
   const isExempt = exemptPaths(policy);
   const mixed = rest.filter(mixedKindOf);

@@ -119,7 +119,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
       waitsFor: word,
     }),
   },
-  identity: {},
+  identity: { told: byField(flag) },
   observation: {
     entity,
     // No digest stays of a value: a password could be guessed from it.

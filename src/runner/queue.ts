@@ -21,6 +21,8 @@ export interface Candidate {
   requests: string[];
   /** Nothing has been run on it yet, so its batch runs the old tests too. */
   unproved?: boolean;
+  /** The tip with which its gate has just opened. */
+  judgedOn?: string;
 }
 
 export type Queued = Setback | { next: "landed"; commit: string };
@@ -114,6 +116,7 @@ export class Queue {
     const { landing } = this;
     const { session, policy } = landing;
     const [only, other] = waiters;
+    if (only?.judgedOn === tip && !other) return undefined;
     if (only?.unproved && !other) {
       const judged = await judge(landing, tip, only.commit);
       return judged.next === "land" ? undefined : judged;
@@ -127,7 +130,7 @@ export class Queue {
       );
       return { reasons, flags: bench.runs.flatMap(({ body }) => body.flags ?? []) };
     };
-    // A branch that was judged on this very tip has had its run.
+
     if (unproved || standing().reasons.some(({ code }) => code === "not-verified" || code === "error")) {
       await verifyFor(landing, { range, only: unproved ? "old-tests" : "checks" });
     }

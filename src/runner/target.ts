@@ -3,6 +3,7 @@
 import { couldNot, messageOf } from "../errors.js";
 import { defaultBranch } from "../git/default-branch.js";
 import { isAncestor, listRefs, resolveCommit, swapRef } from "../git/refs.js";
+import { remembered } from "../git/remembered.js";
 import type { Repo } from "../git/repo.js";
 import { git } from "../git/run.js";
 import { clearAbandonedRefLock } from "../ledger/lock.js";
@@ -18,12 +19,15 @@ export interface Tips {
   lacking: string[];
 }
 
+const holds = (repo: Repo, tip: string, commit: string): boolean =>
+  tip === commit || remembered(repo, [tip, commit], "holds", () => isAncestor(repo, commit, tip));
+
 /** Those that no other of them holds. One that holds an earlier one takes its place. */
 function heads(repo: Repo, commits: (string | undefined)[]): string[] {
   const kept: string[] = [];
   for (const commit of commits) {
-    if (!commit || kept.some((each) => each === commit || isAncestor(repo, commit, each))) continue;
-    const at = kept.findIndex((each) => isAncestor(repo, each, commit));
+    if (!commit || kept.some((each) => holds(repo, each, commit))) continue;
+    const at = kept.findIndex((each) => holds(repo, commit, each));
     kept[at < 0 ? kept.length : at] = commit;
   }
   return kept;

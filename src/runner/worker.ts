@@ -296,7 +296,8 @@ export class Worker {
     const { landing, queue } = this.shift;
     this.report("judging");
     const mayAskForTest = !this.history().events.some(({ body }) => body.run.wantsTest) && !this.spent(undefined);
-    const judged = await judge(landing, await queue.tip(), commit, { unattended: true, mayAskForTest });
+    const tip = await queue.tip();
+    const judged = await judge(landing, tip, commit, { unattended: true, mayAskForTest });
     if (judged.next !== "land") return judged;
     const open = requestState(worldFor(landing), this.request)
       .work.map(({ row }) => row)
@@ -305,7 +306,12 @@ export class Worker {
     if (this.lease.isLost()) return { step: "stopped" };
 
     this.report("landing");
-    const queued = await queue.submit({ commit, title: this.request.body.title, requests: [this.request.id] });
+    const queued = await queue.submit({
+      commit,
+      title: this.request.body.title,
+      requests: [this.request.id],
+      judgedOn: tip,
+    });
     return queued.next === "landed" ? this.landed(queued.commit, judged.proof) : queued;
   }
 

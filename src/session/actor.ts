@@ -9,6 +9,7 @@ import type { Policy } from "../policy/policy.js";
 import { digestOf, sha256 } from "../records/record.js";
 import { parseKey, type SigningKey } from "../records/signatures.js";
 import { keysOfActor } from "../rules/actors.js";
+import { toldBy } from "../rules/health/conventions.js";
 import { decodeLoosely } from "../text/decode.js";
 import { fold } from "../text/plain.js";
 import { clientFields, detectHarness } from "./harness.js";
@@ -19,6 +20,8 @@ export interface Writer extends Author {
   actor: Actor;
   /** The files behind `actor.instructions`. */
   instructionFiles: string[];
+  /** Which of the policy's conventions they teach. */
+  told?: Record<string, boolean>;
   key: SigningKey | undefined;
 }
 
@@ -43,7 +46,8 @@ export function currentWriter(session: Session, policy: Policy): Writer {
   const guessed = inCi ? "ci" : isUser ? "human" : "agent";
   const inRun = env.LOOP_REQUEST ? true : undefined;
   const { model, ...client } = harness ? clientFields(session, harness) : {};
-  const instructions = hashInstructions(session, policy);
+  const texts = readInstructions(session, policy);
+  const instructions = texts.map(([path, text]) => [path, sha256(text)]);
   return {
     actor: {
       name,
@@ -54,7 +58,13 @@ export function currentWriter(session: Session, policy: Policy): Writer {
       inRun,
       ...client,
     },
-    instructionFiles: instructions.map(([path]) => path),
+    instructionFiles: texts.map(([path]) => path),
+    told: repo.workTree
+      ? toldBy(
+          policy,
+          texts.map(([, text]) => text),
+        )
+      : undefined,
     key: signingKey(session),
     committer: user.committer,
     now: session.now(),
@@ -94,7 +104,7 @@ function readKeyFile(path: string): SigningKey {
 }
 
 /** Line endings are left out, so that one text is one identity on every system. */
-function hashInstructions({ repo }: Session, policy: Policy): [path: string, digest: string][] {
+function readInstructions({ repo }: Session, policy: Policy): [path: string, text: string][] {
   const pathspecs = policy.config.identity?.instructions ?? [];
   const { workTree } = repo;
   if (!workTree || pathspecs.length === 0) return [];
@@ -107,5 +117,5 @@ function hashInstructions({ repo }: Session, policy: Policy): [path: string, dig
   return [...paths]
     .filter(isFile)
     .sort()
-    .map((path) => [path, sha256(decodeLoosely(readFileSync(join(workTree, path))).replaceAll("\r\n", "\n"))]);
+    .map((path) => [path, decodeLoosely(readFileSync(join(workTree, path))).replaceAll("\r\n", "\n")]);
 }

@@ -76,7 +76,11 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
       if (isOwn) stamped = record;
       return record;
     });
-    const introduced = !stamped || world.records.find(identityKey(writer.actor), "identity").length > 0;
+    const introduced =
+      !stamped ||
+      world.records
+        .find(identityKey(writer.actor), "identity")
+        .some(({ body }) => Object.keys(writer.told ?? {}).every((mark) => body.told?.[mark] !== undefined));
     if (introduced || written.some((record) => isKnown(record) && record.type === "identity")) return written;
     // A moment earlier, so that logs show it before the write that brought it.
     const introduce = stamper(session, writer, new Date(world.now.getTime() - 1));
@@ -102,9 +106,9 @@ export async function writeAny(session: Session, decide: Decide, options: WriteO
 export const writesToFiles = ({ repo, files, ledgerOnly }: Session, policy: Policy): boolean =>
   !ledgerOnly && Boolean(files || !repo.writable || (policy.config.records === "files" && repo.workTree));
 
-export const identityDraft = ({ instructionFiles }: Writer): Draft<"identity"> => ({
+export const identityDraft = ({ instructionFiles, told }: Writer): Draft<"identity"> => ({
   type: "identity",
-  body: instructionFiles.length > 0 ? { files: instructionFiles } : {},
+  body: { files: instructionFiles.length > 0 ? instructionFiles : undefined, told },
 });
 
 /** Makes records of drafts. `write` does this itself: call it only where one new record needs another's id. */

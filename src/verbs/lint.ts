@@ -1,5 +1,6 @@
 import { table } from "../render/style.js";
-import { type Lint, lintOf, type Rate, type Rates } from "../rules/health/lint.js";
+import { type Lint, lintOf, type Rates } from "../rules/health/lint.js";
+import type { Rate } from "../rules/health/rate.js";
 import { clip, plain } from "../text/plain.js";
 import { parseWhen } from "../text/time.js";
 import { type Given, text } from "./options.js";
@@ -17,7 +18,7 @@ const look = ({ world }: View, { actor, since }: LintOptions): Lint =>
 
 export const lint = inClone(look);
 
-function lintLines({ actors, models }: Lint): string[] {
+function lintLines({ actors, models, conventions }: Lint): string[] {
   if (actors.length === 0) return ["no claims, replies, facts or violations to rate"];
   const cell = ({ count, of, rate }: Rate) => (rate === null ? "-" : `${Math.round(rate * 100)}% (${count}/${of})`);
   const row = (name: string, rates: Rates) => [
@@ -36,7 +37,20 @@ function lintLines({ actors, models }: Lint): string[] {
     ...actors.map((each) => row(each.actor, each)),
     ...(models.length > 0 ? [["model", ...columns], ...models.map((each) => row(each.model, each))] : []),
   ]);
-  return models.length > 0 ? lines.toSpliced(actors.length + 1, 0, "") : lines;
+  const meter = table([
+    ["convention", "model", "kept when told", "kept untold", ""],
+    ...conventions.map(({ convention, model, told, untold, canGo }) => [
+      convention,
+      plain(clip(model, 40)),
+      cell(told),
+      cell(untold),
+      canGo ? "its sentence can go" : "",
+    ]),
+  ]);
+  return [
+    ...(models.length > 0 ? lines.toSpliced(actors.length + 1, 0, "") : lines),
+    ...(conventions.length > 0 ? ["", ...meter] : []),
+  ];
 }
 
 export default verb({
@@ -44,7 +58,8 @@ export default verb({
   summary: "show how often each actor and model breaks the rules",
   details:
     "Gives the rates of completions without evidence, replies that close nothing and facts without freshness, the " +
-    "share of claims verified, and the recorded violations. It reports, and always exits 0.",
+    "share of claims verified, and the recorded violations. With identity.conventions in the policy, it also shows " +
+    "which sentences of the agents' instructions a model does not need. It reports, and always exits 0.",
   takes,
   examples: ["lint --since 7d"],
   look,

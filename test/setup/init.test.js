@@ -84,7 +84,7 @@ test.each([
   [{ Makefile: "test := 1\n" }, undefined, {}],
   [
     { "Cargo.toml": "", "go.mod": "", Makefile: "test:\n" },
-    "cargo fetch && go mod download",
+    "cargo fetch && go mod download && go list -e -test -deps -export ./... >/dev/null",
     { test: "cargo test --no-fail-fast", "test-go": "go test -count=1 -v ./..." },
   ],
 ])("the commands proposed for %j", (files, setup, commands) => {

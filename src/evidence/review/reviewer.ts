@@ -49,7 +49,9 @@ export async function askReviewer(
   // The verdict is the reviewer's own where the policy lets that name review. Otherwise the caller answers for it.
   const caller = currentWriter(session, policy);
   const actor = { name: reviewer, kind: "agent", role: "reviewer", model: config.model } as const;
-  const writer: Writer = may(policy, reviewer, "review") ? { ...caller, actor, instructionFiles: [] } : caller;
+  const writer: Writer = may(policy, reviewer, "review")
+    ? { ...caller, actor, instructionFiles: [], told: undefined }
+    : caller;
   requireReviewer(session, subject, writer);
 
   const packet = packetOf(session, subject);

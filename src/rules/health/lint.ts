@@ -2,15 +2,13 @@ import type { Entry } from "../../records/record.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
 import { claimsView } from "../claims/claims.js";
+import { provedBy } from "../proof/proofs.js";
 import { mayAnswer } from "../requests/rights.js";
-import { allRows, getOf, type World } from "../world.js";
+import { about, allRows, getOf, type World } from "../world.js";
+import type { Convention, ConventionRates } from "./conventions.js";
+import { Meter } from "./conventions.js";
 
-/** `count` out of `of`. `rate` is null when there was no occasion. */
-export interface Rate {
-  count: number;
-  of: number;
-  rate: number | null;
-}
+import { addTo, noRate, type Rate } from "./rate.js";
 
 export interface Rates {
   /** Out of all the times that work was said to be done. */
@@ -26,6 +24,7 @@ export interface Rates {
 export interface Lint {
   actors: ({ actor: string } & Rates)[];
   models: ({ model: string } & Rates)[];
+  conventions: ConventionRates[];
 }
 
 export interface LintFilter {
@@ -60,6 +59,23 @@ function occasionsOf(world: World, verified: ReadonlySet<string>, entry: Entry):
   return [];
 }
 
+const BROKEN_BY: Partial<Record<Occasion[0], Convention>> = {
+  completionsWithoutEvidence: "evidence",
+  repliesThatCloseNothing: "replies",
+  factsWithoutFreshness: "freshness",
+};
+
+/** The prompt of `git loop run` teaches these too, so work done under it says nothing of the instruction files. */
+function measure(meter: Meter, { records }: World, entry: Entry, occasions: Occasion[]): void {
+  if (entry.actor.inRun || (entry.type === "claim" && entry.body.subject?.branch?.startsWith("loop/work/"))) return;
+  for (const [rate, counts] of occasions) {
+    const convention = BROKEN_BY[rate];
+    if (convention) meter.count(entry.actor, convention, !counts);
+    const proof = rate === "claimsVerified" && counts && provedBy(about(records, entry.id, "verdict")).proof;
+    if (proof && proof !== "exempt") meter.count(entry.actor, "tests", proof !== "untested");
+  }
+}
+
 interface Tally {
   name: string;
   rates: Omit<Rates, "violations">;
@@ -67,23 +83,18 @@ interface Tally {
 }
 
 function add(tallies: Map<string, Tally>, name: string, occasions: Occasion[], rule: string | undefined): void {
-  const none = (): Rate => ({ count: 0, of: 0, rate: null });
   const tally = tallies.get(fold(name)) ?? {
     name,
     rates: {
-      completionsWithoutEvidence: none(),
-      repliesThatCloseNothing: none(),
-      factsWithoutFreshness: none(),
-      claimsVerified: none(),
+      completionsWithoutEvidence: noRate(),
+      repliesThatCloseNothing: noRate(),
+      factsWithoutFreshness: noRate(),
+      claimsVerified: noRate(),
     },
     violations: new Map(),
   };
   tallies.set(fold(name), tally);
-  for (const [measure, counts] of occasions) {
-    const rate = tally.rates[measure];
-    rate.count += Number(counts);
-    rate.rate = rate.count / ++rate.of;
-  }
+  for (const [rate, counts] of occasions) addTo(tally.rates[rate], counts);
   if (rule !== undefined) tally.violations.set(rule, (tally.violations.get(rule) ?? 0) + 1);
 }
 
@@ -102,6 +113,7 @@ export function lintOf(world: World, filter: LintFilter = {}): Lint {
   const verified = verifiedSince(world, filter.since);
   const actors = new Map<string, Tally>();
   const models = new Map<string, Tally>();
+  const meter = new Meter(world);
   for (const type of ["claim", "attempt", "violation", "event", "observation"] as const) {
     for (const entry of world.records.newest({ ...filter, type })) {
       const occasions = occasionsOf(world, verified, entry);
@@ -111,6 +123,7 @@ export function lintOf(world: World, filter: LintFilter = {}): Lint {
       const { name, model } = entry.actor;
       add(actors, name, occasions, rule);
       if (model) add(models, model, occasions, rule);
+      if (world.policy.config.identity?.conventions) measure(meter, world, entry, occasions);
     }
   }
   const sorted = (tallies: Map<string, Tally>) => [...tallies.values()].sort((a, b) => compareText(a.name, b.name));
@@ -118,5 +131,6 @@ export function lintOf(world: World, filter: LintFilter = {}): Lint {
   return {
     actors: sorted(actors).map((tally) => ({ actor: tally.name, ...ratesOf(tally) })),
     models: sorted(models).map((tally) => ({ model: tally.name, ...ratesOf(tally) })),
+    conventions: meter.read(),
   };
 }

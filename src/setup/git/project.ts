@@ -156,7 +156,8 @@ function go(files: Files): Project | undefined {
   // Without -count=1, go answers from its cache and runs nothing.
   return {
     tool: "go",
-    setup: "go mod download",
+    // Only what `setup` compiles is kept between sandboxed runs.
+    setup: "go mod download && go list -e -test -deps -export ./... >/dev/null",
     reuse: { paths: [], lockfiles: ["go.mod", "go.sum"] },
     test: { run: "go test -count=1 -v ./...", report: STDOUT },
     others: { vet: "go vet ./..." },
