@@ -87,7 +87,7 @@ test("a pull request on Gitea: fail, comment, fix, edit, squash, and read from a
   expect((await statuses(right.head))["git loop"]).toBe("success");
   expect(await comments()).toMatchObject([
     { id: decoy.id, body: decoy.body },
-    { id: posted.id, body: expect.stringMatching(/gate open.*\*\*verified\*\* · `Mend it properly`/s) },
+    { id: posted.id, body: expect.stringMatching(/gate open.*\*\*verified, untested\*\* · `Mend it properly`/s) },
   ]);
 
   // By hand, with an access token of the documented scopes, all else comes from the remote's address.
