@@ -19,6 +19,8 @@ export interface Client {
   subagentIn?(input: Record<string, unknown>): { id: unknown; name: unknown } | undefined;
   /** Its agent's shell may lack the PATH that its hooks have. */
   resetsPath?: boolean;
+  /** Its sandbox is on, and refuses calls on sockets. */
+  barsSockets?(env: Environment): unknown;
   /** For `doctor`, once the hooks are in its files. */
   whyHooksOff?(machine: Machine): { message: string; hint: string } | undefined;
   /** What `setup` adds to the project. These files are committed, so nothing in them may name a path of this machine. */

@@ -51,6 +51,7 @@ export const codex: Client = {
   subagentIn: agentIdIn,
   // It runs login shells, and Debian's profile sets PATH afresh.
   resetsPath: true,
+  barsSockets: (env) => env.CODEX_SANDBOX_NETWORK_DISABLED,
   files: [
     {
       json: HOOKS_FILE,

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, isAbsolute } from "node:path";
+import { CLIENTS } from "../agents/all.js";
 import { couldNot } from "../errors.js";
 import { withoutRepositoryVariables } from "../git/run.js";
 import { type Environment, isSecretName } from "../text/secrets.js";
@@ -47,14 +48,18 @@ const DRAIN_MS = 1000;
 
 const interrupted = () => couldNot("interrupted", "interrupted", "run it again; nothing was recorded for it");
 
+/** Node's pipes are sockets. Where a sandbox bars those, a Node child drops what it prints, so it gets real pipes. */
+const RELAY = "exec > >(cat) 2> >(cat >&2); ";
+
 /** Runs a shell command in a process group of its own, and leaves nothing of that group behind. */
 export function runCommand(command: string, options: CommandOptions): Promise<Ended> {
   const { cwd, input, signal } = options;
   if (signal?.aborted) return Promise.reject(interrupted());
   const { before, env } = entrance(options);
   const started = performance.now();
+  const relay = Object.values(CLIENTS).some((client) => client.barsSockets?.(env)) ? RELAY : "";
   // Without pipefail, a failing test piped to `tail` would pass.
-  const shell = [...before, "bash", "--norc", "-o", "pipefail", "-c", "--", command];
+  const shell = [...before, "bash", "--norc", "-o", "pipefail", "-c", "--", relay + command];
   const watcher = startWatcher();
   const [program = "", ...args] = watcher?.stdin ? [...ANNOUNCE, ...shell] : shell;
   const child = spawn(program, args, {
@@ -80,7 +85,8 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
   signal?.addEventListener("abort", kill);
   child.on("exit", () => {
     clearTimeout(timer);
-    kill();
+    // A relay has yet to pass on the last lines.
+    if (!relay) kill();
     timer = setTimeout(() => {
       child.stdout?.destroy();
       child.stderr?.destroy();
@@ -96,6 +102,7 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
       else resolve({ exit: exit ?? undefined, timedOut, ms: Math.round(performance.now() - started) });
     });
   }).finally(() => {
+    if (relay) kill();
     clearTimeout(timer);
     watcher?.kill("SIGKILL");
     signal?.removeEventListener("abort", kill);

@@ -85,6 +85,9 @@ function subjectOf(record: AnyRecord): string {
     const words = entity.replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "");
     return [words.slice(0, 60), sha256(entity).slice(0, 12)].filter(Boolean).join("-");
   }
+  // A conversation's refusals share one file.
+  if ((record.type === "attempt" || record.type === "violation") && !record.about?.length && record.actor.conversation)
+    return `refused-${sha256(record.actor.conversation).slice(0, 12)}`;
   const startsItsOwn = record.type === "claim" || record.type === "request";
   return ((startsItsOwn ? undefined : record.about?.[0]) ?? record.id).slice(0, 16);
 }

@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MODEL_URL, projectFor } from "./clients/drive.js";
 import { clientSuite } from "./clients/suite.js";
@@ -57,4 +57,21 @@ test("in a login shell, the agent is told a PATH with which it can claim", async
   const advice = JSON.parse(`"${/before the command: (PATH=.*?)\\n/.exec(text)[1]}"`);
   await run([{ shell: `${advice} git loop claim "Look" --check test` }], command);
   expect(records("claim")).toHaveLength(1);
+});
+
+test("in its sandbox, a report that Node prints is read", async (context) => {
+  const { repo, run, records } = await projectFor(codex, context);
+  repo.policy({ checks: { test: { run: "node tap.js", report: "stdout" } } });
+  repo.commit("Print a report", { "tap.js": 'console.log("ok 1 - one\\n1..1");\n' });
+  const { heard } = await run([{ shell: 'git loop claim "Look" --check test' }]);
+  expect(records("claim"), heard.at(-1).text.slice(-900)).toMatchObject([
+    { body: { evidence: [{ tests: { passed: 1 } }] } },
+  ]);
+});
+
+test("in its sandbox, refused claims share one record file", async (context) => {
+  const { repo, run, records } = await projectFor(codex, context);
+  await run([{ shell: "echo bad > app.txt; for n in 1 2 3; do git loop claim Fix --check test; done" }]);
+  expect(records("attempt")).toHaveLength(3);
+  expect(readdirSync(repo.path(".loopstate/records"))).toHaveLength(1);
 });

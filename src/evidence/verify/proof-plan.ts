@@ -8,7 +8,7 @@ import { parseDuration } from "../../text/time.js";
 import type { JobList, Runnable, Variant } from "./jobs.js";
 import type { Trial } from "./select.js";
 
-export const budgetOf = ({ config }: Policy): number => parseDuration(config.proof?.budget ?? "2m");
+const budgetOf = ({ config }: Policy): number => parseDuration(config.proof?.budget ?? "2m");
 
 /** The change with the tests and test scripts of its base. Undefined when those did not change. */
 function withOldTests({ code, old, diff: { roles } }: Trial): Variant | undefined {

@@ -48,7 +48,6 @@ export function clientSuite(client) {
   });
 
   test("git loop run lands a request, and reads what it cost", async (context) => {
-    context.skip(name === "codex" && process.getuid?.() === 0, "as root, its sandbox cannot start inside ours");
     const { repo, run, records } = await projectFor(client, context);
     repo.policy({ checks: { test: { run: "sh test/app.test.sh" } }, agents: { [name]: { client: name, model } } });
     repo.commit("Add a test", { "test/app.test.sh": "grep -q good app.txt\n" });
