@@ -8,13 +8,13 @@ const feature = (name, uses = "") => ({
 });
 
 function branches(changes) {
-  const { repo, box } = night();
+  const { repo, box } = night({ sandbox: { write: ["~/log"] } });
   for (const [name, files] of Object.entries(changes)) {
     repo.git("switch", "-qc", name, "main");
     repo.commit(name, files);
   }
   repo.git("switch", "-q", "main");
-  const log = box.at(".").write({ runs: "" });
+  const log = box.at("home/log").write({ runs: "" });
   return {
     box,
     repo,

@@ -5,6 +5,9 @@ import { inOrder, type Rule, type View } from "./view.js";
 /** Root keeps what it needs to unpack archives and to start servers, and nothing that could undo a mount. */
 const ROOT_KEEPS = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID", "NET_BIND_SERVICE"];
 
+/** Without it, an agent's client cannot start a sandbox of its own inside ours. */
+const AGENT_KEEPS = ["SETFCAP"];
+
 function mount({ path, is, from = path }: Rule): string[] {
   if (is === "read") return ["--ro-bind", from, path];
   if (is === "write") return ["--bind", from, path];
@@ -19,7 +22,14 @@ export function bubblewrapArguments({ machine, rules, links = [], network, cwd }
     ...["--die-with-parent", "--unshare-pid", "--unshare-ipc"],
     ...(network ? [] : ["--unshare-net"]),
     ...(process.getuid?.() === 0
-      ? ["--cap-drop", "ALL", ...ROOT_KEEPS.flatMap((name) => ["--cap-add", `CAP_${name}`])]
+      ? [
+          "--cap-drop",
+          "ALL",
+          ...[...ROOT_KEEPS, ...(machine === "write" ? AGENT_KEEPS : [])].flatMap((name) => [
+            "--cap-add",
+            `CAP_${name}`,
+          ]),
+        ]
       : []),
     ...(machine === "write" ? ["--dev-bind", "/", "/"] : ["--ro-bind", "/", "/", "--dev", "/dev"]),
     ...["--proc", "/proc"],
