@@ -1,16 +1,7 @@
-import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { night } from "../support/runner.js";
 
-const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 50 });
-const isAlive = (pid) => {
-  try {
-    return process.kill(Number(pid), 0);
-  } catch {
-    return false;
-  }
-};
-
+const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 200 });
 test("it goes by priority, then age, and starts later work from what has landed", async () => {
   const { repo, ask, run, exec, started } = night();
   const first = await ask("first", "add first");
@@ -38,17 +29,15 @@ test.each([
   const { repo, ask, run, exec, home, workTrees } = night();
   const id = await ask(
     "slow",
-    `if [ -e src/begun.js ]; then add begun; else code begun 0; echo $$ > $home/pid.new; mv $home/pid.new $home/pid; sleep 600; fi`,
+    `if [ -e src/begun.js ]; then add begun; else code begun 0; sh -c 'sleep 600; :' $home/asleep; fi`,
   );
   const running = repo.startLoop("run", "--exec", exec);
-  await until(() => existsSync(home.path("pid")));
+  const isAsleep = () => repo.run("ps", ["-eww", "-o", "args"]).stdout.includes(home.path("asleep"));
+  await until(isAsleep);
   expect(run().error.code).toBe("locked");
   running.child.kill(signal);
   expect((await running).status).toBe(exit);
-  await until(
-    () =>
-      !isAlive(home.read("pid")) || /\) Z /.test(repo.run("cat", [`/proc/${Number(home.read("pid"))}/stat`]).stdout),
-  );
+  await until(() => !isAsleep());
   expect(repo.json("show", id).status).toBe(left);
   expect([run().landed.slow.attempts, workTrees()]).toEqual([1, []]);
 });
