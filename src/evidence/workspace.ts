@@ -5,7 +5,7 @@ import { mergedCode } from "../change/merge.js";
 import { overlay } from "../change/overlay.js";
 import { LoopError } from "../errors.js";
 import type { Attempt, Job, Plan } from "../generated/types.js";
-import { checkOut, type Gap } from "../git/checkout.js";
+import { checkOut, checkoutNameFor, type Gap } from "../git/checkout.js";
 import { describeObjects } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
 import { workTreesOf } from "../git/repo.js";
@@ -74,9 +74,9 @@ export class Workspace {
     this.prepared ??= this.prepare();
     const error = await this.prepared;
     if (error) return { attempt: error };
-    if (!this.shared) return work(this.dir("code"));
-    const copy = this.dir(`code-${++this.copies}`);
-    await copyTree(this.dir("code"), copy);
+    if (!this.shared) return work(this.checkout(0));
+    const copy = this.checkout(++this.copies);
+    await copyTree(this.checkout(0), copy);
     return work(copy).finally(() => Promise.all([copy, homeFor(copy)].map(remove)));
   }
 
@@ -149,6 +149,12 @@ export class Workspace {
     if (this.root) await remove(this.root);
   }
 
+  private checkout(number: number): string {
+    const parent = this.dir(String(number));
+    mkdirSync(parent, { recursive: true });
+    return join(parent, checkoutNameFor(this.runner.repo));
+  }
+
   private dir(name: string): string {
     const { scratch } = this.runner;
     if (scratch && !this.root) mkdirSync(scratch, { recursive: true });
@@ -163,7 +169,7 @@ export class Workspace {
       (part) => !hasCode(runner.repo, part, this.setting.notCode),
     );
     if (missing) return this.error(`the code (tree ${shortId(missing.tree)}) is not in this clone`);
-    const dir = this.dir("code");
+    const dir = this.checkout(0);
     let gaps: Gap[];
     try {
       const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { devNull } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describeObjects } from "./objects.js";
 import { alternates, privately } from "./private-objects.js";
 import type { Repo } from "./repo.js";
@@ -44,6 +44,10 @@ const LFS_ON = settings(
   "lfs.fetchexclude=",
   "lfs.skipdownloaderrors=true",
 );
+
+/** The clone's own. Tools name things after it: pytest a top-level package, and Compose its project. */
+export const checkoutNameFor = ({ workTree, commonDir }: Repo): string =>
+  basename(workTree ?? commonDir).replace(/\.git$/, "") || "project";
 
 /** A part of a tree that could not be had. */
 export interface Gap {

@@ -1,6 +1,7 @@
 // An agent's work tree. It is a repository of its own that borrows our objects, so whatever the agent does to refs and
 // records stays there, and the runner takes only what it wants.
 
+import { checkoutNameFor } from "../git/checkout.js";
 import { git } from "../git/run.js";
 export class WorkTree {
   readonly dir: string;
@@ -13,7 +14,7 @@ export class WorkTree {
     request: string,
   ) {
     this.home = join(root, shortId(request));
-    this.dir = join(this.home, "tree");
+    this.dir = join(this.home, "tree", checkoutNameFor(landing.session.repo));
     this.branch = workBranchOf(request);
   }
 
@@ -108,7 +109,7 @@ export class WorkTree {
   private async create(commit: string): Promise<void> {
     const { repo } = this.landing.session;
     await this.remove();
-    mkdirSync(this.home, { recursive: true, mode: 0o700 });
+    mkdirSync(dirname(this.dir), { recursive: true, mode: 0o700 });
     const [gap] = await checkOut(repo, this.dir, resolve(repo, `${commit}^{tree}`) ?? commit, commit);
     if (gap) throw couldNot("missing-code", gap.what, "fetch it in this clone, then run again");
     await this.git.checkoutLocalBranch(this.branch);
@@ -171,7 +172,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { SimpleGit } from "simple-git";
 import { notCodeIn } from "../change/subject.js";
 import { couldNot } from "../errors.js";

@@ -141,7 +141,7 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
 
   test("other processes and other runs' checkouts are not there", async () => {
     const p = project(
-      `test ! -e /proc/${process.pid}/cmdline; test ! -e "$TMPDIR/git-loop-verify-other"; test ! -e ../code-9`,
+      `test ! -e /proc/${process.pid}/cmdline; test ! -e "$TMPDIR/git-loop-verify-other"; test ! -e ../../0/repo.home`,
     );
     p.box.at("tmp").write({ "git-loop-verify-other/code/held.js": "" });
     passes(await p.verdict());

@@ -17,6 +17,7 @@ test.each([
     ['const s = f("a + bx"); // 3', "if (a !== b) go();"],
   ],
   ["a.py", 'import os\n"""1 + 1\n"""\n# 2\nreturn s.strip()', ["return None and s.strip()"]],
+  ["b.py", "wrapper.cache = cache", ["wrapper.cache = None and cache"]],
   [
     "a.rs",
     "fn a() -> S {\n    s.trim()\n}\n#[cfg(test)]\nmod tests {\n    const A: u8 = 1;\n}\n",

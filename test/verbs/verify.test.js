@@ -31,6 +31,13 @@ test("a claim that held only through an ignored file fails, and its output is ke
   expect(readdirSync(box.env.TMPDIR)).toEqual([]);
 });
 
+test("a checkout has the clone's name, since tools name packages after it", async () => {
+  const named = 'test "$(basename "$PWD")" = repo';
+  const { agent, ci } = branch({ checks: { test: { run: named }, other: { run: `${named} -a -e app.txt` } } });
+  await agent.do(claim, { ...work, check: ["test", "other"] });
+  expect(await bodies(ci)).toMatchObject([{ result: "pass" }]);
+});
+
 test("nobody's verdict on their own claim counts", async () => {
   const { agent, ci } = branch();
   const made = await agent.do(claim, work);

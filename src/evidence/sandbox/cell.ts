@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { devNull } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { splitLines } from "../../git/run.js";
 import type { Environment } from "../../text/secrets.js";
 import type { Places } from "../redirect.js";
@@ -97,7 +97,7 @@ export class Cell {
     const all: Rule[] = [
       ...rules,
       ...own,
-      { path: dirname(checkout), is: "hidden" },
+      { path: this.dir("."), is: "hidden" },
       ...this.borrowed,
       { path: aside, is: "read" },
       { path: checkout, is: "write" },

@@ -63,14 +63,16 @@ const OPERATORS: Mutation[] = [
 ];
 
 const RETURN = /\breturn (?=[^\s;}])/;
+const FIELD_SET = /^\s*\w+(\.\w+)+ = (?=[\w.]+;?\s*$)/;
 const STRING: Mutation = [/"_*(?=")/, (start) => `${start}x`];
 
 /** In a typed language most of these do not compile, and the next is then tried. */
 function returnedValues(path: string, isLastLine: boolean): Mutation[] {
   const prefix = (pattern: RegExp, ...texts: string[]) =>
     texts.map((text): Mutation => [pattern, (found) => found + text]);
-  if (JS.test(path)) return [...prefix(RETURN, "void "), ...prefix(/=> (?=[^\s{])/, "void ")];
-  if (path.endsWith(".py")) return prefix(RETURN, "None and ");
+  if (JS.test(path))
+    return [...prefix(RETURN, "void "), ...prefix(/=> (?=[^\s{])/, "void "), ...prefix(FIELD_SET, "void ")];
+  if (path.endsWith(".py")) return [...prefix(RETURN, "None and "), ...prefix(FIELD_SET, "None and ")];
   if (!TYPED.test(path)) return [];
   const tail: Mutation[] =
     path.endsWith(".rs") && isLastLine ? [[/(?<=^\s+)\w.*[^;,{}\s](?=\s*$)/, () => "Default::default()"]] : [];
