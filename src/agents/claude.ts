@@ -12,6 +12,8 @@ import {
   troubleIn,
 } from "./common.js";
 
+type Start = Record<"subtype" | "session_id" | "model" | "claude_code_version", unknown>;
+
 interface Result {
   is_error: boolean;
   api_error_status: number | null;
@@ -67,7 +69,9 @@ export const claude: Client = {
       `--allowedTools Bash,mcp__git-loop${modelFlag(model)}`,
     read(_exit, { stdout }) {
       const end = eventsIn<Result>(stdout, "result").at(-1) ?? {};
+      const start = eventsIn<Start>(stdout, "system").find(({ subtype }) => subtype === "init") ?? {};
       return {
+        told: { conversation: start.session_id, model: start.model, version: start.claude_code_version },
         cost: amountOf(end.total_cost_usd),
         tokens: sumOf(Object.values(end.modelUsage ?? {}).flatMap((usage) => TOKENS.map((key) => usage?.[key]))),
         trouble: end.is_error ? troubleIn(String(end.api_error_status ?? end.result)) : undefined,

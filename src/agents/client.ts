@@ -88,6 +88,8 @@ export interface Usage {
   /** In US dollars. */
   cost?: number;
   tokens?: number;
+  /** Who it said that it was, when it started. */
+  told?: Told;
   /** `busy` is a rate limit or an outage. */
   trouble?: "busy" | "login";
 }

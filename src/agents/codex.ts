@@ -104,6 +104,7 @@ export const codex: Client = {
       const turns = eventsIn<TurnEnd>(stdout, "turn.completed");
       const failure = eventsIn<TurnEnd>(stdout, "turn.failed").at(-1)?.error?.message;
       return {
+        told: { conversation: eventsIn<{ thread_id: unknown }>(stdout, "thread.started")[0]?.thread_id },
         tokens: sumOf(turns.flatMap(({ usage }) => [usage?.input_tokens, usage?.output_tokens])),
         trouble: exit ? troubleIn(failure ?? (stdout ? "" : stderr)) : undefined,
       };

@@ -90,7 +90,9 @@ export const gemini: Client = {
       const end = eventsIn<Result>(stdout, "result").at(-1) ?? {};
       // Its exit status is the HTTP status, modulo 256.
       const status = [401, 403, 429, 500, 502, 503, 504].find((each) => each % 256 === exit);
+      const [start = {}] = eventsIn<Record<"session_id" | "model", unknown>>(stdout, "init");
       return {
+        told: { conversation: start.session_id, model: start.model },
         tokens: amountOf(end.stats?.total_tokens),
         trouble: exit === NO_LOGIN ? "login" : troubleIn(String(status ?? end.error?.message)),
       };

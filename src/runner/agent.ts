@@ -1,17 +1,21 @@
 // Starts an agent for one attempt, and says how it ended.
 
+import { clientNamed } from "../agents/all.js";
 import type { Headless, Usage } from "../agents/client.js";
 import { HEADLESS_CLIENTS, headlessOf } from "../agents/headless.js";
 import { badInput } from "../errors.js";
 import { runCommand } from "../evidence/command.js";
 import { Output } from "../evidence/output.js";
+import type { Actor } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
+import { toldText } from "../session/harness.js";
 import type { Session } from "../session/session.js";
 import type { Environment } from "../text/secrets.js";
 import { elapsed, parseDuration } from "../text/time.js";
 
 export interface Agent extends Headless {
   name: string;
+  client?: string;
   model?: string;
   /** How long it may be silent. */
   timeoutMs: number;
@@ -49,8 +53,9 @@ export function agentFor(
   };
   const command = exec ?? own?.run;
   if (command) return { ...common, command, read: readCommand };
-  const headless = headlessOf(own?.client ?? agent ?? "");
-  if (headless) return { ...common, ...headless(own?.model) };
+  const client = clientNamed(own?.client ?? agent);
+  const headless = client && headlessOf(client);
+  if (headless) return { ...common, client, ...headless(own?.model) };
   const known = [...new Set([...HEADLESS_CLIENTS, ...Object.keys(config.agents ?? {})])];
   throw badInput(
     "unknown-agent",
@@ -58,6 +63,14 @@ export function agentFor(
     `use one of ${known.join(", ")}, add agents.${agent} to the policy, or give --exec COMMAND`,
   );
 }
+
+/** For what the runner writes on the agent's behalf. */
+export const actorFieldsOf = ({ client, model }: Agent, { told }: Usage): Partial<Actor> => ({
+  client,
+  model: toldText(told?.model) ?? model,
+  clientVersion: toldText(told?.version),
+  conversation: toldText(told?.conversation),
+});
 
 export interface Worked extends Usage {
   /** How it ended, where that was not of its own accord and with 0. */

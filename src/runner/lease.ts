@@ -2,7 +2,7 @@
 
 import { messageOf } from "../errors.js";
 import { ownEnvironment } from "../evidence/command.js";
-import type { EventBody, RunStep } from "../generated/types.js";
+import type { Actor, EventBody, RunStep } from "../generated/types.js";
 import type { Draft, Entry } from "../records/record.js";
 import { after } from "../rules/requests/budget.js";
 import type { Taker } from "../rules/requests/lease.js";
@@ -11,6 +11,7 @@ import { runHistoryOf } from "../rules/requests/runs.js";
 import type { RequestState } from "../rules/requests/state.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
 import { nextRound } from "../rules/requests/take.js";
+import { currentWriter } from "../session/actor.js";
 import { placeOf } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { writeAny } from "../session/write.js";
@@ -23,6 +24,7 @@ import type { Assignment } from "./pick.js";
 
 export class Lease {
   private round = 1;
+  private fields: Partial<Actor> = {};
   private timer: NodeJS.Timeout | undefined;
   private readonly taker: Taker;
   /** Writes under the agent's name. It has no key, or the verifier's verdicts would be its own. */
@@ -80,6 +82,11 @@ export class Lease {
     return cancel !== undefined || (hold !== undefined && hold.round > this.round);
   }
 
+  /** What it writes from now on names the client that did the work. */
+  speakFor(fields: Partial<Actor>): void {
+    this.fields = fields;
+  }
+
   /** `also` is stored with it, or not at all. */
   note(run: RunStep, said: Pick<EventBody, "text" | "cost"> = {}, also: (Entry | Draft)[] = []): Promise<void> {
     return this.write((_, now) => ({ kind: "progress", until: this.until(now), run, ...said }), also);
@@ -101,6 +108,8 @@ export class Lease {
     also: (Entry | Draft)[] = [],
   ): Promise<void> {
     const { request } = this.assignment;
+    const { policy } = this.landing;
+    const writer = currentWriter(this.session, policy);
     await writeAny(
       this.session,
       (world) => {
@@ -117,7 +126,7 @@ export class Lease {
             ]
           : [];
       },
-      { policy: this.landing.policy },
+      { policy, writer: { ...writer, actor: { ...writer.actor, ...this.fields } } },
     );
   }
 }

@@ -24,7 +24,7 @@ import { clip, listOf, plural } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { span } from "../text/time.js";
 import type { Agent, Worked } from "./agent.js";
-import { runAgent } from "./agent.js";
+import { actorFieldsOf, runAgent } from "./agent.js";
 import { blockedClaim, claimsFor, isWorthKeeping, withdrawalsFor } from "./claims.js";
 import type { Landing } from "./context.js";
 import { worldFor } from "./context.js";
@@ -209,6 +209,7 @@ export class Worker {
     const start = session.now().toISOString();
     const worked = await this.startAgent(conflicts, last);
     if ("next" in worked) return worked;
+    lease.speakFor(actorFieldsOf(this.shift.agent, worked));
     const written = (await this.tree.recordsSince(start)).filter(({ actor }) =>
       sameName(actor.name, this.assignment.name),
     );

@@ -59,7 +59,14 @@ export function clientSuite(client) {
     expect(repo.git("show", "loop/landed:app.txt")).toBe("good again");
     expect(JSON.parse(stdout).cost).toEqual(client.cost?.(steps.length) ?? 0);
     expect(records("event").flatMap(({ body }) => body.run?.tokens ?? [])).toEqual([steps.length * 120]);
-    expect(records("claim").at(-1).actor).toMatchObject({ name, model });
+    const { actor } = records("claim").at(-1);
+    expect(actor).toMatchObject({ name, model });
+    const { conversation } = actor;
+    expect(records("event").find(({ body }) => body.run?.tokens).actor).toMatchObject({
+      client: name,
+      model,
+      conversation,
+    });
   });
 
   test("doctor warns where the hooks really are skipped", async (context) => {
