@@ -10,7 +10,7 @@ import { claimState } from "../rules/claims/claims.js";
 import { requiredChecks } from "../rules/claims/classes.js";
 import type { Request } from "../rules/requests/family.js";
 import { isQuestion } from "../rules/requests/family.js";
-import { workBranchOf } from "../rules/requests/runs.js";
+import { isOfRun, workBranchOf } from "../rules/requests/runs.js";
 import { requestState } from "../rules/requests/state.js";
 import type { World } from "../rules/world.js";
 import { about } from "../rules/world.js";
@@ -74,11 +74,6 @@ export function claimsFor(
 /** The claims of earlier attempts, which the next one replaces. A failure among them still counts. */
 export function withdrawalsFor(world: World, request: Request, name: string): Draft<"withdrawal">[] {
   return about(world.records, request.id, "claim")
-    .filter(
-      (claim) =>
-        sameName(claim.actor.name, name) &&
-        (claim.actor.inRun || claim.body.subject?.branch === workBranchOf(request.id)) &&
-        claimState(world, claim).live,
-    )
+    .filter((claim) => sameName(claim.actor.name, name) && isOfRun(claim) && claimState(world, claim).live)
     .map(({ id }) => ({ type: "withdrawal", about: [id], body: { why: "another attempt follows" } }));
 }

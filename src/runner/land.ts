@@ -52,7 +52,9 @@ export async function land(
     const states = linkedClaims(world.records, range.commits)
       .map((claim) => claimState(world, claim))
       .filter(({ live }) => live);
-    const requests = [...new Set(states.flatMap(({ claim }) => claim.about ?? []))];
+    // A run's branch that was merged by hand has no commits left to link.
+    const own = world.records.idsFrom(branch.slice(-12), 1).filter((id) => branch.endsWith(workBranchOf(id)));
+    const requests = [...new Set([...own, ...states.flatMap(({ claim }) => claim.about ?? [])])];
     const candidate = { branch, commit, requests, title: branch };
     // It may have been judged alone, or merged with an earlier tip. The queue's own run covers what came since.
     const trees = world.records

@@ -11,7 +11,7 @@ import { isQuestion, lineOf } from "../rules/requests/family.js";
 import { holdOf, sameTaker, takerOf } from "../rules/requests/lease.js";
 import { mayTake } from "../rules/requests/rights.js";
 import type { RunHistory } from "../rules/requests/runs.js";
-import { priorityOf, remedyFor, runHistoryOf, runsView, workBranchOf } from "../rules/requests/runs.js";
+import { priorityOf, remedyFor, runHistoryOf, runsView, wasDoneByHand, workBranchOf } from "../rules/requests/runs.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
 import { takeRefusal } from "../rules/requests/take.js";
 import { isHandedOn, requestsView } from "../rules/requests/view.js";
@@ -73,7 +73,7 @@ export class Picker {
       hold && !hold.released && !hasPassed(hold.until, world.now) && !sameTaker(takerOf(hold.take), taker);
     const hasBranch =
       history.last && resolveCommit(this.landing.session.repo, `refs/heads/${workBranchOf(request.id)}`);
-    const isClaimedByHand = (closed || state.status === "claimed") && !history.last;
+    const isClaimedByHand = (state.status === "claimed" && !history.last) || wasDoneByHand(world, request);
     if (history.landed || cancel || isOthers || isClaimedByHand || (closed && !hasBranch) || isHandedOn(world, state))
       return { reason: "" };
 
@@ -134,7 +134,7 @@ export class Picker {
     const { landed, last } = runHistoryOf(world, request);
     const holds = (commit: string | undefined) =>
       Boolean(commit && resolveCommit(repo, commit) && isAncestor(repo, commit, tip));
-    if (last && !landed) return false;
+    if (last && !landed && !wasDoneByHand(world, request)) return false;
     const byHand = () => {
       const { closed, work } = requestState(world, request);
       const linked =

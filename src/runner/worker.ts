@@ -8,7 +8,7 @@ import { agentSandbox } from "../evidence/sandbox/agent.js";
 import { SETUP_TIMEOUT_MS } from "../evidence/workspace.js";
 import type { Proof, RunStep } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
-import { deleteRefs, mergeBase, resolveCommit } from "../git/refs.js";
+import { deleteRefs, isAncestor, mergeBase, resolveCommit } from "../git/refs.js";
 import { sameName } from "../rules/actors.js";
 import { claimState } from "../rules/claims/claims.js";
 import { contextOf } from "../rules/context/context.js";
@@ -148,7 +148,9 @@ export class Worker {
     let commit = isJudged && ended.commit ? resolveCommit(repo, `refs/heads/${this.branch}`) : undefined;
     let setback: Setback | undefined =
       last && !commit ? { next: ended?.wantsTest ? "untested" : "again", reason: last.body.text ?? "" } : undefined;
-    const already = landedAs(repo, await queue.tip(), this.request.id);
+    const tip = await queue.tip();
+    const already =
+      landedAs(repo, tip, this.request.id) ?? (commit && isAncestor(repo, commit, tip) ? commit : undefined);
     if (already)
       return this.landed(
         already,

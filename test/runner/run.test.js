@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { FIX } from "../support/proof.js";
 import { night } from "../support/runner.js";
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 200 });
@@ -105,4 +106,24 @@ test.each([
   [["--exec", "true", "--push"], "needs a remote"],
 ])("run %j is refused", (args, message) => {
   expect(night().repo.loop("run", ...args).stderr).toContain(message);
+});
+
+test("work that a person finishes, or merges, stops waiting", async () => {
+  const { repo, ask, run } = night();
+  const given = await ask("given up", "true", { maxAttempts: 1 });
+  const quiet = await ask("quiet", `code double "x + x"`, { maxAttempts: 1 });
+  const { hint } = run().waiting.quiet;
+
+  repo.git("switch", "-qc", "by-hand");
+  repo.write(FIX).json("claim", "Halve", "--check", "test", "--closes", given);
+  repo.commit("Halve");
+  repo.git("switch", "-q", "main");
+  repo.json("verify", "--range", "main..by-hand", "--as", "ci");
+  repo.json("review", /review (\w+)/.exec(hint)[1], "--pass");
+  const { items } = repo.json("status").waiting;
+  expect(items).toMatchObject([{ id: quiet, hint: expect.stringMatching(/^it has passed its review/) }]);
+
+  repo.git("merge", "-q", `loop/work/${quiet.slice(0, 12)}`);
+  expect(run()).toMatchObject({ status: 0, landed: { quiet: { proof: "untested" } } });
+  expect(repo.json("status").waiting.count).toBe(0);
 });

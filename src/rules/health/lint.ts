@@ -4,6 +4,7 @@ import { isAuthentic } from "../actors.js";
 import { claimsView } from "../claims/claims.js";
 import { provedBy } from "../proof/proofs.js";
 import { mayAnswer } from "../requests/rights.js";
+import { isOfRun } from "../requests/runs.js";
 import { about, allRows, getOf, type World } from "../world.js";
 import type { Convention, ConventionRates } from "./conventions.js";
 import { Meter } from "./conventions.js";
@@ -67,7 +68,7 @@ const BROKEN_BY: Partial<Record<Occasion[0], Convention>> = {
 
 /** The prompt of `git loop run` teaches these too, so work done under it says nothing of the instruction files. */
 function measure(meter: Meter, { records }: World, entry: Entry, occasions: Occasion[]): void {
-  if (entry.actor.inRun || (entry.type === "claim" && entry.body.subject?.branch?.startsWith("loop/work/"))) return;
+  if (entry.actor.inRun || (entry.type === "claim" && isOfRun(entry))) return;
   for (const [rate, counts] of occasions) {
     const convention = BROKEN_BY[rate];
     if (convention) meter.count(entry.actor, convention, !counts);

@@ -5,13 +5,16 @@ import { clip } from "../../text/plain.js";
 import { rounded } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
 import type { RunHistory } from "../requests/runs.js";
-import { remedyFor, runHistoryOf, runsView, spendingText } from "../requests/runs.js";
+import { remedyFor, runHistoryOf, runsView, spendingText, wasDoneByHand } from "../requests/runs.js";
 import type { Row, World } from "../world.js";
 import { allRows, getOf } from "../world.js";
 import type { StatusItem, StatusSection } from "./attention.js";
 
 export function waitingSection(world: World, limit: number): StatusSection {
-  const rows = world.records.rows(runsView, world.policy, "waiting");
+  const rows = world.records.rows(runsView, world.policy, "waiting").filter(({ subject }) => {
+    const request = getOf(world.records, subject, "request");
+    return request && !wasDoneByHand(world, request);
+  });
   return sectionOf(world, rows, limit, (request, history) => ({
     text: `${summaryOf(request, 60)} (${spendingText(history)}): ${clip(history.waiting?.body.text ?? "", 300)}`,
     proof: history.waiting?.body.run.proof,

@@ -1,6 +1,7 @@
 // What `git loop run` has done about a request. It is all in the request's events, so any run can go on from there.
 
 import type { RunStep } from "../../generated/types.js";
+import type { Entry } from "../../records/record.js";
 import { plural, shortId } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
@@ -27,7 +28,9 @@ export interface RunHistory {
   cost: number;
 }
 
-export const workBranchOf = (request: string): string => `loop/work/${shortId(request)}`;
+const WORK_BRANCHES = "loop/work/";
+
+export const workBranchOf = (request: string): string => WORK_BRANCHES + shortId(request);
 
 export const priorityOf = ({ body }: Request): number => body.priority ?? 2;
 
@@ -54,12 +57,23 @@ export function runHistoryOf({ records, policy }: Basis, request: Request): RunH
 export const spendingText = ({ attempts, cost }: RunHistory): string =>
   `${plural(attempts, "attempt")}${cost > 0 ? `; cost ${costText(cost)}` : ""}`;
 
+/** Someone else's claim has closed it, so the run's own work is no longer wanted. */
+export function wasDoneByHand(basis: Basis, request: Request): boolean {
+  const { closed, work } = requestState(basis, request);
+  const closing = work.flatMap(({ row, claims }) => claims.filter(({ claim }) => claim.id === row.claim));
+  return closed && !closing.some(({ claim }) => isOfRun(claim));
+}
+
+export const isOfRun = ({ actor, body }: Entry<"claim">): boolean =>
+  actor.inRun === true || body.subject?.branch?.startsWith(WORK_BRANCHES) === true;
+
 /** What a person does about work that waits. It is made here, so that no record can put a command in their way. */
 export function remedyFor(basis: Basis, request: Request, { waiting }: Pick<RunHistory, "waiting">): string {
   const id = shortId(request.id);
   const { waitsFor, commit = "" } = waiting?.body.run ?? {};
   if (waitsFor === "machine") return "fix that, and git loop run tries again";
-  const { blocked, work } = requestState(basis, request);
+  const { blocked, work, closed } = requestState(basis, request);
+  if (closed) return `it has passed its review: git loop land ${workBranchOf(request.id)}`;
   const claims = work.flatMap((row) => row.claims.filter(({ live }) => live).map(({ claim }) => claim));
   const [claim, other] = new Map(claims.map((each) => [each.id, each])).values();
   if (waitsFor === "review" && claim) {
