@@ -4,7 +4,7 @@ import { bold, dim, yellow } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import type { RunResult } from "./run.js";
-import type { Progress } from "./worker.js";
+import type { Progress } from "./task.js";
 
 export function progressLine({ request, title, step, attempt, detail }: Progress): string {
   const which = step === "working" ? `, attempt ${attempt}` : "";

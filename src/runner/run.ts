@@ -25,8 +25,9 @@ import type { Assignment } from "./pick.js";
 import { Picker } from "./pick.js";
 import { Queue } from "./queue.js";
 import { fetchTarget, tipsOf } from "./target.js";
-import type { Progress, Shift } from "./worker.js";
-import { Worker } from "./worker.js";
+import type { Progress, Shift } from "./task.js";
+import { Task } from "./task.js";
+import { workOn } from "./worker.js";
 
 export interface RunOptions {
   requests?: string[];
@@ -146,8 +147,7 @@ async function keepBusy(
       body: { title },
     } = assignment.request;
     picker.seen.add(request);
-    const working = new Worker(shift, assignment)
-      .run()
+    const working = workOn(new Task(shift, assignment))
       .then(async (outcome) => {
         result.waiting = result.waiting.filter((each) => each.request !== request);
         if (outcome?.step === "landed")

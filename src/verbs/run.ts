@@ -1,5 +1,5 @@
 import { progressLine, runLines } from "../runner/lines.js";
-import type { Progress } from "../runner/worker.js";
+import type { Progress } from "../runner/task.js";
 import type { Session } from "../session/session.js";
 import { parseWhen } from "../text/time.js";
 import { LANDING } from "./land.js";
