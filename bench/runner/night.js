@@ -7,7 +7,7 @@ import { ask, project } from "./project.js";
 
 const LONGEST_LIFE_MS = 6000;
 
-export async function night({ requests, kills, seed }) {
+export async function night({ requests, kills, workers, seed }) {
   const random = seeded(seed);
   const { box, repo, run } = project(requests);
   const remote = box.repo("remote.git", "--bare");
@@ -28,7 +28,7 @@ export async function night({ requests, kills, seed }) {
 
   let killed = 0;
   for (; killed < kills; killed++) {
-    const running = repo.start(run("--jobs", "8", "--push"));
+    const running = repo.start(run("--jobs", workers, "--push"));
     const ended = await Promise.race([running, sleep(random() * LONGEST_LIFE_MS)]);
     assert(!ended || ended.status === 0, `${ended?.stdout}${ended?.stderr}`);
     if (ended) break;
