@@ -172,6 +172,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     flags: list(object({ kind: word, message: compared })),
     why: gone,
     reviewer: compared,
+    approver: asIs,
     imported: object({
       source: word,
       claimant: object({ name: asIs, model: asIs }),

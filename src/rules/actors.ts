@@ -62,6 +62,13 @@ export const sameConversation = (a: Actor, b: Actor): boolean =>
 const isBareWord = ({ kind, result, reviewer, external }: VerdictBody): boolean =>
   result !== "fail" && (kind === "review" ? reviewer === undefined : external === true);
 
+/** A verifier may pass on a reviewer's approval, but needs a key to speak for someone who has one. */
+const mayRelay = (policy: Policy, name: string, approver: string): boolean =>
+  may(policy, approver, "review") &&
+  policy.actors.get(fold(approver))?.kind !== "agent" &&
+  (isGranted(policy, name, "verify") || may(policy, name, "review")) &&
+  (keysOfActor(policy, approver).length === 0 || keysOfActor(policy, name).length > 0);
+
 /** Why a verdict or a draw on these claims does not count, or undefined when it does. */
 export function whyNotCounted(
   policy: Policy,
@@ -79,7 +86,10 @@ export function whyNotCounted(
     claims.some(({ actor }) => sameConversation(judgement.actor, actor))
   )
     return "the claim's own conversation";
-  if (!may(policy, judgement.actor.name, right)) return `may not ${right}`;
+  const approver = judgement.type === "verdict" && kind === "review" ? judgement.body.approver : undefined;
+  if (approver && claims.some(({ actor }) => isSameActor(policy, approver, actor.name))) return "own claim";
+  if (!(approver ? mayRelay(policy, judgement.actor.name, approver) : may(policy, judgement.actor.name, right)))
+    return `may not ${right}`;
   if (judgement.type === "verdict" && !ranAgreedChecks(policy, judgement, claims))
     return "not the default branch's check";
   return isAuthentic(policy, judgement) ? undefined : "not signed by a listed key";
