@@ -2,8 +2,9 @@
 import { couldNot, type LoopError, messageOf } from "../errors.js";
 import { VERSION } from "../generated/build.js";
 import { clip } from "../text/plain.js";
-import { redact } from "../text/secrets.js";
+import { type Environment, redact } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
+import { fetcherFor } from "./proxy.js";
 
 export interface ApiOptions {
   /** Such as `https://api.github.com`. */
@@ -11,6 +12,7 @@ export interface ApiOptions {
   token: string | undefined;
   /** What the token must be allowed to do, for when it is refused. */
   needs: string;
+  env: Environment;
   now(): Date;
   sleep(ms: number): Promise<unknown>;
   say(line: string): void;
@@ -43,6 +45,12 @@ export class Api {
     return reply.status === 403 ? undefined : this.valueOf(path, reply);
   }
 
+  /** Undefined when there is no such thing. */
+  async find<T>(path: string): Promise<T | undefined> {
+    const reply = await this.exchange("GET", path);
+    return reply.status === 404 ? undefined : this.valueOf(path, reply);
+  }
+
   /** For a write that does no harm if it is made twice. */
   async set<T>(method: Method, path: string, body: object): Promise<T> {
     return this.valueOf(path, await this.exchange(method, path, body));
@@ -55,10 +63,15 @@ export class Api {
 
   /** Pages are asked for by number, so that no address in a reply is ever sent the token. */
   async *list<T>(path: string, query: Record<string, string> = {}): AsyncIterable<T> {
+    let seen = 0;
     for (let page = 1; page <= MAX_PAGES; page++) {
       const search = new URLSearchParams({ ...query, per_page: "100", page: String(page) });
       const reply = await this.exchange("GET", `${path}?${search}`);
-      yield* this.valueOf<T[]>(path, reply);
+      const items = this.valueOf<T[]>(path, reply);
+      yield* items;
+      seen += items.length;
+      // For some lists, Gitea gives only the total.
+      if (items.length > 0 && seen < Number(reply.headers.get("x-total-count"))) continue;
       if (!reply.headers.get("x-next-page") && !/rel="next"/.test(reply.headers.get("link") ?? "")) return;
     }
     throw couldNot("forge-failed", `${path} has more than ${MAX_PAGES} pages`, "open a fresh pull request");
@@ -82,7 +95,8 @@ export class Api {
   }
 
   private async send(method: Method, path: string, body?: object): Promise<Reply> {
-    const { base, token } = this.options;
+    const { base, token, env } = this.options;
+    const fetch = await fetcherFor(base, env);
     try {
       const response = await fetch(base + path, {
         method,

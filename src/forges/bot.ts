@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { readRange } from "../change/range.js";
 import { badInput, refused } from "../errors.js";
 import { remoteUrl } from "../git/remote.js";
+import type { Entry } from "../records/record.js";
 import type { Gate } from "../rules/gate/gate.js";
 import { rangeGate } from "../rules/gate/range.js";
 import { loadPolicy } from "../session/read.js";
@@ -10,6 +11,7 @@ import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
 import { FORGES } from "./all.js";
 import { Api } from "./api.js";
+import { recordApprovals } from "./approvals.js";
 import { commentFor, type Judged, statusLine } from "./comment.js";
 import type { Forge, ForgeKind, Pull, Site } from "./forge.js";
 import { quoter } from "./markdown.js";
@@ -59,22 +61,36 @@ export async function bot(session: Session, options: BotOptions): Promise<BotRep
     throw badInput("no-token", "the bot has no token to post with", hint);
   }
   const pull = await forge.pull();
-  const judged = await judge(session, options.range ?? (await rangeOf(session, connection, pull)));
+  const { queued } = site;
+  // In a queue, a pass on any other range would let untried code land.
+  const judged = await judge(session, (!queued && options.range) || (await rangeOf(session, connection, pull)));
   const { gate, change } = judged;
   const { page } = site;
   const linkTo = page ? kind.lineUrl.bind(kind, page, change.head) : undefined;
-  const body = commentFor({ ...judged, linkTo }, quote, forge.commentLimit);
+  const body = commentFor({ ...judged, linkTo, queued: Boolean(queued) }, quote, forge.commentLimit);
   if (site.summaryFile) appendFileSync(site.summaryFile, `${body}\n`);
 
   // The status goes first: it is what holds a merge back, and a locked conversation must not cost it.
   const status = statusName(pull);
-  await forge.setStatus(change.head, { name: status, open: gate.open, description: statusLine(judged) });
-  if (change.head !== pull.head) {
+  await forge.setStatus(queued?.commit ?? change.head, {
+    name: status,
+    open: gate.open,
+    description: statusLine(judged),
+  });
+  if (!queued && change.head !== pull.head) {
     session.say(`the pull request is now at ${shortId(pull.head)}, so its comment is left to that commit's run`);
     return { gate, body, comment: "skipped", status };
   }
   const comment = await postComment(forge, pull, body, { author: options.author, say: session.say });
   return { gate, body, comment, status };
+}
+
+/** Records the pull request's approvals as reviews, and returns those that are new. */
+export async function pullApprovals(session: Session, options: BotOptions): Promise<Entry<"verdict">[]> {
+  const connection = await connect(session, options);
+  const pull = await connection.forge.pull();
+  const range = await readRange(session, options.range ?? (await rangeOf(session, connection, pull)));
+  return recordApprovals(session, range, pull, await connection.forge.approvers(pull, range.head));
 }
 
 /** Fetches the pull request's commits and returns `A..B`. The forge is asked only for what the CI job does not say. */
@@ -89,11 +105,12 @@ async function connect(session: Session, options: BotOptions): Promise<Connectio
   const { remote } = (await loadPolicy(session)).sync;
   const site = findSite(options, session.env, remoteUrl(session.repo, remote));
   const kind = FORGES[site.forge];
-  const { now, say } = session;
+  const { env, now, say } = session;
   const api = new Api({
     base: site.api,
     token: site.token,
     needs: kind.needs,
+    env,
     now,
     say,
     sleep: options.sleep ?? setTimeout,
@@ -111,7 +128,7 @@ function rangeOf(
     throw refused("closed", `pull request ${number} is closed`, "to report on it all the same, pass --range A..B");
   }
   const headRef = kind.headRef(number);
-  return fetchPullRange(session, remote, { target, head: site.head ?? pull.head, headRef });
+  return fetchPullRange(session, remote, { target, head: site.head ?? pull.head, headRef, queued: site.queued });
 }
 
 async function judge(session: Session, spec: string): Promise<Judged> {

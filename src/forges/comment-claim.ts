@@ -34,7 +34,11 @@ export function claimLines(scene: Scene, state: ClaimState): string[] {
   const shown = [...here(state.runs).slice(-2), ...here(state.reviews).slice(-2), ...here(ignored).slice(-1)];
   const earlier = counting.filter((verdict) => !isHere(verdict));
   // A pass before the last push says nothing of this code, and must not read as if it did.
-  const where = earlier.length > 0 && earlier.length === counting.length && !withdrawal ? " on other code" : "";
+  const isElsewhere = earlier.length > 0 && earlier.length === counting.length && !withdrawal;
+  // Nor must a failure that has since been fixed read as this code's.
+  const isFixed =
+    state.status === "failed" && !state.failures.some(isHere) && here(state.runs).at(-1)?.body.result === "pass";
+  const where = isElsewhere ? " on other code" : isFixed ? " on other code, and passes on this" : "";
   const { name, model } = claim.actor;
   const borrowed = standingOf(world.policy, claim) === "borrowed" ? ", **not signed** by a key of that name" : "";
   const results = [...new Set(earlier.map(({ body }) => body.result))].join(", ");
@@ -64,15 +68,15 @@ function evidenceText({ world, quote }: Scene, evidence: Evidence): string {
 }
 
 export function verdictLines({ world, quote }: Scene, verdict: Entry<"verdict">, claims: Entry<"claim">[]): string[] {
-  const { kind, result, runs = [], why, onClaimedTree } = verdict.body;
+  const { kind, result, runs = [], why, approver, onClaimedTree } = verdict.body;
   const what = `${kind === "review" ? "review" : "verdict"} \`${shortId(verdict.id)}\``;
-  const by = `by ${quote(verdict.actor.name, 80)}`;
+  const by = `by ${approver ? `${quote(approver, 80)}, who approved it here, as seen by ` : ""}${quote(verdict.actor.name, 80)}`;
   const ignored = whyNotCounted(world.policy, verdict, claims);
   if (ignored) return [`- ${what} ${by} does not count: ${ignored}`];
   return nested(`- ${what}: **${result}** ${by} (${standingOf(world.policy, verdict)})`, [
     ...capped(runs.map((run) => `- ${runText(quote, run)}`)),
     ...(onClaimedTree ? [`- on the claimed code: ${onClaimedTree}`] : []),
-    ...(why ? [`- why: ${quote(why)}`] : []),
+    ...(why && !approver ? [`- why: ${quote(why)}`] : []),
   ]);
 }
 

@@ -23,6 +23,8 @@ export interface Judged {
   gate: Gate;
   /** The forge's page for a line of a file at the pull request's commit. */
   linkTo?(place: Place): string;
+  /** It was merged with what is ahead of it in a merge queue. */
+  queued?: boolean;
 }
 
 const claimsOf = ({ world, change }: Judged): ClaimState[] =>
@@ -56,7 +58,7 @@ export function commentFor(judged: Judged, quote: Quote, limit: number): string 
   const lines = [
     ...[MARKER, title, ""],
     ...(gate.proof ? [`**${gate.proof}**: ${PROOF_MEANINGS[gate.proof]}.`, ""] : []),
-    `Commit \`${shortId(change.head)}\`: ${tally(claims)}${gate.unsigned ? `; ${UNSIGNED}` : ""}.`,
+    `Commit \`${shortId(change.head)}\`${judged.queued ? ", in the merge queue" : ""}: ${tally(claims)}${gate.unsigned ? `; ${UNSIGNED}` : ""}.`,
   ];
   const filled = parts.filter(([, items]) => items.length > 0);
   for (const [index, [heading, items]] of filled.entries()) {

@@ -1,4 +1,5 @@
 import type { Place } from "../generated/types.js";
+import type { Repo } from "../git/repo.js";
 import type { Environment } from "../text/secrets.js";
 import type { Api } from "./api.js";
 import type { Settings } from "./scripts.js";
@@ -11,6 +12,17 @@ export interface Pull {
   target: string;
   defaultBranch: string | undefined;
   open: boolean;
+  /** The account that opened it. */
+  author?: string;
+}
+
+/** A pull request's place in a merge queue or a merge train. */
+export interface Queued {
+  /** What will land. */
+  commit: string;
+  /** The target, with all that is ahead in the queue. */
+  base: string;
+  ref: string;
 }
 
 export interface Comment {
@@ -35,6 +47,7 @@ export interface Site {
   /** The commit that the CI job is about. The pull request may have moved on since. */
   head?: string;
   target?: string;
+  queued?: Queued;
   /** `owner:branch`, for GitHub events that do not give the number. */
   source?: string;
   /** The repository's page. */
@@ -43,6 +56,8 @@ export interface Site {
   summaryFile?: string;
   /** The CI run's page. */
   runUrl?: string;
+  /** The same by the run's number, as Forgejo and older Gitea have it. */
+  numberedRunUrl?: string;
   /** The GitLab pipeline that this job is part of. */
   pipeline?: { id: number; commit: string };
 }
@@ -52,8 +67,10 @@ export interface Forge {
   /** The longest comment, in characters. */
   commentLimit: number;
   pull(): Promise<Pull>;
-  /** The account that the token writes as. */
-  self(): Promise<string>;
+  /** The names that the token may write under. */
+  self(): Promise<string[]>;
+  /** The people who may write to the repository, and whose approval of this very commit stands. */
+  approvers(pull: Pull, commit: string): Promise<string[]>;
   /** Oldest first. */
   comments(pull: Pull): AsyncIterable<Comment>;
   addComment(pull: Pull, body: string): Promise<Comment>;
@@ -81,6 +98,7 @@ export interface ForgeKind {
 
 /** The project's files, by their paths from the top of the work tree. */
 export interface ProjectFiles {
+  repo: Repo;
   at(file: string): unknown;
   text(file: string): string;
 }

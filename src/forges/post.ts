@@ -10,8 +10,8 @@ export async function postComment(
   body: string,
   { author, say }: { author?: string; say(line: string): void },
 ): Promise<Posted> {
-  const self = author ?? (await forge.self());
-  const isSelf = (name: string | undefined) => name?.toLowerCase() === self.toLowerCase();
+  const self = author ? [author] : await forge.self();
+  const isSelf = (name: string | undefined) => self.some((each) => each.toLowerCase() === name?.toLowerCase());
   for await (const comment of forge.comments(pull)) {
     if (!isSelf(comment.author) || !comment.body.startsWith(MARKER)) continue;
     if (comment.body === body) return "unchanged";

@@ -1,4 +1,5 @@
 // The shell that every forge's CI files share. It runs under bash with -e and pipefail.
+import { INSTALL_SANDBOX } from "../evidence/sandbox/install.js";
 
 /** What a repository's CI files were written for. */
 export interface Settings {
@@ -13,20 +14,26 @@ export const isAddress = (source: string): boolean => source.includes("://");
 export const block = (depth: number, ...scripts: string[]): string =>
   ["|", ...scripts.flatMap((script) => script.split("\n"))].join(`\n${" ".repeat(depth)}`);
 
+const NO_SECRETS = "env -u LOOP_KEY -u LOOP_KEY_FILE -u LOOP_TOKEN";
+
 /**
  * Leaves the command in "$tool/bin". npm cannot install from a git URL globally, but can pack one. It works outside the
  * checkout and without secrets, and a tarball is read from `rev`, so the change has no say in what is installed.
+ * SQLite's binary needs a later glibc than Node does, so where it does not load it is compiled.
  */
 export function installScript(source: string, rev = "HEAD"): string {
   // npm 12 fetches from no address unless told to. Older versions ignore the option.
   const allow = source.startsWith("git+") ? "--allow-git=all" : "--allow-remote=all";
   const obtain = isAddress(source)
-    ? `(cd "$tool" && env -u LOOP_KEY -u LOOP_KEY_FILE -u LOOP_TOKEN npm pack ${allow} --loglevel=error "${source}")`
+    ? `(cd "$tool" && ${NO_SECRETS} npm pack ${allow} --loglevel=error "${source}")`
     : `git show "${rev}:${source}" > "$tool/git-loop.tgz"`;
   return `tool=$(mktemp -d)
 ${obtain}
-(cd "$tool" && npm install --global --prefix "$tool" --ignore-scripts --no-audit --no-fund ./*.tgz)`;
+(cd "$tool" && npm install --global --prefix "$tool" --ignore-scripts --no-audit --no-fund ./*.tgz)
+(cd "$tool/lib/node_modules/git-loop" && { node -e 'require("@photostructure/sqlite")' 2>/dev/null || ${NO_SECRETS} npm rebuild --loglevel=error @photostructure/sqlite; })`;
 }
+
+export const SANDBOX = INSTALL_SANDBOX.join("\n");
 
 /**
  * A claim's own commands are allowed: they run only where the change's code runs anyway. The audit's draws are sent at
@@ -55,6 +62,9 @@ export const fetchCode = (user: string, token: string): string => `(
   export GIT_CONFIG_VALUE_0='!f() { echo username=${user}; echo "password=$${token}"; }; f'
   export GIT_CONFIG_KEY_1="url.$server/.insteadOf" GIT_CONFIG_VALUE_1="git@\${host%:*}:"
   export GIT_CONFIG_KEY_2="url.$server/.insteadOf" GIT_CONFIG_VALUE_2="ssh://git@\${host%:*}/"
+  if authority=$(git config --get-urlmatch http.sslCAInfo "$origin"); then
+    export GIT_CONFIG_COUNT=4 GIT_CONFIG_KEY_3="http.$server.sslCAInfo" GIT_CONFIG_VALUE_3="$authority"
+  fi
   large='if git grep -q filter=lfs -- ":(glob)**/.gitattributes"; then git lfs fetch -I "" -X "" origin HEAD || true; fi'
   start=$(git rev-parse HEAD)
   for commit in $(node -p '[...new Set(require(process.argv[1]).jobs.map((job) => job.commit))].join(" ")' "$LOOP_DIR/plan.json"); do
@@ -74,7 +84,8 @@ export const ATTEST = `range=$(git loop bot --print-range)
 git loop sync --fetch-only
 shopt -s nullglob
 range=$(git loop attest --range "$range" --print-range "$LOOP_DIR"/results-*.json || echo "$range")
-git loop attest --range "$range" --allow-commands "$LOOP_DIR"/results-*.json || echo "going on, so that the gate says what is missing"`;
+git loop attest --range "$range" --allow-commands "$LOOP_DIR"/results-*.json || echo "going on, so that the gate says what is missing"
+git loop bot --approvals --range "$range" || echo "going on without the approvals"`;
 
 /** For a job that a fork started, which has no key to attest with and no right to write. */
 export const stopOnFork = (condition: string, remedy: string): string => `if ${condition}; then

@@ -3,6 +3,7 @@ import { badInput } from "../errors.js";
 import type { Environment } from "../text/secrets.js";
 import { FORGE_NAMES, FORGES, type ForgeName } from "./all.js";
 import type { Site } from "./forge.js";
+import { splitRemote } from "./remote-address.js";
 
 export interface SiteOptions {
   forge?: string;
@@ -34,18 +35,14 @@ export function findSite(
   if (!repo?.split("/").every((part) => /^(?!\.+$)[\w.-]+$/.test(part)))
     throw badInput("usage", "pass --repo OWNER/NAME", EXAMPLE);
   // The job's commits say nothing of another pull request.
-  const pull = options.pr === undefined || options.pr === job.number ? job : { number: options.pr, runUrl: job.runUrl };
+  const pull =
+    options.pr === undefined || options.pr === job.number
+      ? job
+      : { number: options.pr, runUrl: job.runUrl, numberedRunUrl: job.numberedRunUrl };
   if (!pull.number && !pull.source) {
     throw badInput("usage", "cannot tell which pull request this is: pass --pr NUMBER", EXAMPLE);
   }
   const token = ["LOOP_TOKEN", ...kind.tokenVariables].map((name) => env[name]?.trim()).find(Boolean);
   const page = (repo === job.repo && job.page) || (repo === remote?.path ? `${remote.origin}/${repo}` : undefined);
   return { ...pull, forge, page, api: api.replace(/\/+$/, ""), repo, token };
-}
-
-function splitRemote(url: string): { origin: string; path: string } | undefined {
-  const [, scheme, host, path] = /^(https?):\/\/(?:[^/]*@)?([^/]+)\/(.+?)(?:\.git)?\/*$/.exec(url) ?? [];
-  if (path) return { origin: `${scheme}://${host}`, path };
-  const [, sshHost, sshPath] = /^(?:ssh:\/\/)?[^/@]+@([^/:]+)(?::\d+\/|[:/])(.+?)(?:\.git)?\/*$/.exec(url) ?? [];
-  return sshPath ? { origin: `https://${sshHost}`, path: sshPath } : undefined;
 }

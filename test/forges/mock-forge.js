@@ -14,11 +14,14 @@ export async function mockForge(kind, box, repo) {
   remote.git("config", "uploadpack.allowAnySHA1InWant", "true");
   const accounts = new Map();
   const headRef = (number) => `refs/${kind === "github" ? "pull" : "merge-requests"}/${number}/head`;
+  let seconds = 0;
+  const now = () => new Date(++seconds * 1000).toISOString();
   const forge = {
     remote,
     pulls: [],
     comments: [],
     statuses: [],
+    reviews: [],
     calls: [],
     interruptions: [],
     pipelines: new Map(),
@@ -32,9 +35,14 @@ export async function mockForge(kind, box, repo) {
     propose(clone, { number = 1, target = "main", owner = "team" } = {}) {
       clone.git("push", "-qf", remote.dir, `HEAD:${headRef(number)}`);
       const [head, branch] = [clone.git("rev-parse", "HEAD"), clone.git("branch", "--show-current")];
-      const pull = { number, target, owner, head, branch, open: true };
+      const pull = { number, target, owner, head, branch, open: true, pushedAt: now() };
       forge.pulls = [pull, ...forge.pulls.filter((other) => other.number !== number)];
       return pull;
+    },
+    /** Reviews the newest pull request as it is now. Its author is "author". */
+    review(login, more) {
+      const [{ number, head }] = forge.pulls;
+      forge.reviews.push({ pull: number, commit: head, login, state: "APPROVED", role: "write", at: now(), ...more });
     },
   };
   forge.url = await listen(async (request, response) => {
@@ -84,6 +92,8 @@ function page(items, { url }, usual, headersFor) {
 
 const found = (item, shape) => (item ? [200, shape(item)] : NOT_FOUND);
 const pullNumbered = (forge, number) => forge.pulls.find((pull) => pull.number === Number(number));
+const reviewsOf = (forge, number) => forge.reviews.filter(({ pull }) => pull === Number(number));
+const reviewer = (forge, name) => forge.reviews.find(({ login }) => login === name);
 const commentsOn = (forge, number) => forge.comments.filter(({ pull }) => pull === Number(number));
 
 /** A token that can write may edit anyone's comment, as on the real forges. */
@@ -105,10 +115,16 @@ function commentRoutes(limit, tooLong, shape) {
 export const githubPull = ({ number, open, head, target }) => ({
   number,
   state: open ? "open" : "closed",
+  user: { login: "author" },
   head: { sha: head },
   base: { ref: target, repo: { default_branch: "main" } },
 });
 const githubComment = ({ id, body, author }) => ({ id, body, user: author ? { login: author } : null });
+const githubReview = ({ login, bot, state, commit }) => ({
+  user: { login, type: bot ? "Bot" : "User" },
+  state,
+  commit_id: commit,
+});
 const githubPage = (items, call) =>
   page(
     items,
@@ -120,6 +136,13 @@ const githubComments = commentRoutes(65_536, [422, { message: "Body is too long"
 
 const gitlabNote = ({ id, body, author }) => ({ id, body, author: author ? { username: author } : null });
 const gitlabNotes = commentRoutes(1_000_000, [400, { message: "Note is too long" }], gitlabNote);
+const approvalNote = ({ login, at }) => ({
+  system: true,
+  body: "approved this merge request",
+  author: { username: login },
+  created_at: at,
+});
+const isApproval = ({ state }) => state === "APPROVED";
 const PROJECT = "/projects/(?:7|team%2Fapp)";
 
 const ROUTES = {
@@ -131,7 +154,7 @@ const ROUTES = {
       "",
       (forge, call) => {
         const from = call.url.searchParams.get("head");
-        const pulls = forge.pulls.filter(({ open, owner, branch }) => open && `${owner}:${branch}` === from);
+        const pulls = forge.pulls.filter(({ open, owner, branch }) => open && (!from || `${owner}:${branch}` === from));
         return githubPage(pulls.map(githubPull), call);
       },
     ],
@@ -139,6 +162,16 @@ const ROUTES = {
       `GET /repos/${REPO}/issues/(\\d+)/comments`,
       "",
       (forge, call, number) => githubPage(commentsOn(forge, number).map(githubComment), call),
+    ],
+    [
+      `GET /repos/${REPO}/pulls/(\\d+)/reviews`,
+      "",
+      (forge, call, number) => githubPage(reviewsOf(forge, number).map(githubReview), call),
+    ],
+    [
+      `GET /repos/${REPO}/collaborators/(.+)/permission`,
+      "",
+      (forge, _, login) => found(reviewer(forge, login), ({ role = "none" }) => ({ permission: role })),
     ],
     [`POST /repos/${REPO}/issues/(\\d+)/comments`, "pull-requests", githubComments.add],
     [`PATCH /repos/${REPO}/issues/comments/(\\d+)`, "pull-requests", githubComments.edit],
@@ -164,6 +197,7 @@ const ROUTES = {
           iid: number,
           state: open ? "opened" : "merged",
           sha: head,
+          author: { username: "author" },
           target_branch: target,
         })),
     ],
@@ -171,11 +205,36 @@ const ROUTES = {
       `GET ${PROJECT}/merge_requests/(\\d+)/notes`,
       "",
       (forge, call, iid) => {
-        const notes = commentsOn(forge, iid).map(gitlabNote);
+        const notes = [
+          ...commentsOn(forge, iid).map(gitlabNote),
+          ...reviewsOf(forge, iid).filter(isApproval).map(approvalNote),
+        ];
         const sorted = call.url.searchParams.get("sort") === "asc" ? notes : notes.toReversed();
         return page(sorted, call, 20, (next) => ({ "x-next-page": next ?? "" }));
       },
     ],
+    [
+      `GET ${PROJECT}/merge_requests/(\\d+)/approvals`,
+      "",
+      (forge, _, iid) => {
+        const decisions = reviewsOf(forge, iid).filter(({ state }) => state !== "COMMENTED");
+        const standing = [...new Map(decisions.map((each) => [each.login, each])).values()].filter(isApproval);
+        const users = standing.map((each) => ({ id: forge.reviews.indexOf(each), username: each.login }));
+        return [200, { approved_by: users.map((user) => ({ user })) }];
+      },
+    ],
+    [
+      `GET ${PROJECT}/merge_requests/(\\d+)/versions`,
+      "",
+      (forge, _, iid) =>
+        found(pullNumbered(forge, iid), ({ head, pushedAt }) => [{ head_commit_sha: head, created_at: pushedAt }]),
+    ],
+    [
+      `GET ${PROJECT}/members/all/(\\d+)`,
+      "",
+      (forge, _, id) => found(forge.reviews[id].role, (role) => ({ access_level: { read: 20, write: 30 }[role] })),
+    ],
+    ["GET /users/(\\d+)", "", (forge, _, id) => [200, { bot: forge.reviews[id].bot ?? false }]],
     [`POST ${PROJECT}/merge_requests/(\\d+)/notes`, "pull-requests", gitlabNotes.add],
     [`PUT ${PROJECT}/merge_requests/\\d+/notes/(\\d+)`, "pull-requests", gitlabNotes.edit],
     [

@@ -1,6 +1,7 @@
 // Runs the generated CI files: their shell for real, and what the forge would do around it by imitation.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
+import { runInNewContext } from "node:vm";
 import { parse } from "yaml";
 import { BIN } from "../support/sandbox.js";
 
@@ -41,11 +42,10 @@ async function bash(place, script) {
   return { ok: status === 0, log: stdout + stderr };
 }
 
+/** These expressions are JavaScript too, once a missing property is no error. */
 function evaluate(expression, context) {
-  const [left, operator, right] = expression.trim().split(" ");
-  const value = (term) =>
-    term.startsWith("'") ? term.slice(1, -1) : term.split(".").reduce((scope, name) => scope?.[name], context);
-  return operator ? (value(left) === value(right)) === (operator === "==") : (value(left) ?? "");
+  const code = expression.replace(/\.(?=[a-z])/g, "?.").replaceAll("always()", "true");
+  return runInNewContext(code, { ...context }) ?? "";
 }
 
 const fill = (values, context) =>
@@ -90,7 +90,7 @@ export async function runWorkflow(box, text, run) {
     const event = { repository: { default_branch: "main" }, ...run.event };
     const context = { needs: done, secrets: run.secrets, github: { event, token: run.tokenFor(job.permissions) } };
     const needsMet = [job.needs ?? []].flat().every((need) => done[need]?.ok);
-    if (job.if !== "always()" && !(needsMet && (!job.if || evaluate(job.if, context)))) continue;
+    if (!(needsMet || job.if?.includes("always()")) || (job.if && !evaluate(job.if, context))) continue;
     const shards = job.strategy?.matrix.shard ?? [undefined];
     const results = await Promise.all(
       shards.map((shard) =>
@@ -125,7 +125,9 @@ async function runJob(box, job, run, outer) {
       : action(fill(step.with, context), { box, work, run, token: context.github.token }));
     log += result.log;
     if (!result.ok && !step["continue-on-error"]) return { ok: false, log, work };
-    context.steps[step.id] = { outputs: Object.fromEntries(new URLSearchParams(root.read("output").trim())) };
+    context.steps[step.id] = {
+      outputs: Object.fromEntries(new URLSearchParams(root.read("output").replaceAll("\n", "&"))),
+    };
   }
   return { ok: true, log, work, outputs: fill(job.outputs, context), summary: root.read("summary") };
 }

@@ -8,6 +8,7 @@ import type { Comment, Forge, Pull, Site } from "../forge.js";
 interface PullJson {
   number: number;
   state: string;
+  user?: { login: string } | null;
   head: { sha: string };
   base: { ref: string; repo: { default_branch: string } };
 }
@@ -18,60 +19,120 @@ interface CommentJson {
   user: { login: string } | null;
 }
 
+export interface ReviewJson {
+  state: string;
+  commit_id: string;
+  user: { login: string; type?: string } | null;
+  /** Gitea's. */
+  dismissed?: boolean;
+  official?: boolean;
+}
+
+/** Where a forge departs from the others that have this API. */
+export interface Dialect {
+  /** A job's own token may not ask who it is, and writes under one of these names. */
+  jobAccounts(): Promise<string[]>;
+  runUrl(): Promise<string | undefined>;
+  isByWriter(review: ReviewJson, login: string): Promise<boolean>;
+}
+
 interface ActionsEvent {
+  merge_group?: { head_sha: string; head_ref: string };
   pull_request?: PullJson;
-  workflow_run?: { head_sha: string; head_branch: string; head_repository: { owner: { login: string } } | null };
+  workflow_run?: {
+    event?: string;
+    head_sha: string;
+    head_branch: string;
+    head_repository: { owner: { login: string } } | null;
+  };
   inputs?: { pr?: string };
 }
 
 export const headRef = (number: number): string => `refs/pull/${number}/head`;
 
-const pullOf = ({ number, state, head, base }: PullJson): Pull => ({
+const pullOf = ({ number, state, user, head, base }: PullJson): Pull => ({
   number,
   head: head.sha,
   target: base.ref,
   defaultBranch: base.repo.default_branch,
   open: state === "open",
+  author: user?.login,
 });
 
 const commentOf = ({ id, body = "", user }: CommentJson): Comment => ({ id, body, author: user?.login });
 
-/** A job's own token may not ask who it is, and writes as `jobAccount`. */
-export function connect(api: Api, site: Site, jobAccount: string): Forge {
+/** A reviewer's last review in one of these states is where they stand. A remark changes nothing. */
+const DECISIONS = ["APPROVED", "CHANGES_REQUESTED", "REQUEST_CHANGES", "DISMISSED"];
+
+export function connect(api: Api, site: Site, dialect: Dialect): Forge {
   const repo = `/repos/${site.repo}`;
   return {
     commentLimit: 65_536,
     pull: async () => (site.number ? pullOf(await api.get(`${repo}/pulls/${site.number}`)) : pullFrom(api, site)),
-    self: async () => (await api.getIfAllowed<{ login: string }>("/user"))?.login ?? jobAccount,
+    async self() {
+      const user = await api.getIfAllowed<{ login: string }>("/user");
+      return user ? [user.login] : dialect.jobAccounts();
+    },
+    async approvers({ number }, commit) {
+      const latest = new Map<string, ReviewJson>();
+      for await (const review of api.list<ReviewJson>(`${repo}/pulls/${number}/reviews`)) {
+        if (review.user && DECISIONS.includes(review.state)) latest.set(review.user.login, review);
+      }
+      const approvers: string[] = [];
+      for (const [login, review] of latest) {
+        const stands = review.state === "APPROVED" && !review.dismissed && review.commit_id === commit;
+        if (stands && (await dialect.isByWriter(review, login))) approvers.push(login);
+      }
+      return approvers;
+    },
     async *comments({ number }) {
       for await (const comment of api.list<CommentJson>(`${repo}/issues/${number}/comments`)) yield commentOf(comment);
     },
     addComment: async ({ number }, body) => commentOf(await api.create(`${repo}/issues/${number}/comments`, { body })),
     editComment: (_, id, body) => api.set("PATCH", `${repo}/issues/comments/${id}`, { body }),
-    setStatus: (commit, { name, open, description }) =>
+    setStatus: async (commit, { name, open, description }) =>
       api.set("POST", `${repo}/statuses/${commit}`, {
         context: name,
         state: open ? "success" : "failure",
         description,
-        target_url: site.runUrl,
+        target_url: await dialect.runUrl(),
       }),
   };
 }
 
 /** A `workflow_run` event lists no pull request for a fork, and an artifact's word for one cannot be trusted. */
-async function pullFrom(api: Api, { repo, source = "" }: Site): Promise<Pull> {
-  const pulls: Pull[] = [];
-  for await (const pull of api.list<PullJson>(`/repos/${repo}/pulls`, { state: "open", head: source })) {
-    pulls.push(pullOf(pull));
-  }
+async function pullFrom(api: Api, { repo, head, source = "" }: Site): Promise<Pull> {
+  const open = async (query: Record<string, string>) => {
+    const found: Pull[] = [];
+    for await (const pull of api.list<PullJson>(`/repos/${repo}/pulls`, { state: "open", ...query })) {
+      found.push(pullOf(pull));
+    }
+    return found;
+  };
+  const isHere = (pull: Pull) => pull.head === head;
+  const fromSource = await open({ head: source });
+  // A run that a review started may name this repository as the source, and not the fork.
+  const atCommit = (fromSource.some(isHere) ? fromSource : await open({})).filter(isHere);
+  const pulls = atCommit.length > 0 ? atCommit : fromSource;
   const pull = pulls.find(({ target, defaultBranch }) => target === defaultBranch) ?? pulls[0];
   if (pull) return pull;
   throw refused("no-pull", `no open pull request comes from ${source}`, "if it was closed, there is nothing to do");
 }
 
-export function jobIn(env: Environment, runId: string | undefined): Partial<Site> {
-  const { pull_request: pull, workflow_run: run, inputs } = readEvent(env.GITHUB_EVENT_PATH);
+/** Only the name of a merge queue's branch tells whose turn it is, and on top of what. */
+function queueIn({ merge_group: group, workflow_run: run }: ActionsEvent): Partial<Site> | undefined {
+  const ref = group?.head_ref ?? (run?.event === "merge_group" ? `refs/heads/${run.head_branch}` : "");
+  const [, target, number, base] = /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-(\d+)-([0-9a-f]{40,})$/.exec(ref) ?? [];
+  const commit = group?.head_sha ?? run?.head_sha;
+  if (!base || !commit) return undefined;
+  return { number: Number(number), target, head: undefined, queued: { commit, base, ref } };
+}
+
+export function jobIn(env: Environment): Partial<Site> {
+  const event = readEvent(env.GITHUB_EVENT_PATH);
+  const { pull_request: pull, workflow_run: run, inputs } = event;
   const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repo } = env;
+  const runUrl = (id: string | undefined) => server && id && `${server}/${repo}/actions/runs/${id}`;
   return {
     api: env.GITHUB_API_URL,
     repo,
@@ -81,7 +142,9 @@ export function jobIn(env: Environment, runId: string | undefined): Partial<Site
     source: run?.head_repository ? `${run.head_repository.owner.login}:${run.head_branch}` : undefined,
     page: server && `${server}/${repo}`,
     summaryFile: env.GITHUB_STEP_SUMMARY,
-    runUrl: server && runId && `${server}/${repo}/actions/runs/${runId}`,
+    runUrl: runUrl(env.GITHUB_RUN_ID),
+    numberedRunUrl: runUrl(env.GITHUB_RUN_NUMBER),
+    ...queueIn(event),
   };
 }
 

@@ -1,5 +1,5 @@
 // The jobs that GitHub Actions and Gitea Actions have in common.
-import { block, fetchCode, HEALTH, installScript, PLAN, RUN, type Settings } from "../scripts.js";
+import { block, fetchCode, HEALTH, installScript, PLAN, RUN, SANDBOX, type Settings } from "../scripts.js";
 
 /** The versions of the stock actions that a forge can run. */
 export interface Actions {
@@ -11,6 +11,15 @@ export interface Actions {
   /** More inputs for an upload, so that a job can be run again. */
   uploadAgain: string;
 }
+
+/** Later artifact actions run only on GitHub's own servers. In these, several jobs can add to one artifact. */
+export const SELF_HOSTED: Actions = {
+  checkout: "actions/checkout@v4",
+  upload: "actions/upload-artifact@v3",
+  download: "actions/download-artifact@v3",
+  results: "git-loop-results",
+  uploadAgain: "",
+};
 
 export const expr = (expression: string): string => `\${{ ${expression} }}`;
 
@@ -42,23 +51,33 @@ export const trustedSteps = (actions: Actions, settings: Settings): string => `-
       - name: Install git loop
         ${install(settings.package)}`;
 
-export function planAndRunJobs(actions: Actions, settings: Settings): string {
+/** After an approval the evidence runs again only if the gate lacks a result, as when the target has moved. */
+const OUTPUTS = `echo "head=\${range#*..}" >> "$GITHUB_OUTPUT"
+if [ "$REVIEW" = true ]; then
+  answer=$(git loop gate --range "$range" --json || true)
+  grep -qE '"(not-verified|error)"' <<< "$answer" || echo "settled=true" >> "$GITHUB_OUTPUT"
+fi`;
+
+export function planAndRunJobs(actions: Actions, settings: Settings, condition: string): string {
   const shards = Array.from({ length: settings.shards }, (_, index) => index + 1);
   return `  # Draws for the audit, and lists what is to be run. A fork gets no key, so all its evidence is run.
   plan:
+    if: ${condition}
     runs-on: ubuntu-latest
     permissions:
       contents: write
       pull-requests: read
     outputs:
       head: ${expr("steps.plan.outputs.head")}
+      settled: ${expr("steps.plan.outputs.settled")}
     steps:
       ${trustedSteps(actions, settings)}
       - name: Plan
         id: plan
         env:
           ${SECRETS}
-        run: ${block(10, PLAN, `echo "head=\${range#*..}" >> "$GITHUB_OUTPUT"`)}
+          REVIEW: ${expr("github.event.review != null")}
+        run: ${block(10, PLAN, OUTPUTS)}
       - uses: ${actions.upload}
         with:
           name: git-loop-plan
@@ -67,6 +86,7 @@ export function planAndRunJobs(actions: Actions, settings: Settings): string {
   # The only job that runs the change's code. Give it no secret.
   run:
     needs: plan
+    if: needs.plan.outputs.settled != 'true'
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -84,6 +104,8 @@ export function planAndRunJobs(actions: Actions, settings: Settings): string {
         env:
           DEFAULT_BRANCH: ${DEFAULT_BRANCH}
         ${install(settings.package, "origin/$DEFAULT_BRANCH")}
+      - name: Install the sandbox
+        run: ${block(10, SANDBOX)}
       # Set up the tools that your checks need here.
       - uses: ${actions.download}
         with:

@@ -1,5 +1,5 @@
 import {
-  type Actions,
+  SELF_HOSTED as ACTIONS,
   expr,
   healthWorkflow,
   LOOP_DIR,
@@ -11,19 +11,17 @@ import {
 import type { Pipeline } from "../forge.js";
 import { ATTEST, block, REPORT, type Settings, stopOnFork } from "../scripts.js";
 
-/** Later artifact actions refuse to run on any server but GitHub's. In these, several jobs can add to one artifact. */
-const ACTIONS: Actions = {
-  checkout: "actions/checkout@v4",
-  upload: "actions/upload-artifact@v3",
-  download: "actions/download-artifact@v3",
-  results: "git-loop-results",
-  uploadAgain: "",
-};
+/** Gitea may give a review's run the secrets even for a fork's pull request, so that one starts nothing. */
+const WANTED =
+  "github.event.review == null || (github.event.review.type == 'pull_request_review_approved' && " +
+  "github.event.pull_request.head.repo.id == github.event.pull_request.base.repo.id)";
 
 const workflow = (settings: Settings) => `name: git loop
 
 on:
   pull_request:
+  pull_request_review:
+    types: [submitted]
   workflow_dispatch:
     inputs:
       pr:
@@ -33,12 +31,12 @@ on:
 ${PREAMBLE}
 
 jobs:
-${planAndRunJobs(ACTIONS, settings)}
+${planAndRunJobs(ACTIONS, settings, WANTED)}
 
   # Runs however the others ended. It holds the key, so it must never check out or run the change's code.
   gate:
     needs: [plan, run]
-    if: always()
+    if: always() && (${WANTED})
     runs-on: ubuntu-latest
     permissions:
       contents: write

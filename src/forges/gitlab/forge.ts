@@ -1,4 +1,5 @@
 import type { Environment } from "../../text/secrets.js";
+import type { Api } from "../api.js";
 import { type Comment, type ForgeKind, inUrl, type Site } from "../forge.js";
 
 interface MergeRequestJson {
@@ -6,13 +7,18 @@ interface MergeRequestJson {
   state: string;
   sha: string;
   target_branch: string;
+  author?: { username: string } | null;
 }
 
 interface NoteJson {
   id: number;
   body: string;
   author: { username: string } | null;
+  system?: boolean;
+  created_at: string;
 }
+
+const DEVELOPER = 30;
 
 const commentOf = ({ id, body, author }: NoteJson): Comment => ({ id, body, author: author?.username });
 
@@ -32,7 +38,7 @@ export const gitlab: ForgeKind = {
     return {
       commentLimit: 1_000_000,
       async pull() {
-        const { iid, state, sha, target_branch } = await api.get<MergeRequestJson>(request);
+        const { iid, state, sha, target_branch, author } = await api.get<MergeRequestJson>(request);
         const { default_branch } = await api.get<{ default_branch: string }>(project);
         return {
           number: iid,
@@ -40,9 +46,11 @@ export const gitlab: ForgeKind = {
           target: target_branch,
           defaultBranch: default_branch,
           open: state === "opened",
+          author: author?.username,
         };
       },
-      self: async () => (await api.get<{ username: string }>("/user")).username,
+      self: async () => [(await api.get<{ username: string }>("/user")).username],
+      approvers: (_, commit) => approversOf(api, project, request, commit),
       async *comments() {
         for await (const note of api.list<NoteJson>(`${request}/notes`, { sort: "asc" })) yield commentOf(note);
       },
@@ -61,10 +69,35 @@ export const gitlab: ForgeKind = {
   },
 };
 
+/** An approval names no commit and may outlive a push, so it must be later than the push that brought the commit. */
+async function approversOf(api: Api, project: string, request: string, commit: string): Promise<string[]> {
+  type Approvals = { approved_by?: { user: { id: number; username: string } }[] };
+  const { approved_by: approvals = [] } = await api.get<Approvals>(`${request}/approvals`);
+  if (approvals.length === 0) return [];
+  const approvedAt = new Map<string | undefined, number>();
+  for await (const note of api.list<NoteJson>(`${request}/notes`, { sort: "asc" })) {
+    if (note.system && note.body === "approved this merge request") {
+      approvedAt.set(note.author?.username, Date.parse(note.created_at));
+    }
+  }
+  const [newest] = await api.get<{ head_commit_sha: string; created_at: string }[]>(`${request}/versions`);
+  if (newest?.head_commit_sha !== commit) return [];
+  const approvers: string[] = [];
+  for (const { user } of approvals) {
+    if ((approvedAt.get(user.username) ?? 0) <= Date.parse(newest.created_at)) continue;
+    const member = await api.find<{ access_level: number }>(`${project}/members/all/${user.id}`);
+    if (!member || member.access_level < DEVELOPER) continue;
+    if (!(await api.get<{ bot?: boolean }>(`/users/${user.id}`)).bot) approvers.push(user.username);
+  }
+  return approvers;
+}
+
 function jobIn(env: Environment): Partial<Site> {
   const commit = env.CI_COMMIT_SHA;
   const number = Number(env.CI_MERGE_REQUEST_IID) || undefined;
+  const base = env.CI_MERGE_REQUEST_EVENT_TYPE === "merge_train" && env.CI_MERGE_REQUEST_TARGET_BRANCH_SHA;
   return {
+    queued: base && commit ? { commit, base, ref: `refs/merge-requests/${number}/train` } : undefined,
     api: env.CI_API_V4_URL,
     repo: env.CI_MERGE_REQUEST_PROJECT_ID ?? env.CI_PROJECT_ID,
     number,

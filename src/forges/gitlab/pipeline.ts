@@ -1,4 +1,3 @@
-import { parseDocument } from "yaml";
 import type { Pipeline, ProjectFiles } from "../forge.js";
 import {
   ATTEST,
@@ -9,20 +8,27 @@ import {
   PLAN,
   REPORT,
   RUN,
+  SANDBOX,
   SERVER,
   type Settings,
   stopOnFork,
 } from "../scripts.js";
+import { FILE, MAIN_FILE, stageFor, stepsLeft } from "./main-file.js";
 
-const FILE = ".gitlab/ci/git-loop.yml";
-const MAIN_FILE = ".gitlab-ci.yml";
 const INCLUDE = `include: ${FILE} # added by git loop setup`;
 
 /** The token stays in the environment: it is in no address and no file, and goes to no other server. */
 const CLONE = `cd "$(mktemp -d)"
 helper='!f() { echo username=gitlab-ci-token; echo "password=\${LOOP_TOKEN:-$CI_JOB_TOKEN}"; }; f'
 origin="\${CI_MERGE_REQUEST_PROJECT_URL:-$CI_PROJECT_URL}.git"
-git clone --quiet --config credential.helper= --config "credential.${SERVER}.helper=$helper" "$origin" .`;
+trust=()
+if [ -n "\${CI_SERVER_TLS_CA_FILE:-}" ]; then
+  trust=(--config "http.${SERVER}.sslCAInfo=$CI_SERVER_TLS_CA_FILE")
+  authorities=$(mktemp)
+  awk 1 "$CI_SERVER_TLS_CA_FILE" \${NODE_EXTRA_CA_CERTS:+"$NODE_EXTRA_CA_CERTS"} > "$authorities"
+  export NODE_EXTRA_CA_CERTS="$authorities"
+fi
+git clone --quiet "\${trust[@]}" --config credential.helper= --config "credential.${SERVER}.helper=$helper" "$origin" .`;
 
 const NO_SECRETS = `if [ -n "\${LOOP_KEY:-}\${LOOP_KEY_FILE:-}\${LOOP_TOKEN:-}" ]; then
   echo "This job runs the change's code: give LOOP_KEY_FILE and LOOP_TOKEN the environment scope git-loop."
@@ -74,7 +80,7 @@ git-loop-run:
   extends: .git-loop
   needs: [git-loop-plan]${settings.shards > 1 ? `\n  parallel: ${settings.shards}` : ""}
   script:
-    - ${block(6, NO_SECRETS, SHARD, fetchCode("gitlab-ci-token", "CI_JOB_TOKEN"), RUN)}
+    - ${block(6, NO_SECRETS, SANDBOX, SHARD, fetchCode("gitlab-ci-token", "CI_JOB_TOKEN"), RUN)}
   artifacts:
     paths: [git-loop-$CI_PIPELINE_ID/results-*.json]
 
@@ -95,13 +101,6 @@ git-loop-health:
     - ${block(6, HEALTH)}
 `;
 
-/** A job in a stage that the project does not list makes the whole pipeline invalid. */
-function stageFor(project: ProjectFiles): string {
-  const listed: unknown = parseDocument(project.text(MAIN_FILE)).toJS({ maxAliasCount: -1 })?.stages;
-  const stages = Array.isArray(listed) ? listed.flat().filter((stage) => stage !== ".post") : [];
-  return stages.includes("test") ? "test" : String(stages.at(-1) ?? "test");
-}
-
 export const pipeline: Pipeline = {
   files: { [FILE]: jobs },
   include: {
@@ -115,7 +114,7 @@ export const pipeline: Pipeline = {
       "Add two CI/CD variables, not protected, with the environment scope git-loop:\n" +
         `LOOP_KEY_FILE  of type File: the text of ${keyFile}\n` +
         "LOOP_TOKEN     masked: an access token with the Developer role, api and write_repository",
-      ...(project.text(MAIN_FILE).includes(FILE) ? [] : [`Add to the include list in ${MAIN_FILE}:\n- local: ${FILE}`]),
+      ...stepsLeft(project),
     ],
     afterwards: [
       'Turn on "Pipelines must succeed" (Settings > Merge requests).',

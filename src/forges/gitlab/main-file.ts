@@ -1,0 +1,75 @@
+// What the project's own pipeline says, and what it must say for our jobs to run.
+import { parseAllDocuments } from "yaml";
+import type { ProjectFiles } from "../forge.js";
+
+export const FILE = ".gitlab/ci/git-loop.yml";
+export const MAIN_FILE = ".gitlab-ci.yml";
+
+const ON_MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"';
+
+/** GitLab starts a merge request pipeline only for a rule in the main file itself, so the gate's is repeated there. */
+const GATE_RULE = `git-loop-gate: { rules: [{ if: '${ON_MERGE_REQUEST}', when: always }] }`;
+
+interface Config {
+  include?: unknown;
+  stages?: unknown;
+  workflow?: { rules?: unknown };
+}
+
+/** A `spec:` header is a document of its own, before the jobs. */
+const configIn = (text: string): Config => parseAllDocuments(text).at(-1)?.toJS({ maxAliasCount: -1 }) ?? {};
+
+/** A file and all that it includes, those that win last. Undefined stands for one that is not in the project. */
+function configsOf(project: ProjectFiles, file = MAIN_FILE, seen = new Set([FILE])): (Config | undefined)[] {
+  if (seen.has(file)) return [];
+  seen.add(file);
+  const config = configIn(project.text(file));
+  const included = [config.include ?? []].flat().flatMap((item) => {
+    const local: unknown = typeof item === "string" ? item : (item as { local?: unknown } | null)?.local;
+    const path = typeof local === "string" ? local.replace(/^\.?\//, "") : "";
+    const isHere = path === FILE || (/^[^:*$]+\.ya?ml$/.test(path) && !path.includes("..") && project.at(path));
+    return isHere ? configsOf(project, path, seen) : [undefined];
+  });
+  return [...included, config];
+}
+
+const stagesIn = (configs: (Config | undefined)[]): unknown => configs.findLast((config) => config?.stages)?.stages;
+
+/** A job in a stage that the project does not list makes the whole pipeline invalid. */
+export function stageFor(project: ProjectFiles): string {
+  const listed = stagesIn(configsOf(project));
+  const stages = Array.isArray(listed) ? listed.flat().filter((stage) => stage !== ".post") : [];
+  return stages.includes("test") ? "test" : String(stages.at(-1) ?? "test");
+}
+
+/** Whether `workflow: rules` keeps merge request pipelines from starting, by the first rule that speaks of them. */
+function barsMergeRequests(project: ProjectFiles): boolean {
+  const rules = configsOf(project).findLast((config) => config?.workflow?.rules)?.workflow?.rules;
+  if (!Array.isArray(rules)) return false;
+  const isAbout = (rule: { if?: string } | null) =>
+    !rule?.if || /==\s*["']merge_request_event|\$CI_MERGE_REQUEST_I?ID\b/.test(rule.if);
+  const rule = rules
+    .flat()
+    .filter(isAbout)
+    .find((each) => each?.when !== "never" || !/&&/.test(each.if));
+  return !rule || rule.when === "never";
+}
+
+/** What a person must still put in the pipeline. */
+export function stepsLeft(project: ProjectFiles): string[] {
+  const text = project.text(MAIN_FILE);
+  const configs = configsOf(project);
+  const steps: [wanted: boolean, step: string][] = [
+    [!text.includes(FILE), `Add to the include list in ${MAIN_FILE}:\n- local: ${FILE}`],
+    [!text.includes("merge_request_event"), `Add to ${MAIN_FILE}, or GitLab may never run the gate:\n${GATE_RULE}`],
+    [
+      barsMergeRequests(project),
+      `Put this first in "workflow: rules", or GitLab will never run the gate:\n- if: ${ON_MERGE_REQUEST}`,
+    ],
+    [
+      configs.includes(undefined) && !configs.at(-1)?.stages,
+      `If a file from elsewhere lists stages without "${stageFor(project)}", name one of them in ${MAIN_FILE}:\n.git-loop: { stage: NAME }`,
+    ],
+  ];
+  return steps.filter(([wanted]) => wanted).map(([, step]) => step);
+}
