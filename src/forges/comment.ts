@@ -44,7 +44,7 @@ export function commentFor(judged: Judged, quote: Quote, limit: number): string 
   const rank = ({ claim, live }: ClaimState) => (blamed.has(claim.id) ? 0 : live ? 1 : 2);
   const reasons = gate.reasons.map(({ message, hint }) => nested(`- ${quote(message)}`, [`- to do: ${quote(hint)}`]));
   const parts: [heading: string, items: string[][]][] = [
-    ["Old tests", gate.flags.filter(isGrave).map((flag) => [flagLine(quote, flag)])],
+    ["Old tests that break or are gone", gate.flags.filter(isGrave).map((flag) => [flagLine(quote, flag)])],
     ["Changed lines that no test notices", capped(unnoticed, MOST_UNNOTICED).map((line) => [line])],
     ["Why the gate is closed", reasons],
     ["Accepted without a pass", gate.notes.map((note) => [`- ${quote(note)}`])],
@@ -57,7 +57,7 @@ export function commentFor(judged: Judged, quote: Quote, limit: number): string 
   const title = `### ${gate.open ? "✅ git loop: gate open" : "❌ git loop: gate closed"}`;
   const lines = [
     ...[MARKER, title, ""],
-    ...(gate.proof ? [`**${gate.proof}**: ${PROOF_MEANINGS[gate.proof]}.`, ""] : []),
+    ...(gate.proof ? [`Proof: **${gate.proof}** (${PROOF_MEANINGS[gate.proof]}).`, ""] : []),
     `Commit \`${shortId(change.head)}\`${judged.queued ? ", in the merge queue" : ""}: ${tally(claims)}${gate.unsigned ? `; ${UNSIGNED}` : ""}.`,
   ];
   const filled = parts.filter(([, items]) => items.length > 0);

@@ -1,4 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { verify } from "../../src/evidence/verify/verify.ts";
 import { bot, pullRange } from "../../src/forges/bot.ts";
 import { MARKER } from "../../src/forges/comment.ts";
@@ -97,6 +101,26 @@ test("a passing failure is retried, except where that could post twice; a redire
 
   forge.interruptions.push(({ route, url }) => route.startsWith("POST") && [301, {}, { location: url.href }]);
   await expect(post()).rejects.toMatchObject({ code: "not-found" });
+});
+
+test("API calls go through the proxy that git would use, unless no_proxy names the forge", async () => {
+  const { repo, forge, token } = await proposed("github");
+  const { port, host } = new URL(forge.url);
+  const asked = [];
+  const proxy = createServer().listen(0, "127.0.0.1");
+  proxy.on("connect", ({ url }, socket) => {
+    asked.push(url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(socket, connect(port, "127.0.0.1"), socket, () => {});
+  });
+  onTestFinished(() => void proxy.close());
+  await once(proxy, "listening");
+  const job = repo.with({ LOOP_TOKEN: token, http_proxy: `127.0.0.1:${proxy.address().port}` });
+  const args = ["bot", "--forge", "github", "--api", forge.api, "--repo", REPO, "--pr", "1", "--range", "main..fix"];
+  expect((await job.with({ no_proxy: "127.0.0.1" }).startLoop(...args)).stdout).toContain("comment created");
+  expect(asked).toEqual([]);
+  expect(await job.startLoop(...args)).toMatchObject({ stdout: expect.stringContaining("unchanged"), stderr: "" });
+  expect(asked).toContain(host);
 });
 
 test("a GitHub App is told to name its account, and then finds its comment", async () => {

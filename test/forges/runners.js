@@ -56,6 +56,8 @@ const fill = (values, context) =>
     ]),
   );
 
+const pairsIn = (text) => Object.fromEntries([...text.matchAll(/^(\w+)=(.*)$/gm)].map((match) => match.slice(1)));
+
 const ACTIONS = {
   checkout({ ref = "main", "fetch-depth": depth, "persist-credentials": persist }, { work, run, token }) {
     const header = `Authorization: Basic ${btoa(`x-access-token:${token}`)}`;
@@ -104,7 +106,7 @@ export async function runWorkflow(box, text, run) {
 
 async function runJob(box, job, run, outer) {
   const { root, work } = machine(box, run.env);
-  root.write({ event: JSON.stringify(outer.github.event), path: "", summary: "" });
+  root.write({ event: JSON.stringify(outer.github.event), path: "", env: "", summary: "" });
   const context = { ...outer, runner: { temp: root.path("temp") }, steps: {} };
   let log = "";
   for (const step of job.steps) {
@@ -113,6 +115,8 @@ async function runJob(box, job, run, outer) {
       GITHUB_ACTIONS: "true",
       GITHUB_RUN_ID: String(run.id),
       GITHUB_EVENT_PATH: root.path("event"),
+      ...pairsIn(root.read("env")),
+      GITHUB_ENV: root.path("env"),
       GITHUB_PATH: root.path("path"),
       GITHUB_OUTPUT: root.path("output"),
       GITHUB_STEP_SUMMARY: root.path("summary"),
@@ -126,7 +130,7 @@ async function runJob(box, job, run, outer) {
     log += result.log;
     if (!result.ok && !step["continue-on-error"]) return { ok: false, log, work };
     context.steps[step.id] = {
-      outputs: Object.fromEntries(new URLSearchParams(root.read("output").replaceAll("\n", "&"))),
+      outputs: pairsIn(root.read("output")),
     };
   }
   return { ok: true, log, work, outputs: fill(job.outputs, context), summary: root.read("summary") };

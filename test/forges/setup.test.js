@@ -89,6 +89,54 @@ test("a GitLab project keeps its own pipeline, stages and include list", async (
   expect(next).toContainEqual(expect.stringContaining("- local: .gitlab/ci/git-loop.yml"));
 });
 
+test.each([
+  ["after a spec header", { ".gitlab-ci.yml": "spec:\n  inputs: {}\n---\nstages: [build, check]\n" }],
+  [
+    "in a file that an included file includes",
+    {
+      ".gitlab-ci.yml": "include: /ci/a.yml\n",
+      "ci/a.yml": "include: [{ local: ci/b.yml }, ci/a.yml]\n",
+      "ci/b.yml": "stages: [check]\n",
+    },
+  ],
+  [
+    "that override an included file's",
+    { ".gitlab-ci.yml": "include: a.yml\nstages: [check]\n", "a.yml": "stages: [test]\n" },
+  ],
+])("GitLab's jobs join the stages %s", async (_, files) => {
+  const repo = sandbox().repo("repo", { files });
+  await setUp(repo, "gitlab", { package: ADDRESS });
+  expect(parse(repo.read(".gitlab/ci/git-loop.yml"))[".git-loop"].stage).toBe("check");
+});
+
+test("setup names what would keep GitLab from running the gate", async () => {
+  const repo = sandbox().repo();
+  const steps = async (text) =>
+    (await setUp(repo.write({ ".gitlab-ci.yml": text }), "gitlab", { package: ADDRESS })).next.join("\n");
+  const event = '$CI_PIPELINE_SOURCE == "merge_request_event"';
+  expect(await steps("")).toContain("git-loop-gate: { rules:");
+  expect(await steps("workflow: { rules: [{ if: $CI_COMMIT_BRANCH }] }\n")).toContain("workflow: rules");
+  expect(await steps(`workflow: { rules: [{ if: '${event}', when: never }, { when: always }] }\n`)).toContain(
+    "workflow: rules",
+  );
+  expect(await steps("include: [{ project: team/ci, file: all.yml }]\n")).toContain("{ stage: NAME }");
+  expect(await steps(`workflow: { rules: [{ if: '${event}' }] }\n`)).not.toMatch(/run the gate|stage/);
+});
+
+test("only a GitHub Enterprise Server gets the older artifact actions", async () => {
+  const repo = sandbox().repo();
+  const uploadFor = async (url, env) => {
+    repo.git("config", "remote.origin.url", url);
+    await setUp(repo.with(env), "github", { package: ADDRESS });
+    return /upload-artifact@(\w+)/.exec(repo.read(".github/workflows/git-loop-run.yml"))[1];
+  };
+  for (const host of ["github.com", "ssh.github.com", "github.com-work", "work", "team.ghe.com"]) {
+    expect(await uploadFor(`git@${host}:team/app.git`), host).toBe("v7");
+  }
+  expect(await uploadFor("https://git.example.com/team/app")).toBe("v3");
+  expect(await uploadFor("https://git.example.com/team/app", { GH_HOST: "github.com" })).toBe("v7");
+});
+
 test.each(["github", "gitea"])(
   "%s: the job that runs the change has no secret and asks for no write",
   async (forge) => {
@@ -104,6 +152,7 @@ test.each(["github", "gitea"])(
       const steps = job.steps.filter((step) => step.name !== "Fetch submodules and large files");
       if (name === "run") expect(JSON.stringify({ ...job, steps })).not.toMatch(/secrets\.|github\.token|"write"/);
       else expect(checkouts).toEqual([expect.stringContaining("default_branch")]);
+      expect(JSON.stringify(job).includes("bubblewrap")).toBe(name === "run");
       // An expression in a script would let a branch's name be run.
       for (const { run = "" } of job.steps) expect(run).not.toContain("{{");
     }

@@ -55,6 +55,27 @@ test.each([
   );
 });
 
+test.each([
+  ["1.25.5", 3, ["gitea-actions"]],
+  ["1.26.0", 40, ["gitea-actions"]],
+  ["13.0.1+gitea-1.22.0", 3, ["forgejo-actions", "gitea-actions"]],
+])("on a server of version %s, the status links to run %i", async (version, run, accounts) => {
+  const env = {
+    GITEA_ACTIONS: "1",
+    GITHUB_SERVER_URL: "https://example.com",
+    GITHUB_RUN_ID: "40",
+    GITHUB_RUN_NUMBER: "3",
+  };
+  const site = findSite({ pr: 1 }, { ...env, GITHUB_REPOSITORY: "team/app" }, "https://example.com/team/app");
+  const api = {
+    getIfAllowed: async (path) => (path === "/version" ? { version } : undefined),
+    set: (...call) => call[2],
+  };
+  const forge = FORGES.gitea.connect(api, site);
+  expect((await forge.setStatus("abc", {})).target_url).toBe(`https://example.com/team/app/actions/runs/${run}`);
+  expect(await forge.self()).toEqual(accounts);
+});
+
 test("a CI job names the repository's page, and another repository gets no link to it", () => {
   const job = { GITHUB_ACTIONS: "1", GITHUB_SERVER_URL: "https://example.com", GITHUB_REPOSITORY: "team/app" };
   const options = { pr: 1, api: "https://example.com/api" };

@@ -4,18 +4,19 @@ import { standInTarball } from "../forges/runners.js";
 import { sandbox } from "../support/sandbox.js";
 import { requireProgram } from "./gitea-server.js";
 
-// Gitea takes only the third version of the artifact actions, which GitHub has retired.
-const EXCEPTIONS = { github: [], gitea: ["-ignore", 'the runner of "actions/(up|down)load-artifact@v3"'] };
+// Gitea and GitHub Enterprise Server take only the third version of the artifact actions, which GitHub has retired.
+const OLD_ACTIONS = ["-ignore", 'the runner of "actions/(up|down)load-artifact@v3"'];
+const EXCEPTIONS = { github: [], gitea: OLD_ACTIONS, enterprise: OLD_ACTIONS };
 
-test.each(["github", "gitea"])("actionlint finds nothing in the workflows for %s", async (forge) => {
+test.each(Object.keys(EXCEPTIONS))("actionlint finds nothing in the workflows for %s", async (forge) => {
   const actionlint = requireProgram("actionlint");
   const box = sandbox();
-  const repo = box.repo();
+  const repo = box.repo().with({ GH_HOST: forge === "enterprise" ? "git.example.com" : undefined });
   for (const options of [
     { package: standInTarball(box) },
     { package: "git+https://example.com/git-loop.git", shards: 3 },
   ]) {
-    const { changed } = await repo.do((session) => setUpCi(session, forge, options));
+    const { changed } = await repo.do((session) => setUpCi(session, forge === "gitea" ? forge : "github", options));
     const files = changed.filter((path) => path.endsWith(".yml"));
     const lint = () => repo.run(actionlint, [...EXCEPTIONS[forge], ...files]);
     expect(lint()).toEqual({ status: 0, stdout: "", stderr: "" });

@@ -11,7 +11,8 @@ export function requireProgram(name) {
   const found = process.env.PATH.split(delimiter)
     .map((dir) => join(dir, name))
     .find(existsSync);
-  if (!found) throw new Error(`${name} is not on PATH. To get it: micromamba install -c conda-forge ${name}`);
+  if (!found)
+    throw new Error(`${name} is not on PATH. To get it: .ci/install-tools DIR --all, and add DIR/bin to PATH`);
   return found;
 }
 
