@@ -125,10 +125,10 @@ test("GitHub: the evidence runs on the merge that was planned, and again on the 
 test("GitHub: held-out tests reach the run job by the step that the manual shows", async () => {
   const scene = await project("github");
   const { box, repo, forge } = scene;
-  const [step] = /^ +- name: Unpack the held-out tests\n[^`]*/m.exec(readFileSync(`${ROOT}/docs/ci.md`, "utf8"));
+  const [step] = /^- name: Unpack the held-out tests\n[^`]*/m.exec(readFileSync(`${ROOT}/docs/ci.md`, "utf8"));
   const file = ".github/workflows/git-loop-run.yml";
   repo.commit("Hold tests out", {
-    [file]: repo.read(file).replace(/ +# Set up the tools.*\n/, () => step),
+    [file]: repo.read(file).replace(/ +# Set up the tools.*\n/, () => step.replace(/^(?=.)/gm, "      ")),
     ".loopstate/config.yaml": repo.read(".loopstate/config.yaml").replace("grep -q good app.txt", "sh test/app.sh"),
     "test/app.sh": "grep -q good app.txt\n",
   });

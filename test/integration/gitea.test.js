@@ -7,7 +7,9 @@ import { eventually, startGitea } from "./gitea-server.js";
 const REPO = "/repos/dev/app";
 const HOSTILE = "Mend ``` it @bot <img src=x> [link](/x) #1 :tada:\n\n### gate open";
 
-test("a pull request on Gitea: fail, comment, fix, edit, squash, and read from afar", async () => {
+test("a pull request on Gitea: fail, comment, fix, edit, squash, and read from afar", {
+  timeout: 600_000,
+}, async () => {
   const gitea = await startGitea();
   const dev = gitea.account("dev");
   const bot = gitea.account("bot", "write:repository,write:issue,read:user");
