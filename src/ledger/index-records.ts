@@ -91,16 +91,20 @@ export class IndexedRecords implements Records {
 
   rows<V>(view: View<V>, policy: Policy, tag: string, page: Page = {}): Row<V>[] {
     return this.store.use((db) => {
-      refreshView(db, this, view, policy);
+      refreshView(db, this, view, policy, () => this.store.noteTip(db));
       return viewRows(db, view, tag, page);
     });
   }
 
   count(view: View<unknown>, policy: Policy, tag: string): number {
     return this.store.use((db) => {
-      refreshView(db, this, view, policy);
+      refreshView(db, this, view, policy, () => this.store.noteTip(db));
       return viewCount(db, view, tag);
     });
+  }
+
+  edition(): object {
+    return this.store.edition;
   }
 
   private select<R>(sql: string, ...values: (string | number)[]): R[] {

@@ -52,6 +52,8 @@ const WAIT_MS = 900_000;
 
 export class IndexStore {
   private db: Database | undefined;
+  /** Replaced whenever the index is seen at another tip. */
+  edition: { tip?: string } = {};
   private depth = 0;
   private readonly path: string;
 
@@ -80,14 +82,23 @@ export class IndexStore {
   /** Brings the index to the ledger's tip, which was just seen at `seen`, and returns that tip. */
   level(seen: string | undefined): Tip | undefined {
     return this.use((db) => {
-      if (!isCurrentVersion(db)) return this.catchUp(db);
-      const tip = indexedTip(db);
-      return tip?.id === seen ? tip : this.catchUp(db);
+      const current = isCurrentVersion(db);
+      const held = current ? indexedTip(db) : undefined;
+      const tip = current && held?.id === seen ? held : this.catchUp(db);
+      if (tip?.id !== this.edition.tip) this.edition = { tip: tip?.id };
+      return tip;
     });
+  }
+
+  /** Another process may have moved the index on, and what rules remember must not go into its views. */
+  noteTip(db: Database): void {
+    const tip = indexedTip(db)?.id;
+    if (tip !== this.edition.tip) this.edition = { tip };
   }
 
   /** Takes in a write that this process just made, without reading it back from git. */
   noteWrite(from: Tip | undefined, to: Tip, records: readonly AnyRecord[]): void {
+    this.edition = {};
     this.use((db) =>
       db.transaction(() => {
         if (indexedTip(db)?.id !== from?.id) return;
@@ -99,6 +110,7 @@ export class IndexStore {
 
   /** Takes in that the history at `from` is now at `to`, less these records. */
   noteRewrite(from: string, to: Tip, dropped: readonly string[]): void {
+    this.edition = {};
     this.use((db) =>
       db.transaction(() => {
         if (indexedTip(db)?.id !== from) return;
@@ -155,6 +167,7 @@ export class IndexStore {
   }
 
   private catchUp(db: Database): Tip | undefined {
+    this.edition = {};
     return db.transaction(() => {
       // Read again now that the index is ours: a writer may have moved on while we waited.
       const id = resolve(this.repo, this.ref);

@@ -1,6 +1,6 @@
 import type { Policy } from "../policy/policy.js";
 import { canonical, type Entry } from "../records/record.js";
-import type { Page, Records, Row, View } from "../rules/world.js";
+import { type Page, type Records, type Row, subjectsTouched, type View } from "../rules/world.js";
 import { lastSeq } from "./index-store.js";
 import type { Database } from "./sqlite.js";
 
@@ -8,17 +8,26 @@ const PAGE = 2000;
 const DELETE_SUBJECT = "DELETE FROM view_rows INDEXED BY view_rows_by_subject WHERE view = ? AND subject = ?";
 
 /** Computes again the rows of every subject that a record has touched since the view was last read. */
-export function refreshView(db: Database, records: Records, view: View<unknown>, policy: Policy): void {
+export function refreshView(
+  db: Database,
+  records: Records,
+  view: View<unknown>,
+  policy: Policy,
+  onLocked: () => void,
+): void {
   const basis = basisOf(view, policy);
   const seenSeq = () =>
     db.get<{ seq: number }>("SELECT seq FROM views WHERE name = ? AND basis = ?", view.name, basis)?.seq;
   if (seenSeq() === lastSeq(db)) return;
 
   db.transaction(() => {
+    onLocked();
     const seen = seenSeq();
     if (seen === undefined) db.run("DELETE FROM view_rows WHERE view = ?", view.name);
     const candidates = seen === undefined ? view.candidates?.(records, policy) : undefined;
-    for (const subject of candidates ? new Set(candidates) : touchedSince(db, records, view, seen ?? 0)) {
+    for (const subject of candidates
+      ? new Set(candidates)
+      : subjectsTouched(view, entriesSince(db, view, seen ?? 0), records)) {
       if (seen !== undefined) db.run(DELETE_SUBJECT, view.name, subject);
       for (const { tag, at, value } of view.rowsOf(subject, records, policy)) {
         db.run("INSERT INTO view_rows VALUES (?, ?, ?, ?, ?)", view.name, subject, tag, at, JSON.stringify(value));
@@ -38,18 +47,14 @@ function basisOf(view: View<unknown>, policy: Policy): string {
   return basis;
 }
 
-function touchedSince(db: Database, records: Records, view: View<unknown>, seq: number): Set<string> {
-  const subjects = new Set<string>();
+function* entriesSince(db: Database, view: View<unknown>, seq: number): Iterable<Entry> {
   const sql = `SELECT seq, json FROM records NOT INDEXED
     WHERE seq > ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq LIMIT ${PAGE}`;
   for (let after: number | undefined = seq; after !== undefined; ) {
     const page: { seq: number; json: string }[] = db.all(sql, after, JSON.stringify(view.types));
-    for (const { json } of page) {
-      for (const subject of view.subjectsOf(JSON.parse(json) as Entry, records)) subjects.add(subject);
-    }
+    for (const { json } of page) yield JSON.parse(json);
     after = page[PAGE - 1]?.seq;
   }
-  return subjects;
 }
 
 export function viewRows<V>(db: Database, view: View<V>, tag: string, page: Page): Row<V>[] {

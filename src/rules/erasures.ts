@@ -1,4 +1,5 @@
 // Which records are erased, and what stands in their place. Every clone decides this for itself, from the records.
+
 import type { Actor, Signature } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
 import { aliasKey, entityKey } from "../records/entity-keys.js";
@@ -10,6 +11,7 @@ import { checkRecord } from "../records/validate.js";
 import { fold } from "../text/plain.js";
 import { isAuthentic, isGranted } from "./actors.js";
 import { replacing } from "./layered.js";
+import { groupBy, memo } from "./memo.js";
 import { mayApprove } from "./requests/rights.js";
 import { about, type Records } from "./world.js";
 
@@ -30,11 +32,7 @@ export interface Erased {
 
 /** By the erased record's id. `records` are as stored, without stand-ins. */
 export function erasedIn(records: Records, policy: Policy): Map<string, Erased> {
-  const byTarget = new Map<string, Erasure[]>();
-  for (const erasure of records.newest({ type: "erasure" })) {
-    const [id = ""] = erasure.about ?? [];
-    byTarget.set(id, [...(byTarget.get(id) ?? []), erasure]);
-  }
+  const byTarget = groupBy(records.newest({ type: "erasure" }), ({ about }) => about?.[0] ?? "");
   const erased = new Map<string, Erased>();
   const isRightful = ({ erasure, shape }: Offer) =>
     (mayErase(policy, erasure.actor) && isAuthentic(policy, erasure)) ||
@@ -106,7 +104,12 @@ export function withErasures(records: Records, policy: Policy): Records {
 }
 
 /** An entity's name is gone only when no observation that is left has it. */
-const speller = (records: Records, erased: ReadonlyMap<string, Erased>) => (mark: string) => {
+function speller(records: Records, erased: ReadonlyMap<string, Erased>): (mark: string) => string | undefined {
+  const known = new Map<string, string | undefined>();
+  return (mark) => (known.has(mark) ? known : known.set(mark, spellingOf(records, erased, mark))).get(mark);
+}
+
+function spellingOf(records: Records, erased: ReadonlyMap<string, Erased>, mark: string): string | undefined {
   for (const key of [entityKey(mark), aliasKey(mark)]) {
     for (const { id, body } of records.newest({ key, type: "observation" })) {
       const name = [body.entity, body.alias].find((each) => each && each !== mark && entityMark(each) === mark);
@@ -114,7 +117,7 @@ const speller = (records: Records, erased: ReadonlyMap<string, Erased>) => (mark
     }
   }
   return undefined;
-};
+}
 
 /** What a ledger must do about its erasures. */
 export interface Purge {
@@ -144,7 +147,7 @@ export function duePurge(records: Records, policy: Policy): Purge {
     const name = standIn.type === "observation" && !spelled(standIn.body.entity) ? standIn.body.entity : undefined;
     const quoting = [
       ...about(records, id, "escalation").filter(({ body }) => !body.message.includes("[erased")),
-      ...(name ? records.find(entityKey(name), "correction").filter(({ body }) => body.entity !== name) : []),
+      ...(name ? (correctionsNaming(records, name).get(id) ?? []) : []),
     ];
     for (const quote of quoting) {
       if (!causesOf(quote).includes(id) || erased.has(quote.id) || purge.erasures.has(quote.id)) continue;
@@ -156,6 +159,15 @@ export function duePurge(records: Records, policy: Policy): Purge {
   }
   return purge;
 }
+
+/** The corrections that still spell an erased name, by the winner that they quote. */
+const correctionsNaming = (records: Records, mark: string) =>
+  memo({ records }, `corrections naming ${mark}`, () =>
+    groupBy(
+      records.find(entityKey(mark), "correction").filter(({ body }) => body.entity !== mark),
+      ({ body }) => body.winner,
+    ),
+  );
 
 /** Brings an erased record signatures that its erasure lacks. They prove themselves, so it needs no right. */
 export const signaturesKept = (entry: Pick<Entry, "id" | "at"> & { sigs?: Signature[] }): Erasure =>

@@ -11,7 +11,8 @@ import {
 } from "../records/record.js";
 import { poolSignatures } from "../records/signatures.js";
 import { compareText, fold } from "../text/plain.js";
-import type { Filter, Page, Records, Row, View } from "./world.js";
+import { append, groupBy } from "./memo.js";
+import { type Filter, type Page, type Records, type Row, subjectsTouched, type View } from "./world.js";
 
 const NONE: Records = {
   get: () => undefined,
@@ -21,6 +22,7 @@ const NONE: Records = {
   unknown: () => [],
   rows: () => [],
   count: () => 0,
+  edition: () => NONE,
 };
 
 /** A set of records held in memory. */
@@ -53,12 +55,15 @@ function addTo<R extends AnyRecord>(map: Map<string, R>, record: R, held: R | un
 interface Changes {
   subjects: Set<string>;
   byTag: Map<string, Row<unknown>[]>;
+  /** The rows that those subjects have without the layer. */
+  replaced?: Map<string, unknown[]>;
 }
 
 class Layer implements Records {
   private readonly ordered: Entry[];
   private readonly byKey = new Map<string, Entry[]>();
   private readonly changes = new Map<string, Changes>();
+  private current: { of: object } | undefined;
 
   constructor(
     private readonly base: Records,
@@ -111,9 +116,23 @@ class Layer implements Records {
   }
 
   count(view: View<unknown>, policy: Policy, tag: string): number {
-    const { subjects, byTag } = this.changesTo(view, policy);
-    const replaced = [...subjects].filter((id) => view.rowsOf(id, this.base, policy).some((row) => row.tag === tag));
-    return this.base.count(view, policy, tag) - replaced.length + (byTag.get(tag)?.length ?? 0);
+    const changes = this.changesTo(view, policy);
+    const { subjects, byTag } = changes;
+    changes.replaced ??= groupBy(
+      [...subjects].flatMap((id) => view.rowsOf(id, this.base, policy)),
+      (row) => row.tag,
+    );
+    const replaced = changes.replaced.get(tag)?.length ?? 0;
+    return this.base.count(view, policy, tag) - replaced + (byTag.get(tag)?.length ?? 0);
+  }
+
+  edition(): object {
+    const of = this.base.edition();
+    if (this.current?.of !== of) {
+      this.current = { of };
+      this.changes.clear();
+    }
+    return this.current;
   }
 
   private *matching<T extends RecordType>(filter: Filter<T>): Generator<Entry<T>, undefined> {
@@ -127,11 +146,12 @@ class Layer implements Records {
   }
 
   private changesTo(view: View<unknown>, policy: Policy): Changes {
+    this.edition();
     const name = `${view.name} ${policy.digest}`;
     const known = this.changes.get(name);
     if (known) return known;
     const relevant = this.ordered.filter((entry) => view.types.includes(entry.type));
-    const subjects = new Set(relevant.flatMap((entry) => view.subjectsOf(entry, this)));
+    const subjects = subjectsTouched(view, relevant, this);
     const byTag = new Map<string, Row<unknown>[]>();
     for (const subject of subjects) {
       for (const row of view.rowsOf(subject, this, policy)) append(byTag, row.tag, { subject, ...row });
@@ -139,10 +159,4 @@ class Layer implements Records {
     this.changes.set(name, { subjects, byTag });
     return { subjects, byTag };
   }
-}
-
-function append<T>(map: Map<string, T[]>, key: string, item: T): void {
-  const list = map.get(key);
-  if (list) list.push(item);
-  else map.set(key, [item]);
 }

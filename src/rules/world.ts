@@ -34,6 +34,8 @@ export interface Records {
   /** A view's rows under one tag, ordered by (at, subject), newest first unless `oldestFirst`. */
   rows<V>(view: View<V>, policy: Policy, tag: string, page?: Page): Row<V>[];
   count(view: View<unknown>, policy: Policy, tag: string): number;
+  /** The same object for as long as the records are the same. See `memo`. */
+  edition(): object;
 }
 
 export interface Page {
@@ -61,13 +63,24 @@ export interface View<V> {
   types: readonly RecordType[];
   /**
    * The subjects whose rows this record may change. Records arrive in any order, and again with a new signature, so
-   * each record that `rowsOf` reads must lead back to the subject.
+   * each record that `rowsOf` reads must lead back to the subject. A group of subjects that many records lead to
+   * need only be given while `isNew`.
    */
-  subjectsOf(entry: Entry, records: Records): string[];
+  subjectsOf(entry: Entry, records: Records, isNew: IsNew): string[];
   /** Every subject that can have rows, for a view that knows them more cheaply than by asking each record. */
   candidates?(records: Records, policy: Policy): Iterable<string>;
   /** At most one row for each tag. `value` must survive JSON. */
   rowsOf(subject: string, records: Records, policy: Policy): Omit<Row<V>, "subject">[];
+}
+
+/** True only the first time that it hears a name, in one pass over new records. */
+export type IsNew = (name: string) => boolean;
+
+export function subjectsTouched(view: View<unknown>, entries: Iterable<Entry>, records: Records): Set<string> {
+  const [subjects, heard] = [new Set<string>(), new Set<string>()];
+  const isNew = (name: string) => heard.size < heard.add(name).size;
+  for (const entry of entries) for (const subject of view.subjectsOf(entry, records, isNew)) subjects.add(subject);
+  return subjects;
 }
 
 export function getOf<T extends RecordType>(records: Records, id: string, type: T): Entry<T> | undefined {

@@ -5,6 +5,7 @@ import { type Entry, oldestFirst } from "../../records/record.js";
 import { isSignedBy } from "../../records/signatures.js";
 import { fold } from "../../text/plain.js";
 import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "../actors.js";
+import { groupBy } from "../memo.js";
 import type { Proved } from "../proof/proofs.js";
 import { provedBy } from "../proof/proofs.js";
 import { isHonestDraw } from "../trust/draw.js";
@@ -63,9 +64,9 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
   const byTree = outcomesByTree(claim, runs);
   const treesWith = (outcome: Outcome) => [...byTree].filter(([, seen]) => seen === outcome).map(([tree]) => tree);
   // Later code that breaks the evidence is not the claimant's fault, once it was seen to hold on their own.
-  const blamed = byTree.get(claim.body.subject?.tree) === "pass" ? [] : treesWith("fail");
+  const blamed = new Set(byTree.get(claim.body.subject?.tree) === "pass" ? [] : treesWith("fail"));
   const failures = [
-    ...runs.filter(({ body }) => body.result === "fail" && blamed.includes(body.tree) && !isOnlyTheMerge(body)),
+    ...runs.filter(({ body }) => body.result === "fail" && blamed.has(body.tree) && !isOnlyTheMerge(body)),
     ...reviews.filter(({ body }) => body.result === "fail"),
   ];
   const flakyTrees = treesWith("flaky");
@@ -152,18 +153,18 @@ function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<st
       ...(body.onHead ? [seen(body.head, body.onHead)] : []),
     ];
   });
-  const trees = new Set(sightings.map(({ tree }) => tree));
-  return new Map([...trees].map((tree) => [tree, outcomeOf(sightings.filter((seen) => seen.tree === tree))]));
+  return new Map([...groupBy(sightings, ({ tree }) => tree)].map(([tree, seen]) => [tree, outcomeOf(seen)]));
 }
 
 /** Whether its actor has claimed the same work again since. */
 function isSuperseded(records: Records, claim: Entry<"claim">): boolean {
-  for (const other of records.newest({ key: workKey(claim), since: claim.at })) return other.id !== claim.id;
+  for (const other of records.newest({ key: workKey(claim), type: "claim", since: claim.at }))
+    return other.id !== claim.id;
   return false;
 }
 
 function previousAttempt(records: Records, claim: Entry<"claim">): string[] {
-  for (const other of records.newest({ key: workKey(claim), until: claim.at })) {
+  for (const other of records.newest({ key: workKey(claim), type: "claim", until: claim.at })) {
     if (oldestFirst(other, claim) < 0) return [other.id];
   }
   return [];

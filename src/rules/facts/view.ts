@@ -2,7 +2,7 @@
 import type { Watch } from "../../generated/types.js";
 import { becauseKey } from "../../records/entity-keys.js";
 import type { Entry } from "../../records/record.js";
-import { getOf, type Records, type View } from "../world.js";
+import { getOf, type IsNew, type Records, type View } from "../world.js";
 import { unrecorded } from "./corrections.js";
 import { decisionsOf, valuesOf } from "./decide.js";
 import { type Entity, entityIn, watchesOf, withValue } from "./fact.js";
@@ -41,11 +41,11 @@ function globsOf(entity: Entity, fields: Record<string, unknown>): string[] {
   return [...new Set(globs.filter((glob): glob is string => typeof glob === "string" && glob.length <= 400))];
 }
 
-function entitiesTouchedBy(entry: Entry, records: Records): string[] {
+function entitiesTouchedBy(entry: Entry, records: Records, isNew: IsNew): string[] {
   if (entry.type === "observation" || entry.type === "correction") return [entry.body.entity];
   const claims = entry.type === "claim" ? [entry.id] : (entry.about ?? []);
   const aliases = entry.type === "withdrawal" ? claims.flatMap((id) => getOf(records, id, "observation") ?? []) : [];
-  const supported = claims.flatMap((id) => records.find(becauseKey(id), "observation"));
+  const supported = claims.map(becauseKey).flatMap((key) => (isNew(key) ? records.find(key, "observation") : []));
   return [...aliases, ...supported].map(({ body }) => body.entity);
 }
 
@@ -58,8 +58,16 @@ export const entitiesView: View<Digest> = {
   name: "entities",
   basis: (policy) => policy.config.actors,
   types: ["observation", "correction", "claim", "verdict", "withdrawal"],
-  subjectsOf: (entry, records) =>
-    entitiesTouchedBy(entry, records).flatMap((name) => linkedNames(records, name).folded),
+  subjectsOf: (entry, records, isNew) =>
+    entitiesTouchedBy(entry, records, isNew).flatMap((name) =>
+      isNew(`entity ${name}`) ? linkedNames(records, name).folded : [],
+    ),
+  *candidates(records) {
+    const names = new Set<string>();
+    for (const type of ["observation", "correction"] as const)
+      for (const { body } of records.newest({ type })) names.add(body.entity);
+    for (const name of names) yield* linkedNames(records, name).folded;
+  },
   rowsOf(name, records, policy) {
     const basis = { records, policy };
     const names = namesOf(basis, name);

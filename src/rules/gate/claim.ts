@@ -1,8 +1,10 @@
 import type { Entry } from "../../records/record.js";
+import { oldestFirst } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
 import { claimState, headOf } from "../claims/claims.js";
 import { listedChecks, requiredChecks, reviewGrounds } from "../claims/classes.js";
 import { commandOfCheck } from "../claims/commands.js";
+import { groupBy } from "../memo.js";
 import { distinctFlags, type Gate } from "./gate.js";
 import { standsIn } from "./range.js";
 import {
@@ -51,10 +53,16 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
   const classes = [...new Set(judged.flatMap(({ body }) => body.classes ?? []))];
   const flags = distinctFlags(state.runs.flatMap(({ body }) => body.flags ?? []));
   const letThrough = standsIn(basis, state, { patch: claim.body.subject.patch, classes });
+  const newer = newerRecordReasons(basis, claim);
+  const byTree = (verdicts: Entry<"verdict">[]) => groupBy(verdicts, ({ body }) => body.tree);
+  const on = { verdicts: byTree(state.verdicts), runs: byTree(state.runs), reviews: byTree(state.reviews) };
   const gates = [...trees].map((tree): Gate => {
-    const here = state.runs.filter(({ body }) => body.tree === tree);
+    const here = on.runs.get(tree) ?? [];
     const reviewed = headOf(here, tree);
-    const reviews = [...state.reviews, ...reviewsOfCode(basis, reviewed, [claim])];
+    const own = [...new Set([tree, reviewed])].flatMap((each) => on.reviews.get(each) ?? []).sort(oldestFirst);
+    // No review has failed it, so what was said of other trees has no bearing on this one.
+    const stateHere = { ...state, verdicts: on.verdicts.get(tree) ?? [], runs: here, reviews: own };
+    const reviews = [...own, ...reviewsOfCode(basis, reviewed, [claim])];
     const bench = { ...benchFor(basis, tree, reviews, id, ""), reviewed, anyAgreed: true };
     // A check that the policy gained later does not reopen finished work.
     const recorded = here.flatMap(({ body }) => body.required ?? []);
@@ -64,8 +72,8 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
     const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
     const grounds = [...reviewGrounds(basis.policy, classes, flags, here), ...(isEmpty ? ["it changes no code"] : [])];
     const reasons = [
-      ...newerRecordReasons(basis, claim),
-      ...claimReasons(bench, state, letThrough),
+      ...newer,
+      ...claimReasons(bench, stateHere, letThrough),
       ...[...new Set([...listedChecks(basis.policy, classes), ...(claim.body.evidence?.length ? required : [])])]
         .filter(({ name }) => !cites(state, name))
         .flatMap((check) => checkReasons(bench, commandOfCheck(check), [claim])),

@@ -5,15 +5,17 @@ import { definitionOf } from "../../policy/policy.js";
 import { treeKey } from "../../records/keys.js";
 import { isMark, sameText } from "../../records/marks.js";
 import type { Entry } from "../../records/record.js";
+import { canonical, oldestFirst } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, standingOf, whyNotCounted } from "../actors.js";
 import type { Sighting } from "../claims/claims.js";
 import { type ClaimState, headOf, isWaived, outcomeOf } from "../claims/claims.js";
 import { type Command, commandFor, labelOf } from "../claims/commands.js";
 import { isAsDefined } from "../claims/definitions.js";
+import { groupBy, memo } from "../memo.js";
 import { isHeldOut, requestsToMeet } from "../proof/acceptance.js";
 import { provedBy } from "../proof/proofs.js";
-import { getOf, type World } from "../world.js";
+import { getOf, type Records, type World } from "../world.js";
 import type { Gate, Reason } from "./gate.js";
 
 export type Basis = Pick<World, "records" | "policy">;
@@ -28,11 +30,18 @@ export interface Bench extends Basis {
   reviewArgs: string;
   /** The counting verdicts that ran on the tree, whichever claim they are about. */
   runs: Entry<"verdict">[];
+  /** The same, by what a plain run of theirs saw, so that a thousand alike cost a gate no more than one. */
+  alike: Alike[];
   /** The counting reviews of the claims in hand. */
   reviews: Entry<"verdict">[];
   notes: Set<string>;
   /** Whether an earlier definition of a check will do. A range is merged under today's. */
   anyAgreed?: boolean;
+}
+
+interface Alike {
+  run: Run;
+  verdicts: Entry<"verdict">[];
 }
 
 export function benchFor(
@@ -43,28 +52,34 @@ export function benchFor(
   reviewArgs: string,
 ): Bench {
   const { records, policy } = basis;
+  const seen = memo(basis, `runs on ${tree}`, () => runsOn(basis, tree));
+  return { records, policy, tree, ...seen, verifyArgs, reviewArgs, reviews, notes: new Set() };
+}
+
+function runsOn({ records, policy }: Basis, tree: string): Pick<Bench, "runs" | "alike" | "reviewed"> {
   const runs = records.find(treeKey(tree), "verdict").filter((verdict) => {
     const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
     return verdict.body.kind === "run" && verdict.body.tree === tree && !whyNotCounted(policy, verdict, claims);
   });
-  return {
-    records,
-    policy,
-    tree,
-    reviewed: headOf(runs, tree),
-    verifyArgs,
-    reviewArgs,
-    runs,
-    reviews,
-    notes: new Set(),
-  };
+  const groups = groupBy(
+    runs.flatMap((verdict) => (verdict.body.runs ?? []).filter(isPlain).map((run) => ({ run, verdict }))),
+    ({ run, verdict }) => canonical([verdict.actor.name, { ...run, attempts: [] }]),
+  );
+  const alike = [...groups.values()].flatMap((group) =>
+    group.slice(0, 1).map(({ run }) => ({ run, verdicts: group.map(({ verdict }) => verdict) })),
+  );
+  return { runs, alike, reviewed: headOf(runs, tree) };
 }
+
+/** The reviews under a tree's key that name no claim, whether they count or not. */
+export const unnamedReviews = (records: Records, tree: string): Entry<"verdict">[] =>
+  memo({ records }, `reviews of ${tree}`, () =>
+    records.find(treeKey(tree), "verdict").filter(({ about, body }) => body.kind === "review" && !about?.length),
+  );
 
 /** The reviews of some code as a whole, which name no claim. */
 export const reviewsOfCode = ({ records, policy }: Basis, tree: string, claims: Entry<"claim">[]): Entry<"verdict">[] =>
-  records
-    .find(treeKey(tree), "verdict")
-    .filter((verdict) => verdict.body.kind === "review" && !verdict.about && !whyNotCounted(policy, verdict, claims));
+  unnamedReviews(records, tree).filter((verdict) => !verdict.about && !whyNotCounted(policy, verdict, claims));
 
 /** `passes` are the runs that grade it. */
 export function gateFrom(bench: Bench, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
@@ -101,7 +116,7 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
     // The check may have been dropped from the policy since.
     const same = (run: Run) => isIt(run) || (bench.anyAgreed === true && isPlain(run) && sameText(run.run, item.run));
     // A failure of this command on this tree counts, whoever's claim it was seen under.
-    const seen = [...sightings(own, same), ...sightings(bench.runs, same).filter(({ result }) => result !== "pass")];
+    const seen = [...sightings(own, same), ...doubts(bench, same)];
     const mayBeSkipped = unchecked && command.check !== undefined;
     const needsConsent = command.check === undefined ? " --allow-commands" : "";
     return outcomeReasons(bench, `${name}: ${clip(labelOf(command), 80)}`, seen, state, mayBeSkipped, needsConsent);
@@ -127,8 +142,8 @@ export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean
 
 export function checkReasons(bench: Bench, command: Command, claims: Entry<"claim">[]): Reason[] {
   const same = sameRunAs(bench, command);
-  const byOthers = bench.runs.filter((verdict) => !whyNotCounted(bench.policy, verdict, claims));
-  const seen = [...sightings(byOthers, same), ...sightings(bench.runs, same).filter(({ result }) => result !== "pass")];
+  const byOthers = latestSightings(bench, same, (verdict) => !whyNotCounted(bench.policy, verdict, claims));
+  const seen = [...byOthers, ...doubts(bench, same)];
   return outcomeReasons(bench, `required check ${labelOf(command)}`, seen, undefined, false, "");
 }
 
@@ -155,6 +170,26 @@ const sightings = (verdicts: Entry<"verdict">[], matches: (run: Run) => boolean)
     (verdict.body.runs ?? [])
       .filter(matches)
       .map(({ result, definition }) => ({ verifier: verdict.actor.name, result, definition, verdict })),
+  );
+
+/** One of each kind is enough for an outcome. Oldest first. */
+const latestSightings = (
+  { alike }: Bench,
+  matches: (run: Run) => boolean,
+  counts: (verdict: Entry<"verdict">) => boolean,
+): Seen[] =>
+  alike
+    .flatMap(({ run, verdicts }) => {
+      const verdict = matches(run) && verdicts.findLast(counts);
+      return verdict ? { verifier: verdict.actor.name, result: run.result, definition: run.definition, verdict } : [];
+    })
+    .sort((a, b) => oldestFirst(a.verdict, b.verdict));
+
+const doubts = (bench: Bench, matches: (run: Run) => boolean): Seen[] =>
+  latestSightings(
+    bench,
+    (run) => run.result !== "pass" && matches(run),
+    () => true,
   );
 
 function outcomeReasons(

@@ -2,7 +2,7 @@ import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { clip } from "../../text/plain.js";
 import type { Basis } from "../gate/requirements.js";
-import type { Records } from "../world.js";
+import type { IsNew, Records } from "../world.js";
 
 /** The gravest first. */
 export const BREACHES = [
@@ -33,7 +33,7 @@ export interface Alarm {
 
 /** One kind of thing that can be stuck. */
 export interface AlarmSource {
-  subjectsOf(entry: Entry, records: Records): string[];
+  subjectsOf(entry: Entry, records: Records, isNew: IsNew): string[];
   /** Every subject that can have an alarm. Most work has ended, and other views know which. */
   candidates(basis: Basis): Iterable<string>;
   /** At most one of each kind, and none for another source's subject. */

@@ -20,11 +20,11 @@ function* statesOf(basis: Basis, claims: Iterable<Entry<"claim">>): Iterable<Cla
 
 /** Only the latest attempt at a piece of work can be stuck. */
 export const claimAlarms: AlarmSource = {
-  subjectsOf(entry, records) {
+  subjectsOf(entry, records, isNew) {
     if (!claimsView.types.includes(entry.type)) return [];
     const claims =
       entry.type === "claim" ? [entry] : (entry.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
-    return [...claimsView.subjectsOf(entry, records), ...claims.map((claim) => latestAttempt(records, claim))];
+    return [...claimsView.subjectsOf(entry, records, isNew), ...claims.map((claim) => latestAttempt(records, claim))];
   },
   candidates: ({ records, policy }) =>
     [openTag("pending"), openTag("failed")].flatMap((tag) =>

@@ -8,8 +8,10 @@ import { type AlarmSource, thresholdsOf } from "./alarm.js";
 const FACT = "fact:";
 
 export const factAlarms: AlarmSource = {
-  subjectsOf: (entry, records) =>
-    entitiesView.types.includes(entry.type) ? entitiesView.subjectsOf(entry, records).map((name) => FACT + name) : [],
+  subjectsOf: (entry, records, isNew) =>
+    entitiesView.types.includes(entry.type)
+      ? entitiesView.subjectsOf(entry, records, isNew).map((name) => FACT + name)
+      : [],
   candidates: ({ records, policy }) =>
     records.rows(entitiesView, policy, "contested").map(({ subject }) => FACT + subject),
   alarmsOf(basis, subject) {

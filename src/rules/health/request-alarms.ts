@@ -8,8 +8,8 @@ import { type Alarm, type AlarmSource, type BreachKind, thresholdsOf, titled } f
 import { failedAlike } from "./repeats.js";
 
 export const requestAlarms: AlarmSource = {
-  subjectsOf: (entry, records) =>
-    requestsView.types.includes(entry.type) ? requestsView.subjectsOf(entry, records) : [],
+  subjectsOf: (entry, records, isNew) =>
+    requestsView.types.includes(entry.type) ? requestsView.subjectsOf(entry, records, isNew) : [],
   candidates: ({ records, policy }) => records.rows(requestsView, policy, "live").map(({ subject }) => subject),
   alarmsOf(basis, subject) {
     const request = getOf(basis.records, subject, "request");

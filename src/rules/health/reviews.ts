@@ -8,9 +8,10 @@ import { whyNotCounted } from "../actors.js";
 import { claimState, claimsView } from "../claims/claims.js";
 import { reviewGrounds } from "../claims/classes.js";
 import { countingBasis } from "../claims/definitions.js";
-import type { Basis } from "../gate/requirements.js";
+import { type Basis, unnamedReviews } from "../gate/requirements.js";
+import { memo } from "../memo.js";
 import { rowWorkOf } from "../requests/checklist.js";
-import { about, getOf, type Records, type View } from "../world.js";
+import { about, getOf, type IsNew, type Records, type View } from "../world.js";
 import { latestAttempt } from "./claim-alarms.js";
 
 /** Everyone's, or one claimant's. */
@@ -20,7 +21,10 @@ export const reviewsView: View<null> = {
   name: "reviews",
   basis: (policy) => [countingBasis(policy), policy.config.classes, policy.config.review?.flags, policy.config.gate],
   types: claimsView.types,
-  subjectsOf: (entry, records) => [...claimsView.subjectsOf(entry, records), ...claimsReviewedBy(entry, records)],
+  subjectsOf: (entry, records, isNew) => [
+    ...claimsView.subjectsOf(entry, records, isNew),
+    ...claimsReviewedBy(entry, records, isNew),
+  ],
   candidates: (records, policy) =>
     ["verified", "unchecked"].flatMap((tag) => records.rows(claimsView, policy, tag).map(({ subject }) => subject)),
   rowsOf(id, records, policy) {
@@ -32,8 +36,9 @@ export const reviewsView: View<null> = {
 };
 
 /** A review of a range names no claim: it is of every claim that was judged on its code. */
-function claimsReviewedBy(entry: Entry, records: Records): string[] {
-  if (entry.type !== "verdict" || entry.body.kind !== "review" || !entry.body.tree) return [];
+function claimsReviewedBy(entry: Entry, records: Records, isNew: IsNew): string[] {
+  if (entry.type !== "verdict" || entry.body.kind !== "review" || !entry.body.tree || !isNew(entry.body.tree))
+    return [];
   const onTree = [...records.newest({ key: treeKey(entry.body.tree) })];
   return onTree.flatMap((each) => (each.type === "claim" ? each.id : (each.about ?? [])));
 }
@@ -51,21 +56,27 @@ function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
   const isReview = (verdict: Entry<"verdict">) =>
     verdict.body.kind === "review" &&
     ["pass", "fail"].includes(verdict.body.result) &&
-    (verdict.about?.length ? verdict.about.includes(claim.id) : true) &&
     !whyNotCounted(policy, verdict, [claim]);
   const trees = new Set(
     [claim.body.subject, ...[...runs, ...draws].map(({ body }) => body)]
       .map((code) => code?.tree)
       .concat(runs.map(({ body }) => body.head)),
   );
-  return ![...trees].some((tree) => tree && records.find(treeKey(tree), "verdict").some(isReview));
+  const own = verdicts.filter(({ body }) => [body.tree, body.head].some((tree) => tree && trees.has(tree)));
+  return !own.some(isReview) && ![...trees].some((tree) => tree && unnamedReviews(records, tree).some(isReview));
 }
 
 const leavesARowWaiting = (basis: Basis, claim: Entry<"claim">): boolean =>
   (claim.about ?? [])
     .flatMap((id) => getOf(basis.records, id, "request") ?? [])
-    .flatMap((request) => rowWorkOf(basis, request))
-    .some(({ row, gate }) => row.claim === claim.id && gate?.reasons.some(({ code }) => code === "review-needed"));
+    .some((request) => memo(basis, `rows waiting in ${request.id}`, () => waitingIn(basis, request)).has(claim.id));
+
+const waitingIn = (basis: Basis, request: Entry<"request">): Set<string | undefined> =>
+  new Set(
+    rowWorkOf(basis, request)
+      .filter(({ gate }) => gate?.reasons.some(({ code }) => code === "review-needed"))
+      .map(({ row }) => row.claim),
+  );
 
 function callForReview(policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): boolean {
   const classes = [...verdicts, ...draws].flatMap(({ body }) => body.classes ?? []);

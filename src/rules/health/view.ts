@@ -28,12 +28,12 @@ export const alarmsView: View<Alarm> = {
   name: "alarms",
   basis: (policy) => [requestsView.basis(policy), thresholdsOf(policy)],
   types: RECORD_TYPES.filter((type) => type !== "identity"),
-  subjectsOf(entry, records) {
+  subjectsOf(entry, records, isNew) {
     const isDelivery = entry.type === "event" && entry.body.kind === "notified";
     const escalations = isDelivery ? recordsNamedBy(entry, records) : entry.type === "escalation" ? [entry] : undefined;
     // What an escalation is about leads to the alarm's subject of today, such as a later attempt at the same work.
     const causes = escalations?.flatMap((escalation) => recordsNamedBy(escalation, records)) ?? [entry];
-    return causes.flatMap((cause) => SOURCES.flatMap((source) => source.subjectsOf(cause, records)));
+    return causes.flatMap((cause) => SOURCES.flatMap((source) => source.subjectsOf(cause, records, isNew)));
   },
   candidates: (records, policy) => SOURCES.flatMap((source) => [...source.candidates({ records, policy })]),
   rowsOf: (subject, records, policy) =>

@@ -8,8 +8,9 @@ import { failureText, labelOf } from "../claims/commands.js";
 import { claimGate } from "../gate/claim.js";
 import type { Gate } from "../gate/gate.js";
 import type { Basis } from "../gate/requirements.js";
+import { append, memo } from "../memo.js";
 import { about } from "../world.js";
-import { familyOf, isQuestion, type Request } from "./family.js";
+import { familyOf, isQuestion, type Request, rootOf } from "./family.js";
 
 /** `unchecked`: no evidence at all. `not-rerun`: the audit let the claim through, which closes the row and is no pass. */
 export type RowState = "pass" | "waived" | "not-rerun" | "pending" | "failed" | "blocked" | "unchecked";
@@ -131,20 +132,26 @@ const refusedTry = ({ id, at, actor, body }: Entry<"attempt">): FailedTry => ({
   why: failureText(body),
 });
 
+/** A row of an item takes what was made for that item anywhere in the family. */
 function madeFor<T extends "claim" | "attempt">({ records }: Basis, request: Request, type: T) {
-  const whole: Entry<T>[] = [];
-  const byItem = new Map<string, Entry<T>[]>();
-  for (const { id } of request.body.items?.length ? familyOf(records, request) : [request]) {
-    for (const claim of about(records, id, type)) {
-      for (const { item } of (claim as Entry<"claim" | "attempt">).body.closes?.filter(
-        (closes) => closes.request === id,
-      ) ?? []) {
-        if (item !== undefined) byItem.set(nameMark(item), [...(byItem.get(nameMark(item)) ?? []), claim]);
-        else if (id === request.id) whole.push(claim);
-      }
-    }
-  }
-  return { whole, byItem };
+  const closing = ({ id }: Request) =>
+    about(records, id, type).flatMap((made) =>
+      ((made as Entry<"claim" | "attempt">).body.closes ?? [])
+        .filter((closes) => closes.request === id)
+        .map(({ item }) => ({ item, made })),
+    );
+  const inFamily = () => {
+    const byItem = new Map<string, Entry<T>[]>();
+    for (const { item, made } of familyOf(records, request).flatMap(closing))
+      if (item !== undefined) append(byItem, nameMark(item), made);
+    return byItem;
+  };
+  return {
+    whole: closing(request).flatMap(({ item, made }) => (item === undefined ? [made] : [])),
+    byItem: request.body.items?.length
+      ? memo({ records }, `${type} rows under ${rootOf(records, request)}`, inFamily)
+      : new Map<string, Entry<T>[]>(),
+  };
 }
 
 interface Judged {

@@ -1,5 +1,6 @@
 import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
+import { fold } from "../../text/plain.js";
 import { sameName } from "../actors.js";
 
 export type Event = Entry<"event">;
@@ -32,14 +33,40 @@ export interface Hold {
 
 export const roundOf = ({ body }: Event): number => body.round ?? 1;
 
-/** `git loop run` counts its attempts itself, so a take that it gives back is as if it had not been made. */
+/** The releases seen so far, as the latest round that each taker gave up. */
+class Releases {
+  private readonly rounds = new Map<string, number>();
+
+  add(release: Event): void {
+    const name = fold(release.actor.name);
+    for (const key of [JSON.stringify([name]), JSON.stringify([name, release.body.place || null])])
+      this.rounds.set(key, Math.max(this.rounds.get(key) ?? 0, roundOf(release)));
+  }
+
+  /** Whether its taker, in the sense of `sameTaker`, gave up its round or a later one. */
+  covers(take: Event): boolean {
+    const [name, { place }] = [fold(take.actor.name), take.body];
+    const keys = place
+      ? [
+          [name, place],
+          [name, null],
+        ]
+      : [[name]];
+    return keys.some((key) => (this.rounds.get(JSON.stringify(key)) ?? 0) >= roundOf(take));
+  }
+}
+
+/** `git loop run` counts its attempts itself, so a take that it gives back is as if it had not been made. `events` are oldest first. */
 export function standingTakes(events: readonly Event[]): Event[] {
   const voids = events.filter(({ body }) => body.kind === "release" && body.voids);
-  const isVoided = (take: Event) =>
-    voids.some(
-      (each) => each.at >= take.at && roundOf(each) >= roundOf(take) && sameTaker(takerOf(each), takerOf(take)),
-    );
-  return events.filter((event) => event.body.kind === "take" && !isVoided(event));
+  const takes = events.filter(({ body }) => body.kind === "take");
+  if (voids.length === 0) return takes;
+  const since = new Releases();
+  const stands = (take: Event) => {
+    for (let last = voids.at(-1); last && last.at >= take.at; last = voids.at(-1)) since.add(voids.pop() ?? last);
+    return !since.covers(take);
+  };
+  return takes.reverse().filter(stands).reverse();
 }
 
 /**
@@ -60,14 +87,10 @@ export function holdOf(events: readonly Event[]): Hold | undefined {
 /** Those who took it and do not hold it, unless they have given it up since. */
 export function losersOf(events: readonly Event[], hold: Hold | undefined): Taker[] {
   if (!hold || hold.released) return [];
-  const gaveUp = (take: Event) =>
-    events.some(
-      (event) =>
-        event.body.kind === "release" &&
-        !event.body.voids &&
-        roundOf(event) >= roundOf(take) &&
-        sameTaker(takerOf(event), takerOf(take)),
-    );
-  const lost = standingTakes(events).filter((take) => !sameTaker(takerOf(take), takerOf(hold.take)) && !gaveUp(take));
+  const releases = new Releases();
+  for (const event of events) if (event.body.kind === "release" && !event.body.voids) releases.add(event);
+  const lost = standingTakes(events).filter(
+    (take) => !sameTaker(takerOf(take), takerOf(hold.take)) && !releases.covers(take),
+  );
   return [...new Map(lost.map(takerOf).map((taker) => [`${taker.place} ${taker.name}`, taker])).values()];
 }

@@ -88,11 +88,14 @@ export function remedyFor(basis: Basis, request: Request, { waiting }: Pick<RunH
 export const runsView: View<null> = {
   name: "runs",
   basis: (policy) => policy.config.actors,
-  types: ["event"],
-  subjectsOf: (entry) =>
-    entry.type === "event" && (entry.body.run || ["reply", "cancel"].includes(entry.body.kind))
-      ? (entry.about ?? [])
-      : [],
+  types: ["event", "request"],
+  subjectsOf(entry) {
+    if (entry.type !== "event") return [entry.id];
+    return entry.body.run || ["reply", "cancel"].includes(entry.body.kind) ? (entry.about ?? []) : [];
+  },
+  *candidates(records) {
+    for (const { about = [], body } of records.newest({ type: "event" })) if (body.run) yield* about;
+  },
   rowsOf(id, records, policy) {
     const request = getOf(records, id, "request");
     if (!request) return [];

@@ -1,12 +1,13 @@
 import type { Entry } from "../../records/record.js";
 import { oldestFirst } from "../../records/record.js";
-import { compareText, shortId } from "../../text/plain.js";
+import { shortId } from "../../text/plain.js";
 import { isAuthentic, sameName } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
+import { memo } from "../memo.js";
 import { about, getOf, type World } from "../world.js";
 import { type Spent, spentOf } from "./budget.js";
 import { type RowWork, rowWorkOf } from "./checklist.js";
-import { isQuestion, lineOf, type Request, withParts } from "./family.js";
+import { inherited, isQuestion, type Request, withParts } from "./family.js";
 import type { Taker } from "./lease.js";
 import { type Event, type Hold, holdOf, losersOf } from "./lease.js";
 import { mayAnswer, mayApprove, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
@@ -77,14 +78,18 @@ export const eventsWithin = (basis: Basis, request: Request): Event[] =>
     .flatMap((member) => eventsOf(basis, member))
     .sort(oldestFirst);
 
+type Stops = Pick<Closure, "cancel" | "unapproved">;
+
 function closureOf(basis: Basis, request: Request): Closure {
   const events = eventsOf(basis, request);
-  const line = lineOf(basis.records, request).map((member) => {
+  const { cancel, unapproved } = inherited<Stops>(basis, "stops", request, (member, above) => {
     const own = member === request ? events : eventsOf(basis, member);
-    return { member, find: (kind: string) => own.find(({ body }) => body.kind === kind) };
+    const find = (kind: string) => own.find(({ body }) => body.kind === kind);
+    return {
+      cancel: find("cancel") ?? above?.cancel,
+      unapproved: member.body.approval && !find("approve") ? member : above?.unapproved,
+    };
   });
-  const cancel = line.map(({ find }) => find("cancel")).find(Boolean);
-  const unapproved = line.find(({ member, find }) => member.body.approval && !find("approve"))?.member;
   const answer = events.find(({ actor, body }) => body.kind === "reply" && mayAnswer(basis.policy, actor, request));
   const work = rowWorkOf(basis, request);
   const met = isQuestion(request) ? answer !== undefined : work.every(({ row }) => row.closed);
@@ -97,18 +102,25 @@ function closedAt({ answer, work }: Closure): string[] {
   return [answer, ...records].flatMap((record) => record?.at ?? []);
 }
 
+/** How a request stands for those that come after it. */
+const endOf = (basis: Basis, id: string) =>
+  memo(basis, `end of ${id}`, () => {
+    const earlier = getOf(basis.records, id, "request");
+    const closure = earlier && closureOf(basis, earlier);
+    const at = closure?.closed ? closedAt(closure).sort().at(-1) : undefined;
+    return { id, closed: closure?.closed ?? false, cancelled: closure?.cancel !== undefined, at };
+  });
+
 export function requestState(basis: Basis, request: Request): RequestState {
   const closure = closureOf(basis, request);
   const { events, work, cancel, unapproved, closed } = closure;
-  const ids = new Set(lineOf(basis.records, request).flatMap(({ body }) => body.after ?? []));
-  const before = [...ids].map((id) => {
-    const earlier = getOf(basis.records, id, "request");
-    return { id, closure: earlier && closureOf(basis, earlier) };
-  });
-  const waitsFor = before.filter((each) => !each.closure?.closed).map(({ id }) => id);
-  const times = before.flatMap((each) => (each.closure?.closed ? closedAt(each.closure) : []));
+  const before = inherited<string[]>(basis, "after", request, ({ body }, above = []) =>
+    body.after ? [...new Set([...body.after, ...above])] : above,
+  ).map((id) => endOf(basis, id));
+  const waitsFor = before.filter((each) => !each.closed).map(({ id }) => id);
+  const times = before.flatMap(({ at }) => at ?? []);
   const readyAt = [request.at, ...times].sort().at(-1) ?? request.at;
-  const lost = before.find((each) => each.closure?.cancel);
+  const lost = before.find((each) => each.cancelled);
   const dead =
     whyUndeliverable(basis.policy, request) ?? (lost && `it comes after ${shortId(lost.id)}, which was cancelled`);
   const hold = holdOf(events);
@@ -127,13 +139,12 @@ export function requestState(basis: Basis, request: Request): RequestState {
   };
   const status = REQUEST_STATUSES.find((name) => applies[name]) ?? "open";
   // A part draws on the budget of the whole, so handing work on buys no more.
-  const [spent] = lineOf(basis.records, request)
-    .flatMap((member) => {
-      if (!member.body.budget) return [];
-      const own = member === request ? closure : closureOf(basis, member);
-      return spentOf(member.body.budget, eventsWithin(basis, member), holdOf(own.events), own.work) ?? [];
-    })
-    .sort((a, b) => compareText(a.at, b.at));
+  const spent = inherited<Spent | undefined>(basis, "spent", request, (member, above) => {
+    if (!member.body.budget) return above;
+    const own = member === request ? closure : closureOf(basis, member);
+    const ends = spentOf(member.body.budget, eventsWithin(basis, member), holdOf(own.events), own.work);
+    return ends && !(above && above.at < ends.at) ? ends : above;
+  });
   const live = !closed && !cancel;
   return {
     ...closure,

@@ -3,8 +3,8 @@ import type { Entry } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 import type { Basis } from "../gate/requirements.js";
 import type { Row } from "../world.js";
-import { about, getOf, type Records, type View } from "../world.js";
-import { familyOf, lineOf, partsOf, type Request } from "./family.js";
+import { about, getOf, type IsNew, type Records, type View } from "../world.js";
+import { familyOf, inherited, partsOf, type Request, rootOf } from "./family.js";
 import type { Taker } from "./lease.js";
 import { sameTaker } from "./lease.js";
 import { type RequestState, requestState } from "./state.js";
@@ -31,17 +31,22 @@ export const requestsView: View<string | null> = {
     { tolerance: audit?.tolerance, flags: review?.flags, routes: requests?.routes },
   ],
   types: ["request", "event", "attempt", "claim", "verdict", "draw", "withdrawal"],
-  subjectsOf(entry, records) {
-    const requests = [...new Set(requestsNamedBy(entry, records))].flatMap((id) => getOf(records, id, "request") ?? []);
+  subjectsOf(entry, records, isNew) {
+    const requests = [...new Set(requestsNamedBy(entry, records, isNew))].flatMap(
+      (id) => getOf(records, id, "request") ?? [],
+    );
     // Most events are pings, which concern no other request unless a budget is shared.
     const isPing = entry.type === "event" && ["take", "progress", "release"].includes(entry.body.kind);
-    const hasBudget = (request: Request) => lineOf(records, request).some(({ body }) => body.budget);
+    const hasBudget = (request: Request) =>
+      inherited<boolean>({ records }, "has budget", request, ({ body }, above) => above || body.budget !== undefined);
     if (isPing && !requests.some(hasBudget)) return requests.map(({ id }) => id);
-    const family = requests.flatMap((request) => familyOf(records, request));
+    const families = (why: string, members: Request[]) =>
+      members.flatMap((member) => (isNew(`${why} ${rootOf(records, member)}`) ? familyOf(records, member) : []));
+    const family = families("family", requests);
     const later = family.flatMap(({ id }) =>
       about(records, id, "request").filter(({ body }) => body.after?.includes(id)),
     );
-    return [...family, ...later.flatMap((request) => familyOf(records, request))].map(({ id }) => id);
+    return [...family, ...families("later", later)].map(({ id }) => id);
   },
   *candidates(records) {
     for (const { id } of records.newest({ type: "request" })) yield id;
@@ -60,15 +65,15 @@ export const requestsView: View<string | null> = {
   },
 };
 
-function requestsNamedBy(entry: Entry, records: Records): string[] {
+function requestsNamedBy(entry: Entry, records: Records, isNew: IsNew): string[] {
   if (entry.type === "request") return [entry.id];
   if (entry.type === "event" || entry.type === "attempt") return entry.about ?? [];
   // A gate weighs every judgement of the claim's tree or patch, whichever claim it was made for.
-  const own = entry.type === "claim" ? [entry.id] : (entry.about ?? []);
+  const own = (entry.type === "claim" ? [entry.id] : (entry.about ?? [])).filter((id) => isNew(`claim ${id}`));
   const judgements = own.flatMap((id) => [...about(records, id, "verdict"), ...about(records, id, "draw")]);
   const keys = new Set([...judgements, ...(entry.type === "verdict" ? [entry] : [])].flatMap(codeKeysOf));
   const known = new Map<string, Entry | undefined>(own.map((id) => [id, undefined]));
-  for (const key of keys) {
+  for (const key of [...keys].filter(isNew)) {
     for (const each of records.newest({ key })) {
       if (each.type === "claim") known.set(each.id, each);
       else for (const id of each.about ?? []) known.set(id, known.get(id));

@@ -1,4 +1,5 @@
 // The chance that a claim is re-run.
+
 import type { Flag } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { patchKey } from "../../records/keys.js";
@@ -7,6 +8,7 @@ import { plural, shortId } from "../../text/plain.js";
 import { type Standing, standingOf } from "../actors.js";
 import { claimState } from "../claims/claims.js";
 import { DEFAULT_CLASS, toleranceOf } from "../claims/classes.js";
+import { memo } from "../memo.js";
 import { getOf, type World } from "../world.js";
 import { auditSettings, dossierOf } from "./dossier.js";
 import { isOwed, MOVES_THE_BAR, tags, trustView, type Who, whoOf } from "./samples.js";
@@ -68,7 +70,10 @@ function whyThisChange(
 }
 
 /** A claim to this very change, under any name, that failed or was drawn and not yet judged. */
-export function doubtedTwin(basis: Pick<World, "records" | "policy">, patch: string): Entry<"claim"> | undefined {
+export const doubtedTwin = (basis: Pick<World, "records" | "policy">, patch: string): Entry<"claim"> | undefined =>
+  memo(basis, `doubted ${patch}`, () => firstDoubted(basis, patch));
+
+function firstDoubted(basis: Pick<World, "records" | "policy">, patch: string): Entry<"claim"> | undefined {
   const { records } = basis;
   const judgements = [...records.find(patchKey(patch), "draw"), ...records.find(patchKey(patch), "verdict")];
   return [...new Set(judgements.flatMap(({ about = [] }) => about))]

@@ -5,10 +5,11 @@ import type { Policy } from "../../policy/policy.js";
 import { patchKey, treeKey } from "../../records/keys.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { fold, shortId } from "../../text/plain.js";
-import { isAuthentic, isSameActor, may, sameName } from "../actors.js";
+import { isAuthentic, isSameActor, may } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
 import { DEFAULT_CLASS, GRAVE_FLAGS } from "../claims/classes.js";
 import { countingBasis } from "../claims/definitions.js";
+import { memo } from "../memo.js";
 import { about, getOf, type Records, type Row, type View } from "../world.js";
 
 /** At or under this chance of a check an actor is trusted: most of their claims are not looked at. */
@@ -66,11 +67,13 @@ export const trustView: View<Sample | number | null> = {
   name: "trust",
   basis: countingBasis,
   types: ["claim", "verdict", "draw", "violation"],
-  subjectsOf(entry, records) {
+  subjectsOf(entry, records, isNew) {
     const own = ownSubjects(entry);
-    if (entry.type === "claim") return [...own, ...claimsOnSameCode(records, about(records, entry.id, "verdict"))];
+    const twins = (verdicts: Entry<"verdict">[]) =>
+      verdicts.flatMap(codeKeysOf).flatMap((key) => (isNew(key) ? claimsJudgedOn(records, key) : []));
+    if (entry.type === "claim") return [...own, ...twins(about(records, entry.id, "verdict"))];
     if (own.length > 0) return own;
-    return [...(entry.about ?? []), ...(entry.type === "verdict" ? claimsOnSameCode(records, [entry]) : [])];
+    return [...(entry.about ?? []), ...(entry.type === "verdict" ? twins([entry]) : [])];
   },
   *candidates(records) {
     for (const type of ["claim", "violation", "verdict"] as const) {
@@ -100,11 +103,15 @@ export const namesIn = (records: Records, policy: Policy): string[] =>
   records.rows(trustView, policy, tags.names, { oldestFirst: true }).map(({ subject }) => subject.slice(NAME.length));
 
 /** The claimant chooses the base, and so the patch: the tree must be compared as well. */
-function claimsOnSameCode(records: Records, verdicts: readonly Entry<"verdict">[]): string[] {
-  const keys = verdicts.flatMap(({ body: { tree, patch } }) => [tree && treeKey(tree), patch && patchKey(patch)]);
-  const found = [...new Set(keys)].flatMap((key) => (key ? records.find(key, "verdict") : []));
-  return [...new Set(found.flatMap((verdict) => verdict.about ?? []))];
-}
+const codeKeysOf = ({ body: { tree, patch } }: Entry<"verdict">): string[] => [
+  ...(tree ? [treeKey(tree)] : []),
+  ...(patch ? [patchKey(patch)] : []),
+];
+
+const claimsJudgedOn = (records: Records, key: string): string[] =>
+  memo({ records }, `judged on ${key}`, () => [
+    ...new Set(records.find(key, "verdict").flatMap((verdict) => verdict.about ?? [])),
+  ]);
 
 export const isOwed = ({ draws, runs, reviews }: ClaimState): boolean =>
   draws.some(({ body }) => body.checked) &&
@@ -173,16 +180,37 @@ function decidingVerdict({ failures, flakyTrees, runs }: ClaimState): Entry<"ver
   );
 }
 
+interface Decided {
+  claim: Entry<"claim">;
+  verdict: Entry<"verdict">;
+}
+
+const isFailure = ({ verdict }: Decided): number => Number(verdict.body.result === "fail");
+
+const outranks = (a: Decided, b: Decided): boolean =>
+  (isFailure(b) - isFailure(a) || oldestFirst(a.verdict, b.verdict) || oldestFirst(a.claim, b.claim)) < 0;
+
 /** Of an actor's claims on the same code, one speaks for all: the first to fail, or else the first to pass. */
 function isRepeat(records: Records, policy: Policy, claim: Entry<"claim">, verdict: Entry<"verdict">): boolean {
-  const isFailure = ({ body }: Entry<"verdict">) => Number(body.result === "fail");
-  return claimsOnSameCode(records, [verdict]).some((id) => {
-    const twin = id === claim.id ? undefined : getOf(records, id, "claim");
-    if (!twin || !sameName(twin.actor.name, claim.actor.name) || !isAuthentic(policy, twin)) return false;
-    const other = decidingVerdict(claimState({ records, policy }, twin));
-    if (!other) return false;
-    return (isFailure(verdict) - isFailure(other) || oldestFirst(other, verdict) || oldestFirst(twin, claim)) < 0;
+  return codeKeysOf(verdict).some((key) => {
+    const ids = claimsJudgedOn(records, key);
+    if (ids.every((id) => id === claim.id)) return false;
+    const speakers = memo({ records, policy }, `speakers on ${key}`, () => speakersAmong(records, policy, ids));
+    const speaker = speakers.get(fold(claim.actor.name));
+    return speaker !== undefined && outranks(speaker, { claim, verdict });
   });
+}
+
+/** By actor. */
+function speakersAmong(records: Records, policy: Policy, ids: readonly string[]): Map<string, Decided> {
+  const speakers = new Map<string, Decided>();
+  for (const claim of ids.flatMap((id) => getOf(records, id, "claim") ?? [])) {
+    const verdict = isAuthentic(policy, claim) && decidingVerdict(claimState({ records, policy }, claim));
+    const best = speakers.get(fold(claim.actor.name));
+    if (verdict && (!best || outranks({ claim, verdict }, best)))
+      speakers.set(fold(claim.actor.name), { claim, verdict });
+  }
+  return speakers;
 }
 
 /** An import is a verifier's word, so it counts where that verifier's verdict would. */

@@ -230,7 +230,7 @@ test("the view's first build reaches every subject that has rows", () => {
     record("verdict", { kind: "import", result: "pass", imported }, { by: "ci" }),
   ];
   const { records } = worldOf(all, CONFIG);
-  const touched = all.flatMap((entry) => trustView.subjectsOf(entry, records));
+  const touched = all.flatMap((entry) => trustView.subjectsOf(entry, records, () => true));
   expect(new Set(trustView.candidates(records))).toEqual(new Set(touched));
 });
 
