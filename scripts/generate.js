@@ -66,14 +66,22 @@ async function emitTypes() {
   emit("types.ts", types);
 }
 
-/** Changes whenever something that the index caches could be computed differently. */
-function indexVersion() {
+function versionOf(files) {
   const hash = createHash("sha256");
-  for (const dir of ["schemas", "src/text", "src/records", "src/policy", "src/rules", "src/ledger"]) {
-    for (const file of filesUnder(dir)) hash.update(readFileSync(file));
-  }
+  for (const file of files) hash.update(readFileSync(file));
   return hash.digest().readUInt32BE() >>> 1 || 1;
 }
+
+/** What decides which records are valid, and their rows and keys. Only a change here has an upgrade read the ledger again. */
+const INDEXING = [
+  "src/generated/record-validators.js",
+  "src/text/plain.ts",
+  ...["entity-keys", "keys", "marks", "record", "signatures", "validate"].map((name) => `src/records/${name}.ts`),
+  ...["index-rebuild", "index-tables", "scan"].map((name) => `src/ledger/${name}.ts`),
+];
+
+/** What a view's rows or a parsed policy could depend on. */
+const RULES = ["schemas", "src/text", "src/records", "src/policy", "src/rules", "src/ledger"].flatMap(filesUnder);
 
 mkdirSync("src/generated", { recursive: true });
 emitValidators("record-validators", Object.fromEntries(recordTypes.map((type) => [type, `/${type}.json`])));
@@ -93,7 +101,8 @@ emit("token-shapes.ts", `export const TOKEN_SHAPES: [vendor: string, shape: RegE
 emit(
   "build.ts",
   `export const VERSION: string = ${JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version)};
-export const INDEX_VERSION: number = ${indexVersion()};
+export const INDEX_VERSION: number = ${versionOf(INDEXING)};
+export const RULES_VERSION: number = ${versionOf(RULES)};
 export const RECORD_TYPES = ${JSON.stringify(recordTypes)} as const;\n`,
 );
 // The library makes its methods at once, so it cannot load verbs on use.

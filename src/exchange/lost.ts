@@ -1,6 +1,6 @@
 import { takerOf, takerText } from "../rules/requests/lease.js";
 import { requestState } from "../rules/requests/state.js";
-import { lostBy, lostTag, requestsView } from "../rules/requests/view.js";
+import { contendedView, lostBy, lostTag } from "../rules/requests/view.js";
 import { getOf } from "../rules/world.js";
 import { currentWriter } from "../session/actor.js";
 import { read } from "../session/read.js";
@@ -13,8 +13,9 @@ export async function tellLostTakes(session: Session): Promise<void> {
   const world = await read(session);
   const { records, policy } = world;
   // Looking the actor up costs a git process.
-  if (records.count(requestsView, policy, lostTag()) === 0) return;
+  if (records.count(contendedView, policy, lostTag()) === 0) return;
   const taker = { name: currentWriter(session, policy).actor.name, place: placeOf(session) };
+  if (records.count(contendedView, policy, lostTag(taker.name)) === 0) return;
   for (const { subject } of lostBy(world, taker).slice(0, 10)) {
     const request = getOf(records, subject, "request");
     const take = request && requestState(world, request).hold?.take;

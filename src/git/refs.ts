@@ -1,11 +1,19 @@
 import { defaultBranch } from "./default-branch.js";
+import { fromRefFiles } from "./plain-files.js";
 import { askGit, DURABLE, type GitContext, git, splitLines } from "./run.js";
 
 /** The object that a revision names, or undefined. */
-export const resolve = (repo: GitContext, rev: string): string | undefined =>
-  askGit(repo, ["rev-parse", "--quiet", "--verify", "--end-of-options", rev]);
+export function resolve(repo: GitContext, rev: string): string | undefined {
+  const plain = rev.startsWith("refs/loop") ? fromRefFiles(repo, (refs) => refs.read(rev)) : undefined;
+  return plain ? plain.tip : askGit(repo, ["rev-parse", "--quiet", "--verify", "--end-of-options", rev]);
+}
 
-export const resolveCommit = (repo: GitContext, rev: string): string | undefined => resolve(repo, `${rev}^{commit}`);
+/** Git lets HEAD and a branch hold nothing but a commit. */
+export function resolveCommit(repo: GitContext, rev: string): string | undefined {
+  const ref = rev === "HEAD" || rev.startsWith("refs/heads/") ? fromRefFiles(repo, (refs) => refs.read(rev)) : {};
+  const isBranch = (ref?.target ?? "refs/heads/").startsWith("refs/heads/");
+  return (isBranch && ref?.tip) || resolve(repo, `${rev}^{commit}`);
+}
 
 /** Moves a ref only if it is still at `from`; undefined means that it must not exist. */
 export function swapRef(repo: GitContext, ref: string, to: string, from: string | undefined): void {
@@ -32,8 +40,10 @@ export const isAncestor = (repo: GitContext, ancestor: string, descendant: strin
 export const mergeBase = (repo: GitContext, a: string, b: string): string | undefined =>
   askGit(repo, ["merge-base", a, b]);
 
-export const currentBranch = (repo: GitContext): string | undefined =>
-  askGit(repo, ["symbolic-ref", "--quiet", "HEAD"])?.replace(/^refs\/heads\//, "");
+export function currentBranch(repo: GitContext): string | undefined {
+  const plain = fromRefFiles(repo, (refs) => refs.read("HEAD"));
+  return (plain ? plain.target : askGit(repo, ["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "");
+}
 
 /** The tip of the branch that work is merged into: the remote's copy where there is one. */
 export const defaultBranchTip = (

@@ -13,6 +13,7 @@ import { join, resolve } from "node:path";
 import { couldNot } from "../errors.js";
 import { sha256 } from "../records/record.js";
 import type { Environment } from "../text/secrets.js";
+import { findPlainClone, fromRefFiles, type PlainClone } from "./plain-files.js";
 import { adoptSnapshotRefs, alternates, SNAPSHOT_REFS } from "./private-objects.js";
 import { type GitContext, git, requireRecentGit, runGit, splitNul } from "./run.js";
 
@@ -35,11 +36,33 @@ export interface Repo extends GitContext {
   privateObjects: string;
   /** The repository's object store, and ours. */
   objectDirs: string[];
-  /** The ledger's tip when the repository was opened: it saves a read its second process. */
+  /** Set where refs can be read without a process. */
+  plain: PlainClone | undefined;
+  /** Elsewhere, the ledger's tip when the repository was opened: it saves a read its second process. */
   tipAtOpen: string | undefined;
 }
 
-export function openRepo(dir: string, callerEnv: Environment): Repo {
+type Found = Pick<Repo, "workTree" | "gitDir" | "commonDir" | "objectFormat" | "plain" | "tipAtOpen"> & {
+  hasSnapshotRefs: boolean;
+};
+
+/** Only a clone that git has opened for us before, so that a git which is too old, or missing, is named at once. */
+function findWithoutGit(dir: string, env: Environment): Found | undefined {
+  const plain = findPlainClone(dir, env);
+  // Git names the work tree by way of the caller's path, links and all.
+  if (!plain || !`${resolve(dir)}/`.startsWith(`${plain.workTree}/`)) return undefined;
+  if (!existsSync(join(plain.commonDir, "loop", "objects"))) return undefined;
+  const context = { cwd: plain.workTree, env, plain };
+  return fromRefFiles(context, (refs) => ({
+    ...plain,
+    plain,
+    objectFormat: "sha1",
+    tipAtOpen: undefined,
+    hasSnapshotRefs: refs.names(SNAPSHOT_REFS).length > 0,
+  }));
+}
+
+function findWithGit(dir: string, callerEnv: Environment): Found {
   const questions = ["--git-dir", "--git-common-dir", "--show-object-format", "--is-inside-work-tree", "--show-cdup"];
   const result = runGit({ cwd: dir, env: callerEnv }, [
     "rev-parse",
@@ -54,12 +77,28 @@ export function openRepo(dir: string, callerEnv: Environment): Repo {
   // An old git repeats an option that it does not know.
   if (gitDir.startsWith("--")) requireRecentGit({ cwd: dir, env: callerEnv });
   if (result.status !== 0) throw cannotOpen(resolve(dir), result.stderr.toString());
-  const workTree = inside === "true" ? resolve(dir, rest[0] ?? "") : undefined;
+  const plain = findPlainClone(dir, callerEnv);
+  return {
+    workTree: inside === "true" ? resolve(dir, rest[0] ?? "") : undefined,
+    gitDir,
+    commonDir,
+    objectFormat: format === "sha256" ? "sha256" : "sha1",
+    plain: plain?.gitDir === gitDir ? plain : undefined,
+    tipAtOpen: rest.find((line) => /^[0-9a-f]{40,}$/.test(line)),
+    hasSnapshotRefs: rest.some((line) => line.startsWith(SNAPSHOT_REFS)),
+  };
+}
+
+export function openRepo(dir: string, callerEnv: Environment): Repo {
+  const { hasSnapshotRefs, ...found } = findWithoutGit(dir, callerEnv) ?? findWithGit(dir, callerEnv);
+  const { workTree, gitDir, commonDir } = found;
   const writable = can(constants.W_OK, commonDir) && can(constants.W_OK, join(commonDir, "objects"));
   const stateDir = writable ? join(commonDir, "loop") : standInFor(commonDir);
   const privateObjects = join(stateDir, "objects");
-  mkdirSync(stateDir, { recursive: true });
-  mkdirSync(privateObjects, { recursive: true, mode: 0o700 });
+  if (!existsSync(privateObjects)) {
+    mkdirSync(stateDir, { recursive: true });
+    mkdirSync(privateObjects, { recursive: true, mode: 0o700 });
+  }
   const kept = join(commonDir, "loop", "objects");
   const ours = !writable && can(constants.R_OK, kept) ? [privateObjects, kept] : [privateObjects];
 
@@ -85,16 +124,12 @@ export function openRepo(dir: string, callerEnv: Environment): Repo {
     ownObjectsOnly: { GIT_ALTERNATE_OBJECT_DIRECTORIES: env.GIT_ALTERNATE_OBJECT_DIRECTORIES },
     privateObjects,
     objectDirs: [join(commonDir, "objects"), ...ours],
-    workTree,
-    gitDir,
-    commonDir,
-    objectFormat: format === "sha256" ? "sha256" : "sha1",
+    ...found,
     writable,
     stateDir,
-    tipAtOpen: rest.find((line) => /^[0-9a-f]{40,}$/.test(line)),
   };
   try {
-    if (workTree && writable && rest.some((line) => line.startsWith(SNAPSHOT_REFS))) adoptSnapshotRefs(repo);
+    if (workTree && writable && hasSnapshotRefs) adoptSnapshotRefs(repo);
   } catch {
     // A full disk must not stop a read. The refs stay for the next command, and the pre-push hook guards them.
   }

@@ -4,7 +4,8 @@ import { aboutKey } from "../records/keys.js";
 import type { AnyRecord, Entry, RecordType, Unknown } from "../records/record.js";
 import type { Filter, Page, Records, Row, View } from "../rules/world.js";
 import { fold } from "../text/plain.js";
-import { ID_START, type IndexStore, lastSeq, UNKNOWN } from "./index-store.js";
+import type { IndexStore } from "./index-store.js";
+import { COUNT, ID_START, lastSeq, UNKNOWN } from "./index-tables.js";
 import { refreshView, viewCount, viewRows } from "./index-views.js";
 
 const BY_KEY = "keys k CROSS JOIN records r ON r.seq = k.seq";
@@ -23,7 +24,7 @@ export class IndexedRecords implements Records {
   }
 
   idsFrom(prefix: string, limit: number): string[] {
-    const sql = "SELECT id FROM records WHERE id >= ? AND id < ? ORDER BY id LIMIT ?";
+    const sql = `SELECT id FROM records WHERE id >= ? AND id < ? ORDER BY id LIMIT ${COUNT}`;
     return this.store.use((db) => db.all<{ id: string }>(sql, prefix, `${prefix}g`, limit)).map(({ id }) => id);
   }
 
@@ -43,10 +44,11 @@ export class IndexedRecords implements Records {
     const anyType = key !== undefined && !type ? `AND k.type IN ('${RECORD_TYPES.join("', '")}')` : "";
     const sql = `SELECT json FROM ${key === undefined ? "records r" : BY_KEY}
       WHERE ${used.map(([condition]) => condition).join(" AND ")} ${anyType}
-      AND ${table}.at <= ? AND (${table}.at < ? OR id < ?) ORDER BY ${table}.at DESC, ${ID_START} DESC, id DESC LIMIT ?`;
+      AND ${table}.at <= ? AND (${table}.at < ? OR id < ?) ORDER BY ${table}.at DESC, ${ID_START} DESC, id DESC
+      LIMIT ${COUNT}`;
     // Pages start small, since most callers want a few, and no statement stays open while the caller works.
     let last = { at: until, id: "g" };
-    for (let size = 4; ; size = Math.min(size * 8, 4096)) {
+    for (let size = 4; ; size = Math.min(size * 8, 1024)) {
       const page = this.select<Entry<T>>(sql, ...used.map(([, value]) => value), last.at, last.at, last.id, size);
       yield* page;
       const end = page[size - 1];
@@ -91,14 +93,14 @@ export class IndexedRecords implements Records {
 
   rows<V>(view: View<V>, policy: Policy, tag: string, page: Page = {}): Row<V>[] {
     return this.store.use((db) => {
-      refreshView(db, this, view, policy, () => this.store.noteTip(db));
+      refreshView(db, this.store, this, view, policy);
       return viewRows(db, view, tag, page);
     });
   }
 
   count(view: View<unknown>, policy: Policy, tag: string): number {
     return this.store.use((db) => {
-      refreshView(db, this, view, policy, () => this.store.noteTip(db));
+      refreshView(db, this.store, this, view, policy);
       return viewCount(db, view, tag);
     });
   }

@@ -1,54 +1,17 @@
-// The index's tables, and keeping them level with the ledger. It is only a cache: any doubt is settled by a rebuild.
+// Keeps the index level with the ledger. It is only a cache: any doubt is settled by a rebuild.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { INDEX_VERSION } from "../generated/build.js";
 import { commitIds, committerTime } from "../git/history.js";
 import { resolve, resolveCommit } from "../git/refs.js";
 import { LEDGER_REF, type Repo } from "../git/repo.js";
-import { aboutKey, keysOf } from "../records/keys.js";
-import { type AnyRecord, isKnown, sha256 } from "../records/record.js";
-import { poolSignatures } from "../records/signatures.js";
-import { unknownAbout } from "../rules/layered.js";
-import { fold } from "../text/plain.js";
+import { type AnyRecord, sha256 } from "../records/record.js";
 import type { Tip } from "./commits.js";
-import { scanCommits } from "./scan.js";
-import { Database, isSqliteError } from "./sqlite.js";
-
-/** The `type` of records from a later release. */
-export const UNKNOWN = "?";
-
-// `seq` rises with every change, so a view can ask what happened since it last looked.
-const TABLES = `
-  CREATE TABLE tip (id TEXT, time INTEGER);
-  CREATE TABLE records (seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, type TEXT, at TEXT, actor TEXT, json TEXT);
-  CREATE TABLE keys (key TEXT, at TEXT, seq INTEGER, type TEXT, PRIMARY KEY (key, type, at, seq)) WITHOUT ROWID;
-  CREATE TABLE views (name TEXT PRIMARY KEY, basis TEXT, seq INTEGER);
-  CREATE TABLE view_rows (view TEXT, subject TEXT, tag TEXT, at TEXT, value TEXT, PRIMARY KEY (view, tag, at, subject))
-    WITHOUT ROWID;
-  CREATE UNIQUE INDEX view_rows_by_subject ON view_rows (view, subject, tag);
-  CREATE TABLE view_counts (view TEXT, tag TEXT, count INTEGER, PRIMARY KEY (view, tag)) WITHOUT ROWID;
-  CREATE TRIGGER row_added AFTER INSERT ON view_rows BEGIN
-    INSERT INTO view_counts VALUES (new.view, new.tag, 1) ON CONFLICT DO UPDATE SET count = count + 1;
-  END;
-  CREATE TRIGGER row_removed AFTER DELETE ON view_rows BEGIN
-    UPDATE view_counts SET count = count - 1 WHERE view = old.view AND tag = old.tag;
-  END;`;
-
-/** The records of one write share a time and are ordered by id. This much of it spares sorting them all. */
-export const ID_START = "substr(id, 1, 6)";
-
-// A rebuild sorts once, at its end: keeping order as it goes slows down when the tables outgrow the cache. Until then,
-// keys go to an unsorted table that hides the real one.
-const BEFORE_FILLING = "CREATE TEMP TABLE keys AS SELECT * FROM main.keys";
-const AFTER_FILLING = `
-  INSERT INTO main.keys SELECT * FROM temp.keys ORDER BY key, type, at, seq;
-  DROP TABLE temp.keys;
-  CREATE INDEX records_by_time ON records (at, ${ID_START});
-  CREATE INDEX records_by_type ON records (type, at, ${ID_START});
-  CREATE INDEX records_by_actor ON records (actor, at, ${ID_START});`;
-
-/** Long enough to wait out another process's rebuild of a very large ledger. */
-const WAIT_MS = 900_000;
+import { abandonRebuild, beginRebuild, canResume, continueRebuild } from "./index-rebuild.js";
+import { dropTables, indexedTip, insert, isCurrentVersion, setTip } from "./index-tables.js";
+import type { Meter } from "./meter.js";
+import { keepOpen, reopen } from "./open-indexes.js";
+import { COMMITS_AT_ONCE, scanCommits } from "./scan.js";
+import { type Database, isSqliteError } from "./sqlite.js";
 
 export class IndexStore {
   private db: Database | undefined;
@@ -60,6 +23,7 @@ export class IndexStore {
   constructor(
     private readonly repo: Repo,
     private readonly ref: string,
+    readonly meter: Meter,
   ) {
     this.path = join(repo.stateDir, ref === LEDGER_REF ? "index.db" : `index-${sha256(ref).slice(0, 8)}.db`);
   }
@@ -113,6 +77,7 @@ export class IndexStore {
     this.edition = {};
     this.use((db) =>
       db.transaction(() => {
+        abandonRebuild(db);
         if (indexedTip(db)?.id !== from) return;
         for (const id of dropped) db.run("DELETE FROM records WHERE id = ?", id);
         // A view's rows may quote any record.
@@ -140,12 +105,13 @@ export class IndexStore {
   }
 
   rebuild(): void {
-    this.use((db) =>
+    this.use((db) => {
       db.transaction(() => {
+        abandonRebuild(db);
         db.exec("PRAGMA user_version = 0");
-        this.catchUp(db);
-      }),
-    );
+      });
+      this.catchUp(db);
+    });
   }
 
   private discard(): void {
@@ -158,31 +124,56 @@ export class IndexStore {
     this.db = undefined;
   }
 
+  release(): void {
+    if (this.db) keepOpen(this.path, this.db);
+    this.db = undefined;
+  }
+
   private open(): Database {
-    if (!this.db) {
-      this.db = new Database(this.path, WAIT_MS);
-      this.db.exec("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000");
-    }
+    this.db ??= reopen(this.path);
     return this.db;
   }
 
   private catchUp(db: Database): Tip | undefined {
     this.edition = {};
-    return db.transaction(() => {
-      // Read again now that the index is ours: a writer may have moved on while we waited.
-      const id = resolve(this.repo, this.ref);
-      const current = isCurrentVersion(db);
-      const from = current ? indexedTip(db) : undefined;
-      if (current && from?.id === id) return from;
-      const added = id && from ? this.commitsSince(from.id, id) : undefined;
-      if (!added) reset(db);
-      const commits = added ?? (id ? commitIds(this.repo, [id]) : []);
-      for (const { record } of scanCommits(this.repo, commits.reverse())) if (record) insert(db, record);
-      if (!added) db.exec(AFTER_FILLING);
-      const tip = id ? { id, time: committerTime(this.repo, id) } : undefined;
-      if (tip) setTip(db, tip);
-      return tip;
-    });
+    for (;;) {
+      const level = db.transaction(() => this.step(db));
+      if (level) return level.tip;
+    }
+  }
+
+  /** Undefined while there is more to do. */
+  private step(db: Database): { tip: Tip | undefined } | undefined {
+    const { repo } = this;
+    // Read again now that the index is ours: a writer may have moved on while we waited.
+    const id = resolve(repo, this.ref);
+    const levelled = () => {
+      if (!isCurrentVersion(db)) return undefined;
+      const tip = indexedTip(db);
+      return tip?.id === id ? { tip } : undefined;
+    };
+    const already = levelled();
+    if (already) return already;
+    const from = isCurrentVersion(db) ? indexedTip(db) : undefined;
+    const resumes = canResume(db, repo, id);
+    const added = id && from && !resumes ? this.commitsSince(from.id, id) : undefined;
+    if (id && added) {
+      abandonRebuild(db);
+      this.takeIn(db, added.reverse());
+      setTip(db, { id, time: committerTime(repo, id) });
+    } else {
+      if (!resumes) beginRebuild(db, repo, id);
+      continueRebuild(db, repo, this.meter);
+    }
+    return levelled();
+  }
+
+  private takeIn(db: Database, commits: string[]): void {
+    for (let start = 0; start < commits.length; start += COMMITS_AT_ONCE) {
+      this.meter("indexing new records", start, commits.length);
+      const some = commits.slice(start, start + COMMITS_AT_ONCE);
+      for (const { record } of scanCommits(this.repo, some)) if (record) insert(db, record);
+    }
   }
 
   /** Undefined when `to` does not descend from `from`: the ledger was rewound or replaced. */
@@ -195,46 +186,3 @@ export class IndexStore {
 
 const isDamage = (error: unknown): boolean =>
   error instanceof SyntaxError || isSqliteError(error, "error", "corrupt", "notADatabase", "readOnly", "cannotOpen");
-
-const isCurrentVersion = (db: Database): boolean =>
-  db.get<{ user_version: number }>("PRAGMA user_version")?.user_version === INDEX_VERSION;
-
-export const lastSeq = (db: Database): number =>
-  db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM records")?.seq ?? 0;
-
-const indexedTip = (db: Database): Tip | undefined => db.get<Tip>("SELECT id, time FROM tip");
-
-function setTip(db: Database, { id, time }: Tip): void {
-  db.run("INSERT OR REPLACE INTO tip (rowid, id, time) VALUES (1, ?, ?)", id, time);
-}
-
-function dropTables(db: Database): void {
-  const tables = db.all<{ name: string }>(
-    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
-  );
-  for (const { name } of tables) db.exec(`DROP TABLE "${name}"`);
-}
-
-function reset(db: Database): void {
-  dropTables(db);
-  db.exec(`${TABLES} PRAGMA user_version = ${INDEX_VERSION}; ${BEFORE_FILLING}`);
-}
-
-function insert(db: Database, record: AnyRecord): void {
-  const known = isKnown(record);
-  const [type, at, actor] = known ? [record.type, record.at, fold(record.actor.name)] : [UNKNOWN, "", ""];
-  const keys = known ? keysOf(record) : [...new Set(unknownAbout(record))].map(aboutKey);
-  const sql = "INSERT OR IGNORE INTO records (id, type, at, actor, json) VALUES (?, ?, ?, ?, ?)";
-  const { changes, lastInsertRowid } = db.run(sql, record.id, type, at, actor, JSON.stringify(record));
-  if (changes) {
-    for (const key of keys) db.run("INSERT INTO keys VALUES (?, ?, ?, ?)", key, at, Number(lastInsertRowid), type);
-    return;
-  }
-  const held = db.get<{ seq: number; json: string }>("SELECT seq, json FROM records WHERE id = ?", record.id);
-  const pooled = held && poolSignatures<AnyRecord>(JSON.parse(held.json), record);
-  if (!pooled) return;
-  // A new signature can change what counts, so the record takes a new `seq` and views meet it again. Its old keys
-  // stay, and lead nowhere.
-  db.run("DELETE FROM records WHERE seq = ?", held.seq);
-  insert(db, pooled);
-}

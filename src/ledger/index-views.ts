@@ -1,8 +1,10 @@
+import { RULES_VERSION } from "../generated/build.js";
 import type { Policy } from "../policy/policy.js";
 import { canonical, type Entry } from "../records/record.js";
 import { type Page, type Records, type Row, subjectsTouched, type View } from "../rules/world.js";
-import { lastSeq } from "./index-store.js";
-import type { Database } from "./sqlite.js";
+import type { IndexStore } from "./index-store.js";
+import { COUNT, lastSeq } from "./index-tables.js";
+import { type Database, RowWriter } from "./sqlite.js";
 
 const PAGE = 2000;
 const DELETE_SUBJECT = "DELETE FROM view_rows INDEXED BY view_rows_by_subject WHERE view = ? AND subject = ?";
@@ -10,29 +12,34 @@ const DELETE_SUBJECT = "DELETE FROM view_rows INDEXED BY view_rows_by_subject WH
 /** Computes again the rows of every subject that a record has touched since the view was last read. */
 export function refreshView(
   db: Database,
+  store: IndexStore,
   records: Records,
   view: View<unknown>,
   policy: Policy,
-  onLocked: () => void,
 ): void {
   const basis = basisOf(view, policy);
-  const seenSeq = () =>
-    db.get<{ seq: number }>("SELECT seq FROM views WHERE name = ? AND basis = ?", view.name, basis)?.seq;
-  if (seenSeq() === lastSeq(db)) return;
+  const sql = "SELECT seq, (SELECT ifnull(max(seq), 0) FROM records) AS last FROM views WHERE name = ? AND basis = ?";
+  const progress = () => db.get<{ seq: number; last: number }>(sql, view.name, basis);
+  const before = progress();
+  if (before && before.seq === before.last) return;
 
   db.transaction(() => {
-    onLocked();
-    const seen = seenSeq();
+    store.noteTip(db);
+    const seen = progress()?.seq;
     if (seen === undefined) db.run("DELETE FROM view_rows WHERE view = ?", view.name);
     const candidates = seen === undefined ? view.candidates?.(records, policy) : undefined;
-    for (const subject of candidates
+    const subjects = candidates
       ? new Set(candidates)
-      : subjectsTouched(view, entriesSince(db, view, seen ?? 0), records)) {
+      : subjectsTouched(view, entriesSince(db, view, seen ?? 0), records);
+    const rows = new RowWriter(db, "view_rows");
+    let done = 0;
+    for (const subject of subjects) {
+      store.meter(`working out ${view.name}`, done++, subjects.size);
       if (seen !== undefined) db.run(DELETE_SUBJECT, view.name, subject);
-      for (const { tag, at, value } of view.rowsOf(subject, records, policy)) {
-        db.run("INSERT INTO view_rows VALUES (?, ?, ?, ?, ?)", view.name, subject, tag, at, JSON.stringify(value));
-      }
+      for (const { tag, at, value } of view.rowsOf(subject, records, policy))
+        rows.add(view.name, subject, tag, at, JSON.stringify(value));
     }
+    rows.flush();
     db.run("INSERT OR REPLACE INTO views VALUES (?, ?, ?)", view.name, basis, lastSeq(db));
   });
 }
@@ -42,7 +49,7 @@ const bases = new WeakMap<Policy, Map<string, string>>();
 /** One command reads a view dozens of times. */
 function basisOf(view: View<unknown>, policy: Policy): string {
   const known = bases.get(policy) ?? new Map<string, string>();
-  const basis = known.get(view.name) ?? canonical(view.basis(policy));
+  const basis = known.get(view.name) ?? canonical([RULES_VERSION, view.basis(policy)]);
   bases.set(policy, known.set(view.name, basis));
   return basis;
 }
@@ -60,7 +67,7 @@ function* entriesSince(db: Database, view: View<unknown>, seq: number): Iterable
 export function viewRows<V>(db: Database, view: View<V>, tag: string, page: Page): Row<V>[] {
   const order = page.oldestFirst ? "ASC" : "DESC";
   const sql = `SELECT subject, at, value FROM view_rows WHERE view = ? AND tag = ?
-    ORDER BY at ${order}, subject ${order} LIMIT ? OFFSET ?`;
+    ORDER BY at ${order}, subject ${order} LIMIT ${COUNT} OFFSET ${COUNT}`;
   return db
     .all<{ subject: string; at: string; value: string }>(sql, view.name, tag, page.limit ?? -1, page.offset ?? 0)
     .map(({ subject, at, value }) => ({ subject, tag, at, value: JSON.parse(value) }));

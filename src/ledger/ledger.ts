@@ -11,6 +11,7 @@ import { IndexedRecords } from "./index-records.js";
 import { IndexStore } from "./index-store.js";
 import { noteLeftovers } from "./leftovers.js";
 import { clearAbandonedRefLock, withLock } from "./lock.js";
+import type { Meter } from "./meter.js";
 import { type Rewritten, rewrite } from "./rewrite.js";
 
 const SWAP_ATTEMPTS = 10;
@@ -30,8 +31,9 @@ export class Ledger {
   constructor(
     private readonly repo: Repo,
     private readonly ref = LEDGER_REF,
+    meter: Meter = () => {},
   ) {
-    this.store = new IndexStore(repo, ref);
+    this.store = new IndexStore(repo, ref, meter);
     this.indexed = new IndexedRecords(this.store);
   }
 
@@ -41,7 +43,7 @@ export class Ledger {
 
   /** The records as of now. */
   records(): IndexedRecords {
-    this.store.level(this.opened || this.ref !== LEDGER_REF ? this.tip() : this.repo.tipAtOpen);
+    this.store.level(this.opened || this.repo.plain || this.ref !== LEDGER_REF ? this.tip() : this.repo.tipAtOpen);
     this.opened = true;
     return this.indexed;
   }
@@ -125,6 +127,11 @@ export class Ledger {
 
   close(): void {
     this.store.close();
+  }
+
+  /** As `close`, in a process that may soon open it again. */
+  release(): void {
+    this.store.release();
   }
 
   private tipAt(id: string): Tip {

@@ -52,6 +52,30 @@ export class Database {
   }
 }
 
+const ROWS_AT_ONCE = 64;
+
+/** Inserts many rows with each statement, which costs far less than one at a time. */
+export class RowWriter {
+  private values: Value[] = [];
+  private width = 0;
+
+  constructor(
+    private readonly db: Database,
+    private readonly table: string,
+  ) {}
+
+  add(...row: Value[]): void {
+    this.width = row.length;
+    if (this.values.push(...row) === ROWS_AT_ONCE * row.length) this.flush();
+  }
+
+  flush(): void {
+    if (this.values.length === 0) return;
+    const rows = `,(${",?".repeat(this.width).slice(1)})`.repeat(this.values.length / this.width).slice(1);
+    this.db.run(`INSERT INTO ${this.table} VALUES ${rows}`, ...this.values.splice(0));
+  }
+}
+
 const RESULT_CODES = { error: 1, busy: 5, readOnly: 8, corrupt: 11, cannotOpen: 14, notADatabase: 26 };
 
 export function isSqliteError(error: unknown, ...kinds: (keyof typeof RESULT_CODES)[]): boolean {

@@ -4,7 +4,7 @@ import type { Actor } from "../generated/types.js";
 import { fold } from "../text/plain.js";
 import { entityKeysOf } from "./entity-keys.js";
 import { titleMark } from "./marks.js";
-import { digestOf, type Entry } from "./record.js";
+import { digestOf, type Entry, type Unknown } from "./record.js";
 
 export const aboutKey = (id: string): string => `about:${id}`;
 export const treeKey = (tree: string): string => `tree:${tree}`;
@@ -16,6 +16,9 @@ export const identityKey = ({ name, role, model, instructions }: Actor): string 
 /** Claims by one actor under one title are attempts at the same work. */
 export const workKey = ({ actor, body }: Entry<"claim">): string =>
   `work:${fold(actor.name)}\n${titleMark(body.title)}`;
+
+export const unknownAbout = ({ stored }: Unknown): string[] =>
+  Array.isArray(stored.about) ? stored.about.filter((id) => typeof id === "string") : [];
 
 export function keysOf(entry: Entry): string[] {
   return [...new Set([...(entry.about ?? []).map(aboutKey), ...ownKeysOf(entry)])];

@@ -1,5 +1,5 @@
 import type { Policy } from "../policy/policy.js";
-import { keysOf } from "../records/keys.js";
+import { keysOf, unknownAbout } from "../records/keys.js";
 import {
   type AnyRecord,
   type Entry,
@@ -14,6 +14,8 @@ import { compareText, fold } from "../text/plain.js";
 import { append, groupBy } from "./memo.js";
 import { type Filter, type Page, type Records, type Row, subjectsTouched, type View } from "./world.js";
 
+export { unknownAbout };
+
 const NONE: Records = {
   get: () => undefined,
   idsFrom: () => [],
@@ -27,9 +29,6 @@ const NONE: Records = {
 
 /** A set of records held in memory. */
 export const recordsOf = (records: Iterable<AnyRecord>): Records => layered(NONE, records);
-
-export const unknownAbout = ({ stored }: Unknown): string[] =>
-  Array.isArray(stored.about) ? stored.about.filter((id) => typeof id === "string") : [];
 
 /** `base` as it would be with `extra` added: for record files, and for records not yet written. */
 export function layered(base: Records, extra: Iterable<AnyRecord>): Records {

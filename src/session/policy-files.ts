@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { badInput } from "../errors.js";
-import { INDEX_VERSION } from "../generated/build.js";
+import { RULES_VERSION } from "../generated/build.js";
 import type { Config } from "../generated/types.js";
 import { stagedPaths } from "../git/contents.js";
 import { resolveCommit } from "../git/refs.js";
@@ -76,11 +76,17 @@ export async function stagedPolicy(session: Session): Promise<Policy> {
   return policyFrom((bytes && (await configIn(session, bytes, file))) ?? {});
 }
 
-function configIn(session: Session, bytes: Uint8Array, file: string): Promise<Config | undefined> {
+/** A process that lives on is mostly asked about one policy, again and again. */
+let latest: { bytes: Uint8Array; config: Config | undefined } | undefined;
+
+async function configIn(session: Session, bytes: Uint8Array, file: string): Promise<Config | undefined> {
   refuseLarge(bytes.length, file);
-  return remembered(session, sha256(bytes), async () =>
+  if (latest && Buffer.compare(latest.bytes, bytes) === 0) return latest.config;
+  const config = await remembered(session, sha256(bytes), async () =>
     (await import("../policy/parse.js")).parsePolicy(decode(bytes, file), file),
   );
+  latest = { bytes, config };
+  return config;
 }
 
 const REMEMBERED = 8;
@@ -94,14 +100,14 @@ export async function remembered<T>(
   type Kept = { version: number; answers: { key: string; value?: T }[] };
   const answers = () => {
     const kept = readState<Kept>(repo, "policies.json");
-    return kept?.version === INDEX_VERSION ? kept.answers : [];
+    return kept?.version === RULES_VERSION ? kept.answers : [];
   };
   const known = answers().find((answer) => answer.key === key);
   if (known) return known.value;
   const value = await compute();
   try {
     writeState(repo, "policies.json", {
-      version: INDEX_VERSION,
+      version: RULES_VERSION,
       answers: [{ key, value }, ...answers()].slice(0, REMEMBERED),
     });
   } catch {

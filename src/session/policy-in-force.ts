@@ -21,6 +21,15 @@ const NO_DEFAULT_BRANCH = {
   hint: `fetch that branch, and name it as defaultBranch in ${POLICY_FILE} or run: git remote set-head origin --auto`,
 };
 
+const policies = new WeakMap<Config, Policy>();
+
+/** The same object for the same config, so that what rules have worked out from it is kept. */
+function sharedPolicy(config: Config = {}): Policy {
+  const policy = policies.get(config) ?? policyFrom(config);
+  policies.set(config, policy);
+  return policy;
+}
+
 /** On the default branch, the work tree's. Elsewhere the default branch's, or the work tree's until that has one. */
 export async function loadPolicy(session: Session): Promise<Policy> {
   const { repo } = session;
@@ -28,7 +37,7 @@ export async function loadPolicy(session: Session): Promise<Policy> {
   if (!repo.workTree) return policyFrom(own ?? {});
   const usual = defaultBranch(repo);
   if (usual?.checkedOut && !own?.defaultBranch && (usual.remote ?? usual.local) === usual.local)
-    return policyFrom(own ?? {});
+    return sharedPolicy(own);
   try {
     // A branch's own word on which is the default counts only where the usual one has no policy to say so.
     const first = usual && (await newestPolicy(session, usual));

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { openRepo, type Repo } from "../git/repo.js";
+import { LEDGER_REF, openRepo, type Repo } from "../git/repo.js";
 import { Ledger } from "../ledger/ledger.js";
+import { meterFor } from "../ledger/meter.js";
 import type { Environment } from "../text/secrets.js";
 
 export interface SessionOptions {
@@ -43,9 +44,11 @@ export interface Session {
 export function openSession(dir: string, options: SessionOptions = {}): Session {
   const env = options.env ?? process.env;
   const repo = openRepo(dir, env);
+  // A log, or an agent that reads a hook's words, has no use for it.
+  const meter = meterFor((line) => process.stderr.isTTY && options.onProgress?.(line));
   return {
     repo,
-    ledger: new Ledger(repo),
+    ledger: new Ledger(repo, LEDGER_REF, meter),
     dir,
     env,
     as: options.as,
@@ -66,6 +69,6 @@ export async function withSession<T>(
   try {
     return await operation(session);
   } finally {
-    session.ledger.close();
+    session.ledger.release();
   }
 }

@@ -37,6 +37,11 @@ export const GRAVE_FLAGS: readonly string[] = ["breaks-tests", "fewer-tests"];
 /** The flags that `git loop run` leaves to a person, whatever a reviewer command says. */
 export const PERSONS_FLAGS: readonly string[] = ["policy-edited", "ci-edited"];
 
+/** False for one that gives `reviewGrounds` nothing, whatever others it is weighed with. */
+export const mayCallForReview = (policy: Policy, { type, body }: Entry<"verdict" | "draw">): boolean =>
+  body.classes?.some((name) => policy.classes.get(name)?.review) ||
+  (type === "verdict" && Boolean(body.flags?.length || body.external || body.proof === "untested"));
+
 /** Why a change needs a review; empty when it needs none. `passes` are the verdicts that graded it. */
 export function reviewGrounds(
   policy: Policy,

@@ -6,7 +6,7 @@ import type { Entry } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 import { whyNotCounted } from "../actors.js";
 import { claimState, claimsView } from "../claims/claims.js";
-import { reviewGrounds } from "../claims/classes.js";
+import { mayCallForReview, reviewGrounds } from "../claims/classes.js";
 import { countingBasis } from "../claims/definitions.js";
 import { type Basis, unnamedReviews } from "../gate/requirements.js";
 import { memo } from "../memo.js";
@@ -25,8 +25,13 @@ export const reviewsView: View<null> = {
     ...claimsView.subjectsOf(entry, records, isNew),
     ...claimsReviewedBy(entry, records, isNew),
   ],
-  candidates: (records, policy) =>
-    ["verified", "unchecked"].flatMap((tag) => records.rows(claimsView, policy, tag).map(({ subject }) => subject)),
+  *candidates(records, policy) {
+    for (const type of ["verdict", "draw"] as const) {
+      for (const entry of records.newest({ type }))
+        if (mayCallForReview(policy, entry) || (entry.type === "verdict" && changesNothing(entry)))
+          yield* entry.about ?? [];
+    }
+  },
   rowsOf(id, records, policy) {
     const claim = getOf(records, id, "claim");
     return claim && awaitsReview({ records, policy }, claim)
@@ -43,11 +48,13 @@ function claimsReviewedBy(entry: Entry, records: Records, isNew: IsNew): string[
   return onTree.flatMap((each) => (each.type === "claim" ? each.id : (each.about ?? [])));
 }
 
+const changesNothing = ({ body }: Entry<"verdict">): boolean => body.required !== undefined && !body.patch;
+
 function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
   const { records, policy } = basis;
   // Most claims need none, which shows before any signature is checked.
   const verdicts = about(records, claim.id, "verdict");
-  const isEmpty = Boolean(claim.body.closes?.length) && verdicts.some(({ body }) => body.required && !body.patch);
+  const isEmpty = Boolean(claim.body.closes?.length) && verdicts.some(changesNothing);
   if (!isEmpty && !callForReview(policy, verdicts, about(records, claim.id, "draw"))) return false;
   const { status, runs, draws } = claimState(basis, claim);
   if (status !== "verified" && status !== "unchecked") return false;

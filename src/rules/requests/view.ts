@@ -6,7 +6,7 @@ import type { Row } from "../world.js";
 import { about, getOf, type IsNew, type Records, type View } from "../world.js";
 import { familyOf, inherited, partsOf, type Request, rootOf } from "./family.js";
 import type { Taker } from "./lease.js";
-import { sameTaker } from "./lease.js";
+import { sameTaker, takerOf } from "./lease.js";
 import { type RequestState, requestState } from "./state.js";
 
 /** What is in someone's inbox, or in everyone's. */
@@ -113,6 +113,23 @@ function tagsOf(basis: Basis, state: RequestState): string[] {
     ...losers.flatMap(({ name }) => [lostTag(), lostTag(name)]),
   ];
 }
+
+/**
+ * Requests that more than one taker has taken, under `lostTag` of each. It weighs no claim and no signature, so a
+ * fresh clone learns cheaply that someone has lost nothing.
+ */
+export const contendedView: View<null> = {
+  name: "contended",
+  basis: () => null,
+  types: ["event"],
+  subjectsOf: (entry) => (entry.type === "event" && entry.body.kind === "take" ? (entry.about ?? []) : []),
+  rowsOf(id, records) {
+    const takers = about(records, id, "event").flatMap((event) => (event.body.kind === "take" ? takerOf(event) : []));
+    const names = new Set(takers.map(({ name }) => lostTag(name)));
+    if (names.size < 2 && new Set(takers.map(({ place }) => place)).size < 2) return [];
+    return [lostTag(), ...names].map((tag) => ({ tag, at: "", value: null }));
+  },
+};
 
 /** The requests that they took, and someone else holds. */
 export const lostBy = (basis: Basis, taker: Taker): Row<unknown>[] =>
