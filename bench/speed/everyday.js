@@ -4,7 +4,10 @@ import { against, count, interleaved, NODE, printTable, running } from "./measur
 
 let serial = 0;
 
-const LIMITS = { reads: 2.5, writes: 3.5, hooks: 3, claim: 8, growth: 1.25 };
+const LIMITS = { reads: 1.5, writes: 2.3, hooks: 3, claim: 8, growth: 1.25 };
+
+/** What no command can do without. */
+const FLOOR = 'require("node:crypto"); require("node:child_process"); process.stdout.write("0")';
 
 function casesOf({ repo, other }) {
   const [{ id }] = JSON.parse(repo.loop("log", "--status", "verified", "-n", "1", "--json"));
@@ -25,6 +28,8 @@ function casesOf({ repo, other }) {
       return () => repo.git(...settings, "commit", "-qam", "Tidy up");
     };
   return [
+    ["Node, crypto and output", undefined, running(repo, [process.execPath, "-e", FLOOR])],
+    ["--version", undefined, running(repo, loop("--version"))],
     ...Object.entries(reads).map(([name, args]) => [name, LIMITS.reads, running(repo, loop(...args))]),
     ["set", LIMITS.writes, () => () => repo.loop("set", entity, `port=${serial++}`)],
     ["claim --blocked", LIMITS.writes, running(repo, loop("claim", "Deploy", "--blocked", "no credentials"))],

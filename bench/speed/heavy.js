@@ -4,11 +4,11 @@ import { BIN } from "../scratch.js";
 import { against, count, interleaved, printTable, running, seconds } from "./measure.js";
 import { project } from "./project.js";
 
-const PRINT_BLOBS =
+export const PRINT_BLOBS =
   "git rev-list --objects --no-object-names --filter=object:type=blob --filter-provided-objects refs/loop/ledger" +
   " | git cat-file --batch --buffer > /dev/null";
 
-export async function rebuilds(top, projects) {
+export async function rebuilds(top, projects, rounds) {
   top.write("peak.cjs", 'process.on("exit", () => console.log(process.resourceUsage().maxRSS / 1024));');
   const rows = [];
   for (const [size, { repo }] of projects) {
@@ -25,7 +25,7 @@ export async function rebuilds(top, projects) {
       },
       views: () => () => run("status"),
     };
-    const ms = await interleaved(cases, size > 100_000 ? 1 : 3, 0);
+    const ms = await interleaved(cases, size > 100_000 ? 1 : Math.min(rounds, 3), 0);
     const took = [ms.git, ms.index, ms.views].map(seconds);
     // The target is for 100,000 records: at 1,000, starting Node is most of the time.
     rows.push([count(size), ...took, against(ms.index / ms.git, size < 100_000 ? undefined : 5), count(peak)]);
@@ -36,7 +36,7 @@ export async function rebuilds(top, projects) {
     "Rebuild",
     "First status after",
     "Rebuild / git (target 5)",
-    "Peak MB (target 250)",
+    "Peak MB (target 200)",
   ];
   printTable("Index rebuild, in seconds", head, rows);
 }
@@ -92,17 +92,21 @@ export async function verifying(_top, projects) {
 export async function library(_top, projects) {
   const [size, { other: repo }] = [...projects].at(-1);
   const loop = (await import("../../dist/index.js")).openLoop(repo.dir, { env: repo.env });
+  const entities = JSON.parse(repo.loop("query", "service", "-n", "1000", "--json")).map(({ entity }) => entity);
   let serial = 0;
   const draft = () => ({ type: "observation", body: { entity: `bulk/${serial++}`, fields: { seen: true } } });
+  const repeated = (calls, call) => () => async () => {
+    for (let n = 0; n < calls; n++) await call(n);
+  };
   const ms = await interleaved(
     {
-      set: () => () => loop.set("library/one", { n: serial++ }),
-      get: () => () => loop.get("library/one"),
+      set: repeated(20, () => loop.set("library/one", { n: serial++ })),
+      get: repeated(1000, (n) => loop.get(entities[n % entities.length])),
     },
-    200,
+    5,
   );
   const bulk = await interleaved({ add: () => () => loop.add(Array.from({ length: 1000 }, draft)) }, 3);
-  const row = [count(1000 / ms.set), count(1000 / ms.get), count(1_000_000 / bulk.add)];
+  const row = [count(20_000 / ms.set), count(1_000_000 / ms.get), count(1_000_000 / bulk.add)];
   printTable(
     `The library, beside ${count(size)} records, a second`,
     ["set", "get", "Records through add, 1,000 a call"],
