@@ -7,12 +7,9 @@ const LATER_MS = 3000;
 /** Says nothing of work that takes under a second, and then a line now and then. */
 export function meterFor(say: (line: string) => void, clock = Date.now): Meter {
   let due: number | undefined;
-  let last = 0;
   return (what, done, total) => {
     const now = clock();
-    // After a pause, it is other work.
-    if (due === undefined || (done === 0 && now - last > LATER_MS)) due = now + FIRST_MS;
-    last = now;
+    if (due === undefined || done === 0) due = now + FIRST_MS;
     if (now < due) return;
     due = now + LATER_MS;
     say(`${what}: ${Math.floor((100 * done) / Math.max(total, 1))}%`);

@@ -100,7 +100,6 @@ test("only work that takes more than a second shows its progress", () => {
   );
   const work = (ms) => {
     for (let done = 0; done < 10; done++, now += ms / 10) meter("indexing", done, 10);
-    now += 60_000;
   };
   work(900);
   work(900);
