@@ -90,6 +90,17 @@ describe.each(["github", "gitlab"])("%s", (kind) => {
   });
 });
 
+test("bot --approvals prints what it recorded, posts nothing, and is no dry run", async () => {
+  const { forge, ci } = await awaitingReview("github");
+  forge.review("reviewer");
+  const args = ["bot", "--approvals", "--forge", "github", "--api", forge.api, "--repo", REPO, "--pr", "1", "--json"];
+  expect((await ci.startLoop(...args, "--dry-run")).status).toBe(2);
+  expect(JSON.parse((await ci.startLoop(...args)).stdout)).toMatchObject({
+    records: [{ actor: { name: "ci" }, body: { kind: "review", approver: "reviewer" } }],
+  });
+  expect([forge.comments, forge.statuses]).toEqual([[], []]);
+});
+
 test("an approval counts only where the policy trusts both who gave it and who saw it", () => {
   const [key, alice] = [newKey(), newKey()];
   const verifier = { may: ["verify"], keys: [key.publicKey] };
