@@ -106,8 +106,8 @@ export interface ProjectFiles {
 export interface Pipeline {
   /** By path, each file's text. */
   files: Record<string, (settings: Settings, project: ProjectFiles) => string>;
-  /** A line that makes the forge read the files, where it would not by itself. */
-  include?: { file: string; line: string; isWanted(project: ProjectFiles): boolean };
+  /** Lines in a file of the project's that make the forge read the files, where it would not by itself. */
+  include?: { file: string; lines: string[]; edited(project: ProjectFiles): string };
   /** What only a person can do on the forge, once there is a key in `keyFile`. */
   nextSteps(keyFile: string, project: ProjectFiles): { secrets: string[]; afterwards: string[] };
 }

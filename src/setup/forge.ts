@@ -71,7 +71,7 @@ export async function setUpCi(session: Session, forge: ForgeName, options: CiOpt
   }
   if (tarball) plan.put(TARBALL, tarball);
   const { include } = pipeline;
-  if (include?.isWanted(plan)) plan.addLine(include.file, include.line);
+  if (include) plan.putText(include.file, include.edited(plan));
   const next = nextSteps(pipeline, policy, plan, settings.package === TARBALL);
   return { changed: plan.apply(), next };
 }
@@ -104,7 +104,9 @@ export async function removePipelines(plan: Plan, say: Session["say"]): Promise<
       else plan.remove(path);
     }
     const { include } = pipeline;
-    if (include && ours.some(({ edited }) => !edited)) plan.removeLine(include.file, include.line, { orFile: true });
+    if (include && ours.some(({ edited }) => !edited)) {
+      for (const line of include.lines) plan.removeLine(include.file, line, { orFile: true });
+    }
     all.push(...ours);
   }
   const isNeeded = all.some(({ edited, settings }) => edited && settings?.package === TARBALL);

@@ -78,12 +78,27 @@ test("a GitLab project keeps its own pipeline, stages and include list", async (
   const own = "stages: [build, check]\r\nunit:\r\n  script: !reference [.base, script]\r\n";
   const repo = sandbox().repo("repo", { files: { ".gitlab-ci.yml": own } });
   await setUp(repo, "gitlab", { package: ADDRESS });
-  expect(repo.read(".gitlab-ci.yml")).toBe(`${own}include: .gitlab/ci/git-loop.yml # added by git loop setup\r\n`);
+  const added = repo.read(".gitlab-ci.yml").replace(own, "");
+  expect(added).toMatch(/^(.* # added by git loop setup\r\n){2}$/);
+  expect(parse(added)).toEqual({
+    include: ".gitlab/ci/git-loop.yml",
+    "git-loop-gate": { rules: parse(repo.read(".gitlab/ci/git-loop.yml"))["git-loop-gate"].rules },
+  });
   expect(parse(repo.read(".gitlab/ci/git-loop.yml"))[".git-loop"].stage).toBe("check");
   await repo.do(uninstall);
   expect(repo.read(".gitlab-ci.yml")).toBe(own);
 
-  repo.write({ ".gitlab-ci.yml": "include:\n  - local: other.yml\n" });
+  const listed = "include:\n  - local: other.yml\nworkflow:\n  rules:\n  - if: $CI_COMMIT_BRANCH\n";
+  await setUp(repo.write({ ".gitlab-ci.yml": listed }), "gitlab", { package: ADDRESS });
+  expect(parse(repo.read(".gitlab-ci.yml"))).toMatchObject({
+    include: [{ local: ".gitlab/ci/git-loop.yml" }, { local: "other.yml" }],
+    workflow: { rules: [{ if: expect.stringContaining("merge_request_event") }, { if: "$CI_COMMIT_BRANCH" }] },
+  });
+  expect((await setUp(repo, "gitlab")).changed).toEqual([]);
+  await repo.do(uninstall);
+  expect(repo.read(".gitlab-ci.yml")).toBe(listed);
+
+  repo.write({ ".gitlab-ci.yml": "include: [other.yml]\n" });
   const { changed, next } = await setUp(repo, "gitlab", { package: ADDRESS });
   expect(changed).toEqual([".gitlab/ci/git-loop.yml"]);
   expect(next).toContainEqual(expect.stringContaining("- local: .gitlab/ci/git-loop.yml"));
@@ -114,7 +129,7 @@ test("setup names what would keep GitLab from running the gate", async () => {
   const steps = async (text) =>
     (await setUp(repo.write({ ".gitlab-ci.yml": text }), "gitlab", { package: ADDRESS })).next.join("\n");
   const event = '$CI_PIPELINE_SOURCE == "merge_request_event"';
-  expect(await steps("")).toContain("git-loop-gate: { rules:");
+  expect(await steps("include: [other.yml]\n")).toContain("git-loop-gate: { rules:");
   expect(await steps("workflow: { rules: [{ if: $CI_COMMIT_BRANCH }] }\n")).toContain("workflow: rules");
   expect(await steps(`workflow: { rules: [{ if: '${event}', when: never }, { when: always }] }\n`)).toContain(
     "workflow: rules",

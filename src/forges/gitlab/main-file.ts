@@ -1,5 +1,5 @@
 // What the project's own pipeline says, and what it must say for our jobs to run.
-import { parseAllDocuments } from "yaml";
+import { isSeq, parseAllDocuments } from "yaml";
 import type { ProjectFiles } from "../forge.js";
 
 export const FILE = ".gitlab/ci/git-loop.yml";
@@ -9,6 +9,15 @@ const ON_MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"';
 
 /** GitLab starts a merge request pipeline only for a rule in the main file itself, so the gate's is repeated there. */
 const GATE_RULE = `git-loop-gate: { rules: [{ if: '${ON_MERGE_REQUEST}', when: always }] }`;
+
+const ours = (line: string) => `${line} # added by git loop setup`;
+
+export const LINES = {
+  include: ours(`include: ${FILE}`),
+  item: ours(`- local: ${FILE}`),
+  gate: ours(GATE_RULE),
+  workflow: ours(`- if: ${ON_MERGE_REQUEST}`),
+};
 
 interface Config {
   include?: unknown;
@@ -53,6 +62,30 @@ function barsMergeRequests(project: ProjectFiles): boolean {
     .filter(isAbout)
     .find((each) => each?.when !== "never" || !/&&/.test(each.if));
   return !rule || rule.when === "never";
+}
+
+/** The main file with each of our lines that can go in, and later come out, as a whole line. */
+export function edited(project: ProjectFiles): string {
+  let text = project.text(MAIN_FILE);
+  const eol = text.includes("\r\n") ? "\r\n" : "\n";
+  const append = (line: string) => {
+    text += `${/[^\n]$/.test(text) ? eol : ""}${line}${eol}`;
+  };
+  const putFirst = (path: string[], line: string) => {
+    const list = parseAllDocuments(text).at(-1)?.getIn(path);
+    if (!isSeq(list) || list.flow || !list.range) return;
+    const [start] = list.range;
+    const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
+    if (/^ *$/.test(indent)) text = `${text.slice(0, start)}${line}${eol}${indent}${text.slice(start)}`;
+  };
+  if (!text.includes(FILE)) {
+    if (/^["']?include["']? *:/m.test(text)) putFirst(["include"], LINES.item);
+    else append(LINES.include);
+  }
+  // Without the include, the rule would be a job that has no script.
+  if (text.includes(FILE) && !/^["']?git-loop-gate["']? *:/m.test(text)) append(LINES.gate);
+  if (barsMergeRequests(project)) putFirst(["workflow", "rules"], LINES.workflow);
+  return text;
 }
 
 /** What a person must still put in the pipeline. */

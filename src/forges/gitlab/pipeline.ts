@@ -13,9 +13,7 @@ import {
   type Settings,
   stopOnFork,
 } from "../scripts.js";
-import { FILE, MAIN_FILE, stageFor, stepsLeft } from "./main-file.js";
-
-const INCLUDE = `include: ${FILE} # added by git loop setup`;
+import { edited, FILE, LINES, MAIN_FILE, stageFor, stepsLeft } from "./main-file.js";
 
 /** The token stays in the environment: it is in no address and no file, and goes to no other server. */
 const CLONE = `cd "$(mktemp -d)"
@@ -103,12 +101,7 @@ git-loop-health:
 
 export const pipeline: Pipeline = {
   files: { [FILE]: jobs },
-  include: {
-    file: MAIN_FILE,
-    line: INCLUDE,
-    isWanted: (project) =>
-      !project.text(MAIN_FILE).includes(FILE) && !/^["']?include["']? *:/m.test(project.text(MAIN_FILE)),
-  },
+  include: { file: MAIN_FILE, lines: Object.values(LINES), edited },
   nextSteps: (keyFile, project) => ({
     secrets: [
       "Add two CI/CD variables, not protected, with the environment scope git-loop:\n" +
