@@ -44,6 +44,12 @@ describe.each(["github", "gitlab"])("%s", (kind) => {
     expect([await recorded(), await recorded()]).toEqual([["reviewer"], []]);
     expect((await ci.do(bot, site)).gate.open).toBe(true);
 
+    for (const state of ["CHANGES_REQUESTED", "APPROVED"]) {
+      forge.review("reviewer", { state });
+      expect([await recorded(), await recorded()]).toEqual([["reviewer"], []]);
+      expect((await ci.do(bot, site)).gate.open).toBe(state === "APPROVED");
+    }
+
     repo.commit("More", { "app.txt": "good again\n" });
     forge.propose(repo);
     await ci.do(verify, { range: "main..fix" });

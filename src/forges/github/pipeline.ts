@@ -60,13 +60,13 @@ name: git loop run
 on:
   pull_request:
   pull_request_review:
-    types: [submitted]
+    types: [submitted, dismissed]
   merge_group:
 
 ${PREAMBLE}
 
 jobs:
-${planAndRunJobs(actions, settings, "github.event_name != 'pull_request_review' || github.event.review.state == 'approved'")}
+${planAndRunJobs(actions, settings, "github.event_name != 'pull_request_review' || github.event.review.state != 'commented'")}
 `;
 
 const EVENTS = ["pull_request", "pull_request_review", "merge_group"]

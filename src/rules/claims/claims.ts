@@ -55,7 +55,7 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
   const verdicts = about(records, claim.id, "verdict");
   const counting = verdicts.filter((verdict) => !whyNotCounted(policy, verdict, [claim]));
   const runs = counting.filter(({ body }) => body.kind === "run");
-  const reviews = counting.filter(({ body }) => body.kind === "review");
+  const reviews = standingReviews(counting.filter(({ body }) => body.kind === "review"));
   const draws = about(records, claim.id, "draw").filter((draw) => drawCounts(policy, draw, claim));
   const withdrawal = about(records, claim.id, "withdrawal").find(
     (entry) => mayWithdraw(policy, entry.actor.name, claim) && isAuthentic(policy, entry),
@@ -92,6 +92,14 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
   const proved = provedBy(status === "verified" || waived ? runs : []);
   return { ...proved, claim, status, live, verdicts, runs, reviews, draws, withdrawal, failures, flakyTrees, waived };
 }
+
+/** A forge's approval can be taken back: the approver's last word on a tree replaces the earlier. `reviews` are oldest first. */
+export const standingReviews = (reviews: Entry<"verdict">[]): Entry<"verdict">[] =>
+  reviews.filter(
+    ({ id, body: { approver, tree } }) =>
+      approver === undefined ||
+      reviews.findLast(({ body }) => body.approver === approver && body.tree === tree)?.id === id,
+  );
 
 /** A reproduction is of the change, wherever it was tried. */
 const isOnlyTheMerge = ({ head, onHead, runs = [] }: VerdictBody): boolean =>

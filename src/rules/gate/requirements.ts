@@ -9,7 +9,7 @@ import { canonical, oldestFirst } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, standingOf, whyNotCounted } from "../actors.js";
 import type { Sighting } from "../claims/claims.js";
-import { type ClaimState, headOf, isWaived, outcomeOf } from "../claims/claims.js";
+import { type ClaimState, headOf, isWaived, outcomeOf, standingReviews } from "../claims/claims.js";
 import { type Command, commandFor, labelOf } from "../claims/commands.js";
 import { isAsDefined } from "../claims/definitions.js";
 import { groupBy, memo } from "../memo.js";
@@ -79,7 +79,9 @@ export const unnamedReviews = (records: Records, tree: string): Entry<"verdict">
 
 /** The reviews of some code as a whole, which name no claim. */
 export const reviewsOfCode = ({ records, policy }: Basis, tree: string, claims: Entry<"claim">[]): Entry<"verdict">[] =>
-  unnamedReviews(records, tree).filter((verdict) => !verdict.about && !whyNotCounted(policy, verdict, claims));
+  standingReviews(
+    unnamedReviews(records, tree).filter((verdict) => !verdict.about && !whyNotCounted(policy, verdict, claims)),
+  );
 
 /** `passes` are the runs that grade it. */
 export function gateFrom(bench: Bench, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
