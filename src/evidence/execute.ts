@@ -213,7 +213,8 @@ function unlessLacking({ repo, env }: Runner, job: Job, plan: readonly Job[], ra
   };
   const output = ran.text?.trimEnd().split("\n") ?? keptOutput(repo, ran.attempt.output) ?? [];
   const lacking = lackingCommand(ran.attempt, output, dir, wasDeleted);
-  if (!lacking) return ran;
+  // The same acceptance tests have passed on the change, so it is the old code that lacks it, not the machine.
+  if (!lacking || (job.accept && job.ifPassed && !job.ifFailed)) return ran;
   if (ran.attempt.reason?.includes("the sandbox hides")) return { attempt: { ...ran.attempt, result: "error" } };
   const reason = `${clip(redact(lacking, env), 100)} was not found on this machine: install it, or have the policy's setup do so`;
   return { attempt: { ...ran.attempt, result: "error", reason } };

@@ -14,8 +14,6 @@ import { compareText, fold } from "../text/plain.js";
 import { append, groupBy } from "./memo.js";
 import { type Filter, type Page, type Records, type Row, subjectsTouched, type View } from "./world.js";
 
-export { unknownAbout };
-
 const NONE: Records = {
   get: () => undefined,
   idsFrom: () => [],

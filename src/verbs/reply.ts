@@ -3,6 +3,7 @@ import { written } from "../render/record.js";
 import { isQuestion } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayAnswer } from "../rules/requests/rights.js";
+import { runHistoryOf } from "../rules/requests/runs.js";
 import { endedRefusal } from "../rules/requests/take.js";
 import { writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
@@ -21,13 +22,16 @@ type ReplyOptions = Given<typeof takes>;
 export async function reply(session: Session, { id, text, cost }: ReplyOptions): Promise<Event> {
   if (!text.trim()) throw badInput("usage", "a reply needs text", 'git loop reply ID "<answer>"');
   let remark: string | undefined;
-  const event = await writeEvent(session, "reply", id, (state, { policy }, { actor }) => {
+  const event = await writeEvent(session, "reply", id, (state, world, { actor }) => {
     const { request } = state;
     if (state.cancel) throw endedRefusal(state);
     const closer = isQuestion(request)
       ? `an answer from ${request.body.to ?? "someone else"}`
       : `git loop claim --closes ${shortId(request.id)}${request.body.items?.length ? ":<item>" : ""}`;
-    remark = state.live && !state.blocked && !mayAnswer(policy, actor, request) ? closer : undefined;
+    remark =
+      state.live && !state.blocked && !runHistoryOf(world, request).waiting && !mayAnswer(world.policy, actor, request)
+        ? closer
+        : undefined;
     return { kind: "reply", text, cost };
   });
   if (remark) session.say(`warning: this reply closes nothing; that takes ${remark}`);

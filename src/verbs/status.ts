@@ -63,7 +63,8 @@ function withoutRepeats(status: Status): Status {
   const rest = SECTIONS.filter((name) => name !== "waiting").map((name) => {
     const { count, items } = status[name];
     const kept = items.filter(({ id, request }) => !told.has(request ?? id));
-    return [name, { count: count - items.length + kept.length, items: kept }];
+    const isAllTold = kept.length === 0 && count <= told.size;
+    return [name, { count: isAllTold ? 0 : count - items.length + kept.length, items: kept }];
   });
   return { ...status, ...Object.fromEntries(rest) };
 }

@@ -115,3 +115,11 @@ test("another clone runs a request's tests only with --allow-commands", async ()
   ]);
   expect((await ci.do(verify, { range, allowCommands: true })).records).toMatchObject([{ proof: "accepted" }]);
 });
+
+test("a shell test of a new function fails on the base, though the shell says that a command was not found", async () => {
+  const check = { run: 'for file in spec/*.sh; do bash "$file" || exit; done' };
+  const files = { "lib.sh": "", "spec/start.sh": ". ./lib.sh\n" };
+  const p = await asked(false, { "spec/neg.sh": '. ./lib.sh; [ "$(neg 4)" = -4 ]\n' }, { report: null, check, files });
+  await p.closing({ "lib.sh": 'neg() { echo "-$1"; }\n' });
+  expect(await p.judge()).toMatchObject({ open: true, proof: "accepted" });
+});

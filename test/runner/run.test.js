@@ -127,3 +127,13 @@ test("work that a person finishes, or merges, stops waiting", async () => {
   expect(run()).toMatchObject({ status: 0, landed: { quiet: { proof: "untested" } } });
   expect(repo.json("status").waiting.count).toBe(0);
 });
+
+test("the review that status asks for shows only that request's change, and a failed one says what comes next", async () => {
+  const { repo, ask, run } = night();
+  await ask("first", "add first");
+  await ask("quiet", `code double "x + x"`, { maxAttempts: 1 });
+  const review = /^git loop (.*?);/.exec(run().waiting.quiet.hint)[1].split(" ");
+  expect(repo.loop(...review).stdout.match(/(?<=\+\+\+ b\/).*/g)).toEqual(["src/double.js"]);
+  repo.json(...review, "--fail", "--why", "no");
+  expect(repo.json("status").waiting.items[0].hint).toMatch(/^it has failed its review: git loop run/);
+});

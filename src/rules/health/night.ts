@@ -31,7 +31,7 @@ export function landedSection(world: World, limit: number, since: string): Statu
   return sectionOf(world, rows, limit, (request, history) => {
     const { proof, commit, into } = history.landed?.body.run ?? {};
     return {
-      text: `${summaryOf(request, 60)} (${[proof, spendingText(history)].filter(Boolean).join("; ")})`,
+      text: `${summaryOf(request, 60)} (${[proof === "exempt" ? "exempt: only prose or tests changed" : proof, spendingText(history)].filter(Boolean).join("; ")})`,
       proof,
       commit,
       into,

@@ -47,10 +47,22 @@ type Mutation = [pattern: RegExp, replace: (found: string) => string];
 
 const swap = (from: string, to: string): Mutation => [new RegExp(from), () => to];
 
+/** An operator between two operands, with no spaces around it. */
+const tight = (from: string, to: string): Mutation => swap(`(?<=[\\w)\\]])${from.replace(/./g, "\\$&")}(?=[\\w(])`, to);
+
 const OPERATORS: Mutation[] = [
   ...[swap("(?<![=!<>])===", "!=="), swap("!==", "==="), swap("(?<![=!<>])==(?!=)", "!="), swap("!=(?!=)", "==")],
   ...[swap(" <= ", " > "), swap(" >= ", " < "), swap(" < ", " >= "), swap(" > ", " <= ")],
   ...[swap(" \\+ ", " - "), swap(" - ", " + "), swap(" \\* ", " / "), swap(" / ", " * "), swap(" % ", " * ")],
+  ...[
+    tight("+", "-"),
+    tight("-", "+"),
+    tight("*", "/"),
+    tight("/", "*"),
+    tight("%", "*"),
+    tight("&&", "||"),
+    tight("||", "&&"),
+  ],
   ...[swap(" \\+= ", " -= "), swap(" -= ", " += "), swap(" && ", " || "), swap(" \\|\\| ", " && ")],
   ...[swap(" and ", " or "), swap(" or ", " and "), swap(" is not ", " is "), swap(" not in ", " in ")],
   ...[
@@ -71,7 +83,7 @@ function returnedValues(path: string, isLastLine: boolean): Mutation[] {
   const prefix = (pattern: RegExp, ...texts: string[]) =>
     texts.map((text): Mutation => [pattern, (found) => found + text]);
   if (JS.test(path))
-    return [...prefix(RETURN, "void "), ...prefix(/=> (?=[^\s{])/, "void "), ...prefix(FIELD_SET, "void ")];
+    return [...prefix(RETURN, "void "), ...prefix(/=> ?(?=[^\s{])/, "void "), ...prefix(FIELD_SET, "void ")];
   if (path.endsWith(".py")) return [...prefix(RETURN, "None and "), ...prefix(FIELD_SET, "None and ")];
   if (!TYPED.test(path)) return [];
   const tail: Mutation[] =

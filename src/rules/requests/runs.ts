@@ -4,6 +4,7 @@ import type { RunStep } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { plural, shortId } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
+import { claimState } from "../claims/claims.js";
 import type { Basis } from "../gate/requirements.js";
 import type { View } from "../world.js";
 import { about, getOf } from "../world.js";
@@ -76,8 +77,13 @@ export function remedyFor(basis: Basis, request: Request, { waiting }: Pick<RunH
   if (closed) return `it has passed its review: git loop land ${workBranchOf(request.id)}`;
   const claims = work.flatMap((row) => row.claims.filter(({ live }) => live).map(({ claim }) => claim));
   const [claim, other] = new Map(claims.map((each) => [each.id, each])).values();
+  if (waitsFor === "review" && claim && claimState(basis, claim).status === "failed")
+    return `it has failed its review: git loop run tries again, unless you git loop cancel ${id}`;
   if (waitsFor === "review" && claim) {
-    const what = other ? `--range ${shortId(claim.body.subject?.base ?? "")}..${shortId(commit)}` : shortId(claim.id);
+    const base = claim.body.subject?.base ?? "";
+    // Without a range, a review shows all that the default branch lacks, and so the work that landed before this.
+    const range = (other || base !== request.body.commit) && `--range ${shortId(base)}..${shortId(commit)}`;
+    const what = [!other && shortId(claim.id), range].filter(Boolean).join(" ");
     return `git loop review ${what}; once it passes: git loop land ${workBranchOf(request.id)}`;
   }
   if (blocked) return `once that is solved: git loop reply ${id} "<what changed>"`;
