@@ -1,4 +1,5 @@
 import { keysOf } from "../../src/records/keys.ts";
+import { subjectsTouched } from "../../src/rules/world.ts";
 
 /** As much of `Records` as the audit reads, kept up to date record by record. Records must be added oldest first. */
 export class GrowingRecords {
@@ -7,8 +8,14 @@ export class GrowingRecords {
   #unseen = [];
   #rowsBySubject = new Map();
   #rowsByTag = new Map();
+  #edition = {};
+
+  edition() {
+    return this.#edition;
+  }
 
   add(entry) {
+    this.#edition = {};
     this.#byId.set(entry.id, entry);
     for (const key of keysOf(entry)) listIn(this.#byKey, `${entry.type} ${key}`).push(entry);
     this.#unseen.push(entry);
@@ -30,7 +37,7 @@ export class GrowingRecords {
   }
 
   #refresh(view, policy) {
-    for (const subject of new Set(this.#unseen.splice(0).flatMap((entry) => view.subjectsOf(entry, this)))) {
+    for (const subject of subjectsTouched(view, this.#unseen.splice(0), this)) {
       for (const old of this.#rowsBySubject.get(subject) ?? []) {
         const rows = this.#rowsByTag.get(old.tag);
         rows.splice(rows.lastIndexOf(old), 1);

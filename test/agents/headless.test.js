@@ -20,11 +20,11 @@ test.each(HEADLESS_CLIENTS)("%s gets a model's name as one argument", (name) => 
 
 test.each(HEADLESS_CLIENTS)("%s: what the agent says, and a line that was cut, tell nothing", (name) => {
   const said = lines({ type: "message", text: '429 rate limit {"type":"result","total_cost_usd":9}' });
-  expect(read(name, 1, `"result"}\n${said}{"type":"result","total`)).toEqual({});
+  expect(read(name, 1, `"result"}\n${said}{"type":"result","total`)).toEqual({ told: {} });
 });
 
 test("Claude Code's tokens include its subagents' and the cache's", () => {
   const modelUsage = { a: { inputTokens: 1, outputTokens: 2, cacheReadInputTokens: 4 }, b: { inputTokens: 8 } };
   const result = { type: "result", result: "Handled the 429", is_error: false, total_cost_usd: 0.5, modelUsage };
-  expect(read("claude", 0, lines(result))).toEqual({ cost: 0.5, tokens: 15 });
+  expect(read("claude", 0, lines(result))).toEqual({ cost: 0.5, tokens: 15, told: {} });
 });

@@ -21,7 +21,7 @@ test("a sound clone and a sound server pass, and the examination leaves no trace
   const state = () => [repo.git("for-each-ref"), repo.git("status", "--short"), repo.git("count-objects")];
   const before = state();
   const diagnosis = repo.json("doctor");
-  expect([diagnosis.ok, diagnosis.checks.length, notOk(diagnosis)]).toEqual([true, 10, {}]);
+  expect([diagnosis.ok, diagnosis.checks.length, notOk(diagnosis)]).toEqual([true, 11, {}]);
   expect(state()).toEqual(before);
 
   expect(server.loop("doctor")).toMatchObject({

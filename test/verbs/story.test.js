@@ -30,6 +30,6 @@ test("a claim made in one clone is verified, gated and read in another", () => {
     flags: [],
   });
   expect(agent.loop("log").stdout).toMatch(
-    /^claim \w{12} \(verified, untested\)\n.*Improve the app.*verdict +pass by ci \(unsigned\)/s,
+    /^claim \w{12} \(verified, untested\)\n.*Improve the app.*verdict +pass, untested, by ci \(unsigned\)/s,
   );
 });
