@@ -96,6 +96,8 @@ test("a closed pipe ends the output in silence", async () => {
 test("everyday commands load no dependency but SQLite", async () => {
   const repo = sandbox().repo();
   const { id } = await note(repo, "Work");
+  // The first command parses the policy, for the rest.
+  repo.loop("log");
   repo.write({ "../spy.cjs": 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));' });
   const commands = [["log"], ["show", id], ["status"], ["gate", id], ["claim", "Work", "--check", "test"]];
   for (const args of commands) {

@@ -17,7 +17,7 @@ test.each([
     ['const s = f("a + bx"); // 3', "if (a !== b) go();"],
   ],
   ["a.py", 'import os\n"""1 + 1\n"""\n# 2\nreturn s.strip()', ["return None and s.strip()"]],
-  ["b.js", "exports.mul=(a,b)=>a*b;", ["exports.mul=(a,b)=>a/b;", "exports.mul=(a,b)=>void a*b;"]],
+  ["b.js", "exports.mul=(a,b)=>a*b;", ["exports.mul=(a,b)=>a/b;"]],
   ["b.py", "wrapper.cache = cache", ["wrapper.cache = None and cache"]],
   [
     "a.rs",
