@@ -28,7 +28,14 @@ export function codeCommits(
     notCode,
   );
   const own = commitPatchIds(repo, ids, notCode);
-  const branch = commitPatchIds(repo, branchBase ? ids.slice(-BRANCH_PATCHES) : [], notCode, branchBase);
+  // The first commit of a branch has one patch, however it is reckoned.
+  const later = branchBase ? recent.slice(-BRANCH_PATCHES).filter(({ parents }) => parents.join() !== branchBase) : [];
+  const branch = commitPatchIds(
+    repo,
+    later.map(({ id }) => id),
+    notCode,
+    branchBase,
+  );
   return commits.map((commit, index) => ({
     ...commit,
     tree: trees[index - (commits.length - recent.length)] ?? commit.tree,

@@ -1,4 +1,19 @@
 // Takes a requester's test files for a request.
+import { isUtf8 } from "node:buffer";
+import { lstatSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import { badInput, refused } from "../errors.js";
+import type { AcceptFile } from "../generated/types.js";
+import { describeObjects } from "../git/objects.js";
+import { requireWorkTree, workTreesOf } from "../git/repo.js";
+import { git } from "../git/run.js";
+import { fileAt } from "../git/trees.js";
+import { sha256 } from "../records/record.js";
+import { MAX_INPUT_BYTES } from "../records/validate.js";
+import { isPathInside } from "../rules/proof/acceptance.js";
+import type { Session } from "../session/session.js";
+import { listOf } from "../text/plain.js";
+import { heldOutDir, holdOut } from "./held-out.js";
 
 const MAX_VISIBLE_BYTES = 100_000;
 
@@ -73,19 +88,3 @@ export function acceptFiles(session: Session, names: readonly string[], heldOut:
     },
   };
 }
-
-import { isUtf8 } from "node:buffer";
-import { lstatSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
-import { badInput, refused } from "../errors.js";
-import type { AcceptFile } from "../generated/types.js";
-import { describeObjects } from "../git/objects.js";
-import { requireWorkTree, workTreesOf } from "../git/repo.js";
-import { git } from "../git/run.js";
-import { fileAt } from "../git/trees.js";
-import { sha256 } from "../records/record.js";
-import { MAX_INPUT_BYTES } from "../records/validate.js";
-import { isPathInside } from "../rules/proof/acceptance.js";
-import type { Session } from "../session/session.js";
-import { listOf } from "../text/plain.js";
-import { heldOutDir, holdOut } from "./held-out.js";

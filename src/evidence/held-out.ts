@@ -1,4 +1,12 @@
 // Acceptance tests that the claimant must not see. Each is a file named by its digest, outside every repository.
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { AcceptFile } from "../generated/types.js";
+import { sha256 } from "../records/record.js";
+import { stateHome } from "../session/state-home.js";
+import { plural, shortId } from "../text/plain.js";
+import type { Environment } from "../text/secrets.js";
+import type { Attempted } from "./attempt.js";
 
 export const heldOutDir = (env: Environment): string =>
   env.LOOP_HELD_OUT ? resolve(env.LOOP_HELD_OUT) : join(stateHome(env), "held-out");
@@ -37,12 +45,3 @@ export function withoutDetails(
     cases: cases?.map(({ name, outcome }) => ({ name: shortId(sha256(salt + name)), outcome })),
   };
 }
-
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { AcceptFile } from "../generated/types.js";
-import { sha256 } from "../records/record.js";
-import { stateHome } from "../session/state-home.js";
-import { plural, shortId } from "../text/plain.js";
-import type { Environment } from "../text/secrets.js";
-import type { Attempted } from "./attempt.js";

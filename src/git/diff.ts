@@ -1,5 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
+import { remembered } from "./remembered.js";
 import { asLines, type GitContext, git, splitLines, splitNul } from "./run.js";
 import { withScratchDir } from "./scratch.js";
 
@@ -21,14 +22,20 @@ const except = (notCode: readonly string[]) => [
 ];
 
 export const changedPaths = (repo: GitContext, from: string, to: string, notCode: readonly string[]): string[] =>
-  splitNul(git(repo, [...COMPARE, "--name-only", "-z", from, to, ...except(notCode)], { env: PINNED_ENV }));
+  splitNul(
+    remembered(repo, [from, to], ["paths", notCode], () =>
+      git(repo, [...COMPARE, "--name-only", "-z", from, to, ...except(notCode)], { env: PINNED_ENV }),
+    ),
+  );
 
 export const diffText = (repo: GitContext, from: string, to: string, notCode: readonly string[]): string =>
   git(repo, [...PATCH, from, to, ...except(notCode)], { env: PINNED_ENV });
 
 /** The verbatim patch id between two commits or trees; undefined when no code differs. */
 export const patchId = (repo: GitContext, from: string, to: string, notCode: readonly string[]): string | undefined =>
-  hashDiffs(repo, [from, to, ...except(notCode)])[0]?.[0];
+  from === to
+    ? undefined
+    : remembered(repo, [from, to], ["patch", notCode], () => hashDiffs(repo, [from, to, ...except(notCode)])[0]?.[0]);
 
 /** Commit to patch id, each against its parent or, when `from` is given, against that commit. */
 export function commitPatchIds(
@@ -39,7 +46,10 @@ export function commitPatchIds(
 ): Map<string, string> {
   if (commits.length === 0) return new Map();
   const input = asLines(commits.map((commit) => (from ? `${commit} ${from}` : commit)));
-  return new Map(hashDiffs(repo, ["--stdin", "--root", ...except(notCode)], input).map(([id, commit]) => [commit, id]));
+  const hashed = remembered(repo, [...commits, ...(from ? [from] : [])], ["patches", from, notCode], () =>
+    hashDiffs(repo, ["--stdin", "--root", ...except(notCode)], input),
+  );
+  return new Map(hashed.map(([id, commit]) => [commit, id]));
 }
 
 /** The diff passes through a file, so its size costs no memory. */

@@ -1,4 +1,5 @@
 // Git does not tell a pre-push hook of --dry-run, so the hook reads the command line of the git that started it.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 
 /** Undefined where this system does not show its processes. */
@@ -42,5 +43,3 @@ function saysDryRun(args: string[]): boolean {
   }
   return dry;
 }
-
-import { execFileSync } from "node:child_process";

@@ -1,8 +1,39 @@
 // An agent's work tree. It is a repository of its own that borrows our objects, so whatever the agent does to refs and
 // records stays there, and the runner takes only what it wants.
-
-import { checkoutNameFor } from "../git/checkout.js";
-import { git } from "../git/run.js";
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { SimpleGit } from "simple-git";
+import { notCodeIn } from "../change/subject.js";
+import { couldNot } from "../errors.js";
+import { ownEnvironment } from "../evidence/command.js";
+import { copyTree, setupCache } from "../evidence/setup-cache.js";
+import { checkOut, checkoutNameFor } from "../git/checkout.js";
+import { isAncestor, resolve, resolveCommit } from "../git/refs.js";
+import { LEDGER_REF } from "../git/repo.js";
+import type { GitContext } from "../git/run.js";
+import { asLines, git, runGit, splitNul } from "../git/run.js";
+import { snapshot } from "../git/snapshot.js";
+import { clearAbandonedRefLock } from "../ledger/lock.js";
+import type { Entry } from "../records/record.js";
+import { isKnown, oldestFirst, storedForm } from "../records/record.js";
+import { checkRecord } from "../records/validate.js";
+import { workBranchOf } from "../rules/requests/runs.js";
+import { read } from "../session/read.js";
+import { withSession } from "../session/session.js";
+import { clip, listOf, plain, shortId } from "../text/plain.js";
+import type { Landing } from "./context.js";
+import { authorOf, gitIn } from "./git.js";
 export class WorkTree {
   readonly dir: string;
   private readonly home: string;
@@ -159,38 +190,3 @@ export class WorkTree {
 
 const bytesIn = (path: string): string =>
   lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "latin1") : "";
-
-import {
-  appendFileSync,
-  copyFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import type { SimpleGit } from "simple-git";
-import { notCodeIn } from "../change/subject.js";
-import { couldNot } from "../errors.js";
-import { ownEnvironment } from "../evidence/command.js";
-import { copyTree, setupCache } from "../evidence/setup-cache.js";
-import { checkOut } from "../git/checkout.js";
-import { isAncestor, resolve, resolveCommit } from "../git/refs.js";
-import { LEDGER_REF } from "../git/repo.js";
-import type { GitContext } from "../git/run.js";
-import { asLines, runGit, splitNul } from "../git/run.js";
-import { snapshot } from "../git/snapshot.js";
-import { clearAbandonedRefLock } from "../ledger/lock.js";
-import type { Entry } from "../records/record.js";
-import { isKnown, oldestFirst, storedForm } from "../records/record.js";
-import { checkRecord } from "../records/validate.js";
-import { workBranchOf } from "../rules/requests/runs.js";
-import { read } from "../session/read.js";
-import { withSession } from "../session/session.js";
-import { clip, listOf, plain, shortId } from "../text/plain.js";
-import type { Landing } from "./context.js";
-import { authorOf, gitIn } from "./git.js";

@@ -1,4 +1,9 @@
 // Which commands run tests, and which scripts decide what they run.
+import { posix } from "node:path";
+import type { Policy } from "../../policy/policy.js";
+import { isObject } from "../../records/validate.js";
+import type { Command } from "../claims/commands.js";
+import { manifestIn } from "./test-parts.js";
 
 const RUNNER =
   /\b(vitest|jest|mocha|tape|tap|ava|uvu|jasmine|karma|playwright|pytest|unittest|tox|nox|rspec|phpunit|ctest|bats|prove|nextest|gotestsum)\b|(^|[\s:/_.-])(tests?|specs?)\b/;
@@ -75,9 +80,3 @@ export function scriptsBehind(commands: readonly string[], read: (path: string) 
   }
   return scripts;
 }
-
-import { posix } from "node:path";
-import type { Policy } from "../../policy/policy.js";
-import { isObject } from "../../records/validate.js";
-import type { Command } from "../claims/commands.js";
-import { manifestIn } from "./test-parts.js";

@@ -22,7 +22,8 @@ export function clientSuite(client) {
     expect(heard.at(-1).text).not.toMatch(/git loop claim \S*&lt;/);
     expect(records("claim").map((claim) => [claim.actor, claim.body.outcome])).toEqual([[actor, "done"]]);
     expect(records("violation")).toEqual([]);
-    expect(usage).toEqual({ tokens: steps.length * 120, cost: client.cost?.(steps.length) });
+    const told = expect.objectContaining({ conversation: records("claim")[0].actor.conversation });
+    expect(usage).toEqual({ tokens: steps.length * 120, cost: client.cost?.(steps.length), told });
   });
 
   test("a claim over MCP is from the same conversation as the shell", async (context) => {
