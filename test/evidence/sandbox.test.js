@@ -1,5 +1,5 @@
 // Each promise of the sandbox, with evidence that tries it on the test's own files.
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { runCommand } from "../../src/evidence/command.ts";
@@ -7,6 +7,7 @@ import { agentSandbox } from "../../src/evidence/sandbox/agent.ts";
 import { examineSandbox } from "../../src/evidence/sandbox/examine.ts";
 import { INSTALL_SANDBOX } from "../../src/evidence/sandbox/install.ts";
 import { seatbeltArguments } from "../../src/evidence/sandbox/seatbelt.ts";
+import { credentialStores } from "../../src/evidence/sandbox/secrets.ts";
 import { attest } from "../../src/evidence/verify/attest.ts";
 import { runPlan } from "../../src/evidence/verify/files.ts";
 import { planVerification } from "../../src/evidence/verify/plan.ts";
@@ -45,6 +46,14 @@ async function lifeline() {
   const closed = opened.then((socket) => new Promise((resolve) => socket.on("close", resolve).resume()));
   return { connect: `exec 9<>/dev/tcp/127.0.0.1/${server.address().port}`, opened, closed };
 }
+
+test.runIf(existsSync("/dev/shm"))("credentials in /dev/shm are hidden, and /dev/null is not", () => {
+  const GNUPGHOME = mkdtempSync("/dev/shm/loop-test-");
+  onTestFinished(() => rmSync(GNUPGHOME, { recursive: true }));
+  const stores = credentialStores({ ...sandbox().env, GNUPGHOME, GIT_CONFIG_GLOBAL: "/dev/null" });
+  expect(stores).toContain(GNUPGHOME);
+  expect(stores).not.toContain("/dev/null");
+});
 
 describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
   test("writes to HOME, temporary folders and the work tree are thrown away", async () => {

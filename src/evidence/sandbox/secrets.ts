@@ -1,4 +1,5 @@
 // Where a machine keeps what other people's code must not reach.
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { stateHome } from "../../session/state-home.js";
@@ -50,4 +51,4 @@ export const credentialStores = (env: Environment, allowed: readonly string[] = 
     ...["credentials", "credentials.toml"].map((name) => env.CARGO_HOME && join(env.CARGO_HOME, name)),
     // The steps of a GitHub job, with their secrets filled in, and the token of its checkout.
     env.RUNNER_TEMP,
-  ]).filter((path) => !path.startsWith("/dev/"));
+  ]).filter((path) => !statSync(path, { throwIfNoEntry: false })?.isCharacterDevice());
