@@ -10,8 +10,11 @@ import { Script } from "node:vm";
 
 const dist = resolve("dist");
 const program = join(dist, "git-loop.cjs");
-const script = new Script(readFileSync(join(dist, "main.cjs"), "utf8"));
-const main = script.runInThisContext();
+const QUICK_VERBS = JSON.parse(readFileSync("scripts/quick-verbs.json", "utf8"));
+const [main, quick] = ["main", "quick"].map((name) => {
+  const script = new Script(readFileSync(join(dist, `${name}.cjs`), "utf8"));
+  return { name, script, start: script.runInThisContext() };
+});
 
 const dir = mkdtempSync(join(tmpdir(), "git-loop-build-"));
 process.on("exit", () => rmSync(dir, { recursive: true }));
@@ -35,7 +38,7 @@ async function run(...args) {
     };
   }
   process.argv = [process.execPath, program, ...args];
-  main(createRequire(program), program);
+  (QUICK_VERBS.includes(args[0]) ? quick : main).start(createRequire(program), program);
   // The event comes again only once the loop has had work.
   setImmediate(() => {});
   await once(process, "beforeExit");
@@ -67,4 +70,8 @@ for (const args of [
 ]) {
   await run(...args);
 }
-writeFileSync(join(dist, `${process.version}-${process.platform}-${process.arch}.cache`), script.createCachedData());
+for (const { name, script } of [main, quick])
+  writeFileSync(
+    join(dist, `${name}-${process.version}-${process.platform}-${process.arch}.cache`),
+    script.createCachedData(),
+  );

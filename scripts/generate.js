@@ -33,9 +33,11 @@ function emitValidators(name, exports, options) {
     helpers.push(`import helper${helpers.length} from ${path}.js";\n`);
     return `(helper${helpers.length - 1}.default ?? helper${helpers.length - 1})`;
   });
-  emit(`${name}.js`, helpers.join("") + code);
-  const declarations = Object.keys(exports).map((key) => `export const ${key}: Validator;\n`);
-  emit(`${name}.d.ts`, `import type { Validator } from "../text/problems.js";\n${declarations.join("")}`);
+  const names = Object.keys(exports);
+  emit(`${name}.js`, `${helpers.join("")}${code}\nexport default { ${names.join(", ")} };\n`);
+  const declarations = names.map((key) => `export const ${key}: Validator;\n`);
+  const all = `declare const all: Record<"${names.join('" | "')}", Validator>;\nexport default all;\n`;
+  emit(`${name}.d.ts`, `import type { Validator } from "../text/problems.js";\n${declarations.join("")}${all}`);
 }
 
 async function emitTypes() {
@@ -77,7 +79,7 @@ const INDEXING = [
   "src/generated/record-validators.js",
   "src/text/plain.ts",
   ...["entity-keys", "keys", "marks", "record", "signatures", "validate"].map((name) => `src/records/${name}.ts`),
-  ...["index-rebuild", "index-tables", "scan"].map((name) => `src/ledger/${name}.ts`),
+  ...["index-rebuild", "index-rows", "index-tables", "scan"].map((name) => `src/ledger/${name}.ts`),
 ];
 
 /** What a view's rows or a parsed policy could depend on. */

@@ -1,13 +1,17 @@
 // A rebuild fills tables of its own, a step a transaction, so any process can go on with it and no reader sees half an
 // index. They are sorted once, at the end: keeping order as they grow slows down when they outgrow the cache.
+import { closeSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
 import { INDEX_VERSION } from "../generated/build.js";
 import { committerTime } from "../git/history.js";
 import { isAncestor, resolveCommit } from "../git/refs.js";
 import type { Repo } from "../git/repo.js";
-import { BUFFERED, gitBytes, splitLines } from "../git/run.js";
-import { columnsOf, dropTables, insert, RECORD_COLUMNS, setTip, TABLES, tableNames } from "./index-tables.js";
+import { BUFFERED, gitBytes } from "../git/run.js";
+import { type IndexRow, rowsOfCommits } from "./index-rows.js";
+import { dropTables, insert, RECORD_COLUMNS, setTip, TABLES, tableNames } from "./index-tables.js";
 import type { Meter } from "./meter.js";
-import { COMMITS_AT_ONCE, scanCommits } from "./scan.js";
+import { COMMITS_AT_ONCE } from "./scan.js";
+import type { SharedWork } from "./shared-work.js";
 import { type Database, RowWriter } from "./sqlite.js";
 
 const isNext = (table: string): boolean => table.startsWith("next_");
@@ -39,31 +43,47 @@ export function beginRebuild(db: Database, repo: Repo, tip: string | undefined):
 
 /** Newest first, a step's worth at a time. */
 function listCommits(repo: Repo, tip: string, take: (lines: string) => void): void {
-  const listed = gitBytes(repo, ["rev-list", tip, "--"], { env: BUFFERED });
-  const size = (tip.length + 1) * COMMITS_AT_ONCE;
-  for (let start = 0; start < listed.length; start += size) take(listed.toString("latin1", start, start + size));
+  // Beside the index, since a read must work where there is no temporary folder.
+  const path = join(repo.stateDir, `commits-${process.pid}`);
+  const file = openSync(path, "w+");
+  try {
+    unlinkSync(path);
+    gitBytes(repo, ["rev-list", tip, "--"], { env: BUFFERED, stdout: file });
+    const lines = Buffer.alloc((tip.length + 1) * COMMITS_AT_ONCE);
+    for (let start = 0; start < fstatSync(file).size; start += lines.length)
+      take(lines.toString("latin1", 0, readSync(file, lines, 0, lines.length, start)));
+  } finally {
+    closeSync(file);
+  }
 }
 
-/** Takes the next step. After the last, the new tables are the index. */
-export function continueRebuild(db: Database, repo: Repo, meter: Meter): void {
+const STEPS_AHEAD = 3;
+
+/** Takes the next step, while `reading` starts on those after it. After the last, the new tables are the index. */
+export function continueRebuild(db: Database, repo: Repo, meter: Meter, reading: SharedWork<"rows">): void {
   const { tip = null, steps = 0 } = db.get<Goal>("SELECT tip, steps FROM next_goal") ?? {};
-  const sql = "SELECT step, commits FROM next_steps ORDER BY step DESC LIMIT 1";
-  const { step = 1, commits = "" } = db.get<{ step: number; commits: string }>(sql) ?? {};
+  const sql = `SELECT step, commits FROM next_steps ORDER BY step DESC LIMIT ${STEPS_AHEAD}`;
+  const coming = db.all<{ step: number; commits: string }>(sql);
+  const step = coming[0]?.step ?? 1;
   meter("indexing the ledger", steps - step, steps);
-  fill(db, repo, splitLines(commits).reverse());
+  // Another process may have taken steps since our last.
+  if (reading.waiting.some(({ commits }, at) => commits !== coming[at]?.commits)) reading.clear();
+  for (const { commits } of steps > 1 ? coming.slice(reading.waiting.length) : [])
+    reading.add({ repo: { cwd: repo.cwd, env: repo.env }, commits });
+  fill(db, reading.next() ?? rowsOfCommits(repo, coming[0]?.commits ?? ""));
   db.run("DELETE FROM next_steps WHERE step = ?", step);
   if (step > 1) return;
+  // Sorting needs its memory.
+  reading.close();
   finish(db);
   if (tip) setTip(db, { id: tip, time: committerTime(repo, tip) });
 }
 
-function fill(db: Database, repo: Repo, commits: string[]): void {
+function fill(db: Database, rows: Iterable<IndexRow>): void {
   const [records, keys] = [new RowWriter(db, "next_records"), new RowWriter(db, "next_keys")];
   let seq = db.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM next_records")?.seq ?? 0;
-  for (const { record } of scanCommits(repo, commits)) {
-    if (!record) continue;
-    const { type, at, actor, keys: own } = columnsOf(record);
-    records.add(++seq, record.id, type, at, actor, JSON.stringify(record));
+  for (const [id, type, at, actor, json, own] of rows) {
+    records.add(++seq, id, type, at, actor, json);
     for (const key of own) keys.add(key, at, seq, type);
   }
   records.flush();

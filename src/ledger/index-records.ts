@@ -1,7 +1,7 @@
 import { RECORD_TYPES } from "../generated/build.js";
 import type { Policy } from "../policy/policy.js";
 import { aboutKey } from "../records/keys.js";
-import type { AnyRecord, Entry, RecordType, Unknown } from "../records/record.js";
+import { type AnyRecord, type Entry, oldestFirst, type RecordType, type Unknown } from "../records/record.js";
 import type { Filter, Page, Records, Row, View } from "../rules/world.js";
 import { fold } from "../text/plain.js";
 import type { IndexStore } from "./index-store.js";
@@ -9,6 +9,7 @@ import { COUNT, ID_START, lastSeq, UNKNOWN } from "./index-tables.js";
 import { refreshView, viewCount, viewRows } from "./index-views.js";
 
 const BY_KEY = "keys k CROSS JOIN records r ON r.seq = k.seq";
+const FIND = `SELECT json FROM ${BY_KEY} WHERE key = ? AND k.type = ?`;
 
 /** The ledger's records, as the index has them. */
 export class IndexedRecords implements Records {
@@ -29,7 +30,8 @@ export class IndexedRecords implements Records {
   }
 
   find<T extends RecordType>(key: string, type: T): Entry<T>[] {
-    return this.select(`SELECT json FROM ${BY_KEY} WHERE key = ? AND k.type = ? ORDER BY k.at, id`, key, type);
+    // Most answers are one record or none, for which SQLite's sorter costs more than the query.
+    return this.select<Entry<T>>(FIND, key, type).sort(oldestFirst);
   }
 
   *newest<T extends RecordType>({ type, actor, key, since = "0", until = "A" }: Filter<T> = {}): Iterable<Entry<T>> {
@@ -88,7 +90,7 @@ export class IndexedRecords implements Records {
   unknown(about?: string): Unknown[] {
     return about === undefined
       ? this.select("SELECT json FROM records WHERE type = ?", UNKNOWN)
-      : this.select(`SELECT json FROM ${BY_KEY} WHERE key = ? AND k.type = ?`, aboutKey(about), UNKNOWN);
+      : this.select(FIND, aboutKey(about), UNKNOWN);
   }
 
   rows<V>(view: View<V>, policy: Policy, tag: string, page: Page = {}): Row<V>[] {

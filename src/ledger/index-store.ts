@@ -11,6 +11,7 @@ import { dropTables, indexedTip, insert, isCurrentVersion, setTip } from "./inde
 import type { Meter } from "./meter.js";
 import { keepOpen, reopen } from "./open-indexes.js";
 import { COMMITS_AT_ONCE, scanCommits } from "./scan.js";
+import { SharedWork } from "./shared-work.js";
 import { type Database, isSqliteError } from "./sqlite.js";
 
 export class IndexStore {
@@ -58,6 +59,11 @@ export class IndexStore {
   noteTip(db: Database): void {
     const tip = indexedTip(db)?.id;
     if (tip !== this.edition.tip) this.edition = { tip };
+  }
+
+  /** Has rules forget what they remember. */
+  newEdition(): void {
+    this.edition = { ...this.edition };
   }
 
   /** Takes in a write that this process just made, without reading it back from git. */
@@ -136,14 +142,19 @@ export class IndexStore {
 
   private catchUp(db: Database): Tip | undefined {
     this.edition = {};
-    for (;;) {
-      const level = db.transaction(() => this.step(db));
-      if (level) return level.tip;
+    const reading = new SharedWork("rows");
+    try {
+      for (;;) {
+        const level = db.transaction(() => this.step(db, reading));
+        if (level) return level.tip;
+      }
+    } finally {
+      reading.close();
     }
   }
 
   /** Undefined while there is more to do. */
-  private step(db: Database): { tip: Tip | undefined } | undefined {
+  private step(db: Database, reading: SharedWork<"rows">): { tip: Tip | undefined } | undefined {
     const { repo } = this;
     // Read again now that the index is ours: a writer may have moved on while we waited.
     const id = resolve(repo, this.ref);
@@ -163,7 +174,7 @@ export class IndexStore {
       setTip(db, { id, time: committerTime(repo, id) });
     } else {
       if (!resumes) beginRebuild(db, repo, id);
-      continueRebuild(db, repo, this.meter);
+      continueRebuild(db, repo, this.meter, reading);
     }
     return levelled();
   }

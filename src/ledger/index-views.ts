@@ -4,6 +4,7 @@ import { canonical, type Entry } from "../records/record.js";
 import { type Page, type Records, type Row, subjectsTouched, type View } from "../rules/world.js";
 import type { IndexStore } from "./index-store.js";
 import { COUNT, lastSeq } from "./index-tables.js";
+import { withSignaturesAside } from "./signatures-aside.js";
 import { type Database, RowWriter } from "./sqlite.js";
 
 const PAGE = 2000;
@@ -23,7 +24,7 @@ export function refreshView(
   const before = progress();
   if (before && before.seq === before.last) return;
 
-  db.transaction(() => {
+  checkedBeforeKept(db, store, () => {
     store.noteTip(db);
     const seen = progress()?.seq;
     if (seen === undefined) db.run("DELETE FROM view_rows WHERE view = ?", view.name);
@@ -41,6 +42,27 @@ export function refreshView(
     }
     rows.flush();
     db.run("INSERT OR REPLACE INTO views VALUES (?, ?, ?)", view.name, basis, lastSeq(db));
+  });
+}
+
+/** Runs `compute` in a transaction, and once more if it took a false signature for valid. */
+function checkedBeforeKept(db: Database, store: IndexStore, compute: () => void): void {
+  // A view that another reads stands or falls with that one.
+  if (db.isTransaction) {
+    compute();
+    return;
+  }
+  db.transaction(() => {
+    db.exec("SAVEPOINT unchecked");
+    let holds = false;
+    try {
+      holds = withSignaturesAside(compute);
+    } finally {
+      if (!holds) store.newEdition();
+    }
+    if (holds) return;
+    db.exec("ROLLBACK TO unchecked");
+    compute();
   });
 }
 

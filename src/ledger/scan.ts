@@ -5,7 +5,7 @@ import { type Checked, MAX_RECORD_BYTES, parseRecord, TOO_LARGE } from "../recor
 
 export type Scanned = AddedFile & Checked;
 
-export const COMMITS_AT_ONCE = 5000;
+export const COMMITS_AT_ONCE = 2000;
 
 /** Every file that these ledger commits hold, as a record or a problem. Memory does not grow with their number. */
 export function* scanCommits(repo: GitContext, commits: readonly string[]): Generator<Scanned> {

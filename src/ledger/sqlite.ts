@@ -28,6 +28,10 @@ export class Database {
     return this.prepared(sql).run(...values);
   }
 
+  get isTransaction(): boolean {
+    return this.db.isTransaction;
+  }
+
   /** Holds the database's write lock, which the system frees if the process dies. */
   transaction<T>(work: () => T): T {
     if (this.db.isTransaction) return work();

@@ -66,14 +66,37 @@ export function signaturesOf(record: AnyRecord): Signature[] {
 const verified = new Map<string, boolean>();
 const MOST_REMEMBERED = 50_000;
 
+const nameOf = (id: string, { key, value }: Signature) => sha256(`${id} ${key} ${value}`);
+
+export function noteSignature(name: string, valid: boolean): boolean {
+  if (verified.size > MOST_REMEMBERED) verified.clear();
+  verified.set(name, valid);
+  return valid;
+}
+
+/** True takes a signature for valid, for now. False has it checked at once. */
+export type Deferral = (name: string, id: string, signature: Signature) => boolean;
+let deferral: Deferral | undefined;
+
+/** Nothing that `work` concludes holds until the caller has checked each signature that `defer` took on. */
+export function deferringSignatures(defer: Deferral, work: () => void): void {
+  deferral = defer;
+  try {
+    work();
+  } finally {
+    deferral = undefined;
+  }
+}
+
 /** Whether one of `keys` really signed the record. Other signatures are not looked at, since each costs time. */
 export function isSignedBy(record: AnyRecord, keys: readonly string[]): boolean {
   return signaturesOf(record).some((sig) => {
     if (!keys.includes(sig.key)) return false;
-    const name = sha256(`${record.id} ${sig.key} ${sig.value}`);
-    if (verified.size > MOST_REMEMBERED) verified.clear();
-    if (!verified.has(name)) verified.set(name, isValidSignature(sig, "record", record.id));
-    return verified.get(name);
+    const name = nameOf(record.id, sig);
+    return (
+      verified.get(name) ??
+      (deferral?.(name, record.id, sig) || noteSignature(name, isValidSignature(sig, "record", record.id)))
+    );
   });
 }
 

@@ -1,5 +1,5 @@
 import { RECORD_TYPES } from "../generated/build.js";
-import * as validators from "../generated/record-validators.js";
+import validators from "../generated/record-validators.js";
 import { firstProblem, type Problem } from "../text/problems.js";
 import { type AnyRecord, canonical, type Entry, idOf, type RecordType, type Unknown } from "./record.js";
 
@@ -44,7 +44,7 @@ function schemaProblem(value: Record<string, unknown>): Problem | undefined {
   if (!Number.isInteger(value.v) || (value.v as number) < 1)
     return { path: ["v"], message: "must be a version, from 1" };
   if (typeof value.type !== "string") return { path: ["type"], message: "must name the type of record" };
-  // biome-ignore lint/performance/noDynamicNamespaceImportAccess: every validator is needed
+
   return value.v === 1 && isRecordType(value.type) ? firstProblem(validators[value.type], value) : undefined;
 }
 

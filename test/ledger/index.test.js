@@ -4,12 +4,14 @@ import { recordsOfShape, SHAPES, SHAPES_POLICY } from "../../bench/speed/shapes.
 import { openRepo } from "../../src/git/repo.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
 import { meterFor } from "../../src/ledger/meter.ts";
+import { COMMITS_AT_ONCE } from "../../src/ledger/scan.ts";
 import { policyFrom } from "../../src/policy/policy.ts";
-import { canonical, idOf } from "../../src/records/record.ts";
+import { canonical, idOf, storedForm } from "../../src/records/record.ts";
 import { parseKey } from "../../src/records/signatures.ts";
 import { checkRecord } from "../../src/records/validate.ts";
 import { statusOf } from "../../src/rules/health/attention.ts";
 import { recordsOf } from "../../src/rules/layered.ts";
+import { claimRecord, record, verdictRecord } from "../support/records.js";
 import { newKey, sandbox } from "../support/sandbox.js";
 import { times } from "../support/writes.js";
 
@@ -56,6 +58,40 @@ test("the index, as records arrive and once rebuilt, answers as the plain rules 
   expect(reading(repo, answer)).toEqual(plain(stored));
 });
 
+test.each([[[]], [[0, 400, 899]]])(
+  "with a second thread, only forged signatures leave claims pending: %j",
+  (forged) => {
+    const key = newKey();
+    const policy = {
+      checks: { test: { run: "make test" } },
+      actors: { ci: { may: ["verify"], keys: [key.publicKey] } },
+    };
+    const repo = sandbox().repo("repo", { policy });
+    const claims = times(900, () => claimRecord());
+    const signer = parseKey(key.pem, "test");
+    const verdicts = claims.map((claim, at) => {
+      const verdict = verdictRecord(claim, "pass");
+      return { ...verdict, sigs: [signer.sign("record", forged.includes(at) ? claim.id : verdict.id)] };
+    });
+    const records = [...claims, ...verdicts];
+    commitEach(
+      repo,
+      records.flatMap((each) => [storedForm(each), undefined, undefined]),
+    );
+    const { pending } = repo.json("status");
+    expect(pending.items.map(({ id }) => id)).toEqual(forged.map((at) => claims[at].id).reverse());
+    expect(reading(repo, (held) => [...held.all()])).toEqual(records);
+  },
+);
+
+test("a step that is too large to hold is indexed whole", () => {
+  const repo = sandbox().repo();
+  const large = times(40, (n) => record("observation", { entity: `file/${n}`, fields: { text: "x".repeat(250_000) } }));
+  commitEach(repo, [...large.map(storedForm), ...times(COMMITS_AT_ONCE, () => undefined)]);
+  repo.json("log", "-n", "1");
+  expect(reading(repo, all).map(({ id }) => id)).toEqual(large.map(({ id }) => id).reverse());
+});
+
 test("a rebuild makes one record of copies with different signatures", () => {
   const repo = sandbox().repo();
   const [claim] = recordsOfShape("Verified claims on one tree", 1);
@@ -71,7 +107,7 @@ test("a rebuild makes one record of copies with different signatures", () => {
 test("an interrupted rebuild goes on where it stopped, unless the ledger has lost that history", () => {
   const repo = sandbox().repo();
   const [first, second, third] = recordsOfShape("Nested parts", 2);
-  commitEach(repo, [first, ...times(5000, () => undefined), second]);
+  commitEach(repo, [first, ...times(COMMITS_AT_ONCE, () => undefined), second]);
   const steps = [];
   const interrupt = () => {
     rmSync(repo.path(".git/loop/index.db"), { force: true });
