@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { edited, stepsLeft } from "../../src/forges/gitlab/main-file.ts";
 import { setUpCi } from "../../src/setup/forge.ts";
 import { uninstall } from "../../src/setup/uninstall.ts";
 import { sandbox } from "../support/sandbox.js";
@@ -89,7 +90,9 @@ test("a GitLab project keeps its own pipeline, stages and include list", async (
   expect(repo.read(".gitlab-ci.yml")).toBe(own);
 
   const listed = "include:\n  - local: other.yml\nworkflow:\n  rules:\n  - if: $CI_COMMIT_BRANCH\n";
-  await setUp(repo.write({ ".gitlab-ci.yml": listed }), "gitlab", { package: ADDRESS });
+  await setUp(repo.write({ ".gitlab-ci.yml": listed, "other.yml": "tag: { only: [tags] }\n" }), "gitlab", {
+    package: ADDRESS,
+  });
   expect(parse(repo.read(".gitlab-ci.yml"))).toMatchObject({
     include: [{ local: ".gitlab/ci/git-loop.yml" }, { local: "other.yml" }],
     workflow: { rules: [{ if: expect.stringContaining("merge_request_event") }, { if: "$CI_COMMIT_BRANCH" }] },
@@ -136,6 +139,28 @@ test("setup names what would keep GitLab from running the gate", async () => {
   );
   expect(await steps("include: [{ project: team/ci, file: all.yml }]\n")).toContain("{ stage: NAME }");
   expect(await steps(`workflow: { rules: [{ if: '${event}' }] }\n`)).not.toMatch(/run the gate|stage/);
+});
+
+const MAIN_ONLY = 'workflow:\n  rules:\n    - if: $CI_COMMIT_BRANCH == "main"\n';
+test.each([
+  ["deploy: { script: x }", "deploy"],
+  ["deploy: { rules: [{ if: $CI_COMMIT_TAG }, { when: manual }] }", "deploy"],
+  [`deploy: { rules: [{ if: '$CI_COMMIT_BRANCH != "dev"' }] }`, "deploy"],
+  ["deploy: { rules: [{ if: $CI_COMMIT_TAG || ($GO && $CI_MERGE_REQUEST_ID) }] }", "deploy"],
+  ["deploy: { rules: [{ if: $CI_MERGE_REQUEST_ID, changes: [a], when: never }, { when: always }] }", "deploy"],
+  [".a: { only: [main] }\ndeploy: { extends: .a, only: null }", "deploy"],
+  ["deploy: { rules: [!reference [.a, rules]] }", "deploy"],
+  ["include:\n  - other.yml", "theirs"],
+  ["include:\n  - template: Deploy.yml", "any in included files"],
+  [".a: { rules: [{ if: $GO && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH }] }\ndeploy: { extends: .a }"],
+  [".a: &a { only: [main] }\ndeploy: { <<: *a }"],
+  [`deploy: { rules: [{ if: '$CI_PIPELINE_SOURCE == "merge_request_event"', when: never }, { when: on_success }] }`],
+])("GitLab's workflow is opened only if no job of the project's would start: %s", (jobs, named) => {
+  const files = { ".gitlab-ci.yml": `${MAIN_ONLY}${jobs}\n`, "other.yml": "theirs: { script: x }" };
+  const project = { at: (file) => files[file], text: (file) => files[file] };
+  files[".gitlab-ci.yml"] = edited(project);
+  expect(files[".gitlab-ci.yml"].startsWith(MAIN_ONLY)).toBe(named !== undefined);
+  expect(stepsLeft(project).join()).toMatch(named ? `every merge request: ${named}` : /^$/);
 });
 
 test("only a GitHub Enterprise Server gets the older artifact actions", async () => {

@@ -1,6 +1,8 @@
 // What the project's own pipeline says, and what it must say for our jobs to run.
 import { isSeq, parseAllDocuments } from "yaml";
+import { listOf } from "../../text/plain.js";
 import type { ProjectFiles } from "../forge.js";
+import { jobsInMergeRequests } from "./jobs.js";
 
 export const FILE = ".gitlab/ci/git-loop.yml";
 export const MAIN_FILE = ".gitlab-ci.yml";
@@ -9,6 +11,8 @@ const ON_MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"';
 
 /** GitLab starts a merge request pipeline only for a rule in the main file itself, so the gate's is repeated there. */
 const GATE_RULE = `git-loop-gate: { rules: [{ if: '${ON_MERGE_REQUEST}', when: always }] }`;
+
+const HAS_GATE = /^["']?git-loop-gate["']? *:/m;
 
 const ours = (line: string) => `${line} # added by git loop setup`;
 
@@ -26,9 +30,10 @@ interface Config {
 }
 
 /** A `spec:` header is a document of its own, before the jobs. */
-const configIn = (text: string): Config => parseAllDocuments(text).at(-1)?.toJS({ maxAliasCount: -1 }) ?? {};
+const configIn = (text: string): Config =>
+  parseAllDocuments(text, { merge: true }).at(-1)?.toJS({ maxAliasCount: -1 }) ?? {};
 
-/** A file and all that it includes, those that win last. Undefined stands for one that is not in the project. */
+/** A file and all that it includes, those that win last. Undefined stands for one that is not in the project, or not always read. */
 function configsOf(project: ProjectFiles, file = MAIN_FILE, seen = new Set([FILE])): (Config | undefined)[] {
   if (seen.has(file)) return [];
   seen.add(file);
@@ -37,7 +42,8 @@ function configsOf(project: ProjectFiles, file = MAIN_FILE, seen = new Set([FILE
     const local: unknown = typeof item === "string" ? item : (item as { local?: unknown } | null)?.local;
     const path = typeof local === "string" ? local.replace(/^\.?\//, "") : "";
     const isHere = path === FILE || (/^[^:*$]+\.ya?ml$/.test(path) && !path.includes("..") && project.at(path));
-    return isHere ? configsOf(project, path, seen) : [undefined];
+    if (!isHere) return [undefined];
+    return [...((item as { rules?: unknown }).rules ? [undefined] : []), ...configsOf(project, path, seen)];
   });
   return [...included, config];
 }
@@ -64,7 +70,25 @@ function barsMergeRequests(project: ProjectFiles): boolean {
   return !rule || rule.when === "never";
 }
 
-/** The main file with each of our lines that can go in, and later come out, as a whole line. */
+/** The project's jobs that may start to run once we make merge request pipelines start. */
+function wouldWake(project: ProjectFiles): { jobs: string[]; isUnsafe: boolean; hasUnread: boolean } {
+  const configs = configsOf(project);
+  const read = configs.filter((config) => config !== undefined);
+  const jobs = jobsInMergeRequests(
+    read,
+    read.some((config) => config.workflow?.rules),
+  );
+  const main = read.at(-1) ?? {};
+  // A pipeline that has only .pre and .post jobs does not start.
+  const startsAlready =
+    !barsMergeRequests(project) &&
+    (Boolean(main.workflow?.rules) || jobs.some(({ name }) => name in main)) &&
+    (jobs.length === 0 || jobs.some(({ stage }) => stage !== ".pre" && stage !== ".post"));
+  const hasUnread = configs.includes(undefined);
+  return { jobs: jobs.map(({ name }) => name), hasUnread, isUnsafe: !startsAlready && (hasUnread || jobs.length > 0) };
+}
+
+/** The main file with each of our lines that can go in, and later come out, as a whole line, and starts no job of the project's. */
 export function edited(project: ProjectFiles): string {
   let text = project.text(MAIN_FILE);
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
@@ -78,13 +102,16 @@ export function edited(project: ProjectFiles): string {
     const indent = text.slice(text.lastIndexOf("\n", start) + 1, start);
     if (/^ *$/.test(indent)) text = `${text.slice(0, start)}${line}${eol}${indent}${text.slice(start)}`;
   };
-  if (!text.includes(FILE)) {
+  const { jobs, isUnsafe } = wouldWake(project);
+  const isBarred = barsMergeRequests(project);
+  // Behind a workflow that bars merge requests, the include and the gate's rule start nothing.
+  if (!text.includes(FILE) && (isBarred || !isUnsafe || jobs.length === 0)) {
     if (/^["']?include["']? *:/m.test(text)) putFirst(["include"], LINES.item);
     else append(LINES.include);
   }
   // Without the include, the rule would be a job that has no script.
-  if (text.includes(FILE) && !/^["']?git-loop-gate["']? *:/m.test(text)) append(LINES.gate);
-  if (barsMergeRequests(project)) putFirst(["workflow", "rules"], LINES.workflow);
+  if (text.includes(FILE) && !HAS_GATE.test(text) && (isBarred || !isUnsafe)) append(LINES.gate);
+  if (isBarred && !isUnsafe) putFirst(["workflow", "rules"], LINES.workflow);
   return text;
 }
 
@@ -92,9 +119,20 @@ export function edited(project: ProjectFiles): string {
 export function stepsLeft(project: ProjectFiles): string[] {
   const text = project.text(MAIN_FILE);
   const configs = configsOf(project);
+  const { jobs, hasUnread, isUnsafe } = wouldWake(project);
+  const affected = [
+    ...(jobs.length > 0 ? [listOf(jobs, 50)] : []),
+    ...(hasUnread ? ["any in included files that setup cannot judge"] : []),
+  ];
   const steps: [wanted: boolean, step: string][] = [
+    [
+      isUnsafe && (barsMergeRequests(project) || !HAS_GATE.test(text)),
+      `The gate needs merge request pipelines. Setup has not turned them on, since jobs of yours may then run for every merge request: ${affected.join(", and ")}.\n` +
+        `Before the next step, put this first in the rules of each job that must not:\n- { if: '${ON_MERGE_REQUEST}', when: never }\n` +
+        'A job that had no rules also needs "- when: on_success" after it. One with only or except takes "except: [merge_requests]" instead.',
+    ],
     [!text.includes(FILE), `Add to the include list in ${MAIN_FILE}:\n- local: ${FILE}`],
-    [!text.includes("merge_request_event"), `Add to ${MAIN_FILE}, or GitLab may never run the gate:\n${GATE_RULE}`],
+    [!HAS_GATE.test(text), `Add to ${MAIN_FILE}, or GitLab may never run the gate:\n${GATE_RULE}`],
     [
       barsMergeRequests(project),
       `Put this first in "workflow: rules", or GitLab will never run the gate:\n- if: ${ON_MERGE_REQUEST}`,
