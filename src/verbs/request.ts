@@ -6,7 +6,7 @@ import type { Policy } from "../policy/policy.js";
 import { written } from "../render/record.js";
 import { resolveRecord } from "../rules/ids.js";
 import { itemOf } from "../rules/requests/closes.js";
-import type { Request } from "../rules/requests/family.js";
+import { isAsking, isQuestion, type Request } from "../rules/requests/family.js";
 import { hasPassed, requestState, statusAt } from "../rules/requests/state.js";
 import type { Shown } from "../rules/status.js";
 import { withStatus } from "../rules/status.js";
@@ -15,7 +15,7 @@ import { readInput } from "../session/input.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { recordingRefusals, stamper, write, writeOne } from "../session/write.js";
-import { clip, fold, listOf, plural, shortId } from "../text/plain.js";
+import { clip, fold, listOf, plain, plural, shortId } from "../text/plain.js";
 import { parseDuration, parseWhen } from "../text/time.js";
 import { amount, choice, count, duration, flag, flagOf, type Given, text } from "./options.js";
 import type { Output } from "./verb.js";
@@ -82,7 +82,7 @@ export async function request(session: Session, options: RequestOptions): Promis
   return { ...entry, status: statusAt(state, world.now) };
 }
 
-/** A task that has a request already, even a closed one, gets no other. */
+/** A task that has a request already, even a closed one, gets another only for its new rows. */
 async function requestsFrom(session: Session, file: string, options: RequestOptions): Promise<Output> {
   const single = (["title", "description", "item", "partOf", "accept", "heldOut"] as const).find(
     (key) => options[key] !== undefined,
@@ -92,18 +92,23 @@ async function requestsFrom(session: Session, file: string, options: RequestOpti
       `--from makes many requests, so it takes no ${single === "title" ? single : flagOf(single)}`,
       "request --from TODO.md",
     );
-  const tasks = (await import("../rules/requests/task-list.js")).tasksIn(await readInput(session.dir, file));
+  const { newTasks, tasksIn } = await import("../rules/requests/task-list.js");
+  const list = tasksIn(await readInput(session.dir, file));
+  const named = (title: string) => `"${plain(clip(title, 80))}"`;
+  let notes: string[] = [];
   const commit = resolveCommit(session.repo, "HEAD");
   const entries = await recordingRefusals(session, "request", ["credential"], () =>
     write<"request">(session, (world, writer) => {
-      const known = new Set(
-        [...world.records.newest({ type: "request" })].map((entry) => entry.type === "request" && entry.body.source),
-      );
-      const fresh = tasks.filter(({ source }) => !known.has(source));
+      const { fresh, moved, grown } = newTasks(list, [...world.records.newest({ type: "request" })] as Request[]);
+      notes = [
+        ...moved.map(({ title, request }) => `skipped ${named(title)}: request ${shortId(request)} has that title`),
+        ...grown.map(
+          ({ title, items }) => `${named(title)} gets another request, for ${plural(items.length, "new row")}`,
+        ),
+      ];
       return fresh.map(({ items, source, priority = options.priority, ...task }, at) => {
         const body = {
           ...bodyOf(world, {
-            work: !options.question,
             ...options,
             ...task,
             priority,
@@ -120,9 +125,13 @@ async function requestsFrom(session: Session, file: string, options: RequestOpti
   );
   const world = await read(session);
   const made = entries.map((entry) => withStatus(world, entry));
-  const skipped = tasks.length - made.length;
-  if (tasks.length === 0) session.say("note: it has no open task");
-  if (skipped > 0) session.say(`note: ${plural(skipped, "task")} had a request already`);
+  const known = list.tasks.length - made.length;
+  for (const { title, why } of list.skipped) session.say(`note: skipped ${named(title)}: ${plain(why)}`);
+  for (const note of notes) session.say(`note: ${note}`);
+  for (const { body } of options.question ? [] : entries.filter(isQuestion))
+    session.say(`note: ${named(body.title)} is a question, which a reply closes and run leaves alone`);
+  if (list.tasks.length === 0) session.say("note: it has no open task");
+  if (known > 0) session.say(`note: ${plural(known, "task")} had a request already`);
   return {
     json: made,
     text: () => made.flatMap((entry) => [...written(entry)]),
@@ -159,7 +168,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
   return {
     title,
     description: description?.trim() ? description : undefined,
-    kind: kind ?? (!isWork && /[?？؟]\s*$/.test(title) ? "question" : "work"),
+    kind: kind ?? (!isWork && isAsking(title) ? "question" : "work"),
     to: to?.trim(),
     check,
     items: items.length > 0 ? items : undefined,

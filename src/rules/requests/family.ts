@@ -59,3 +59,5 @@ export const familyOf = (records: Records, request: Request): Request[] =>
 
 export const isQuestion = ({ body }: Request): boolean =>
   body.kind === "question" && !body.items?.length && !body.check;
+
+export const isAsking = (title: string): boolean => /[?？؟]\s*$/.test(title);

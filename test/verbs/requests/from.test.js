@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tasksIn } from "../../../src/rules/requests/task-list.ts";
+import { newTasks, tasksIn } from "../../../src/rules/requests/task-list.ts";
 import { parseWhen } from "../../../src/text/time.ts";
 import { sandbox } from "../../support/sandbox.js";
 
@@ -19,7 +19,7 @@ Some words.
 - [ ] in a code block
 \`\`\`
 `;
-const read = (text) => tasksIn({ name: "TODO.md", text }).map(({ title, items }) => [title, ...items]);
+const read = (text) => tasksIn({ name: "TODO.md", text }).tasks.map(({ title, items }) => [title, ...items]);
 
 test("a list makes a request for each open task, in order, and only once", () => {
   const repo = sandbox().repo().write({ "TODO.md": LIST });
@@ -39,8 +39,10 @@ test("a list makes a request for each open task, in order, and only once", () =>
   expect(repo.loop("request", "--from", "TODO.md")).toEqual({
     status: 0,
     stdout: "",
-    stderr: "note: 3 tasks had a request already\n",
+    stderr: 'note: skipped "a note": it has no box, and others have\nnote: 3 tasks had a request already\n',
   });
+  repo.write({ "TODO.md": "- [ ] Drop Node 18?\n" });
+  expect(repo.json("request", "--from", "TODO.md")[0].body.kind).toBe("question");
   expect(repo.loop("request", "A title", "--from", "TODO.md").stderr).toContain("takes no title");
 });
 
@@ -55,8 +57,47 @@ test.each([
   expect(read(text)).toEqual([["A", "x"]]);
 });
 
+test.each([
+  [
+    "## API\n- [ ] Docs\n  - [ ] a\n## CLI\n- [ ] Docs\n  - [ ] b",
+    [
+      ["API > Docs", "a"],
+      ["CLI > Docs", "b"],
+    ],
+  ],
+  ["- [ ] Docs\n  - [ ] a\n- [ ] Docs\n  - [ ] b", [["Docs", "a", "b"]]],
+  ["- Login\n  - Google\n    - tests\n  - GitHub\n    - tests", [["Login", "Google > tests", "GitHub > tests"]]],
+  ["- [ ] Release\n  - [x] a", [["Release"]]],
+  ["- [ ] Release\n  - [ ] a\n    - [x] b", [["Release", "a"]]],
+  ["- [x] Old\n  - [ ] leftover", [["Old", "leftover"]]],
+  ["## Next\n- new\n## Done\n- shipped\n### May\n- older\n## Later\n- more", [["new"], ["more"]]],
+  ["- [ ] A\n  - [ ] Which one?", [["A"], ["Which one?"]]],
+])("every open task is kept: %j", (text, expected) => {
+  expect(read(text)).toEqual(expected);
+});
+
+test("a plain bullet under a task describes it", () => {
+  const { tasks } = tasksIn({ name: "-", text: "- [ ] A\n  - note: see the RFC" });
+  expect(tasks).toMatchObject([{ items: [], description: "- note: see the RFC" }]);
+});
+
+test("a list that has changed adds only what is new, once", () => {
+  const made = [];
+  const add = (text) => {
+    const fresh = () => newTasks(tasksIn({ name: "-", text }), made).fresh;
+    const added = fresh();
+    made.push(...added.map((task) => ({ body: { ...task, items: task.items.map((name) => ({ name })) } })));
+    expect(fresh()).toEqual([]);
+    return added.map(({ title, items }) => [title, ...items]);
+  };
+  expect(add("## API\n- [ ] Docs\n  - [ ] a")).toEqual([["Docs", "a"]]);
+  expect(add("## Doing\n- [ ] Docs\n  - [ ] a\n  - [ ] b")).toEqual([["Docs", "b"]]);
+  expect(add("## CLI\n- [ ] Docs\n## API\n- [x] Docs")).toEqual([["CLI > Docs"]]);
+  expect(add("## CLI\n- [ ] Docs")).toEqual([]);
+});
+
 test("issues are known by their numbers, and keep their text and priority", () => {
-  const issues = (list) => tasksIn({ name: "-", text: JSON.stringify(list) });
+  const issues = (list) => tasksIn({ name: "-", text: JSON.stringify(list) }).tasks;
   const [task, ...rest] = issues([
     { number: 7, title: "Crash", body: "On start", labels: [{ name: "P0" }] },
     { number: 8, title: "Old", state: "CLOSED" },
