@@ -47,7 +47,8 @@ export async function attemptIt(task: Task, last: Setback | undefined): Promise<
   const written = (await task.tree.recordsSince(start)).filter(({ actor }) =>
     sameName(actor.name, task.assignment.name),
   );
-  const said = written.filter((entry) => entry.type === "claim");
+  const withdrawn = new Set(written.flatMap((entry) => (entry.type === "withdrawal" && entry.about) || []));
+  const said = written.filter((entry) => entry.type === "claim").filter(({ id }) => !withdrawn.has(id));
   const collected = await task.tree.collect(said.at(-1)?.body.title ?? request.body.title, conflicts);
   const commit = typeof collected === "string" ? collected : undefined;
   const from = commit && mergeBase(session.repo, tip, commit);

@@ -4,7 +4,8 @@ import { describeDiff } from "../change/diff.js";
 import { codeTreeOf } from "../change/range.js";
 import type { ClaimBody } from "../generated/types.js";
 import { mergeBase } from "../git/refs.js";
-import type { Draft, Entry } from "../records/record.js";
+import { nameMark } from "../records/marks.js";
+import { type Draft, type Entry, oldestFirst } from "../records/record.js";
 import { sameName } from "../rules/actors.js";
 import { claimState } from "../rules/claims/claims.js";
 import { requiredChecks } from "../rules/claims/classes.js";
@@ -34,7 +35,26 @@ export function blockedClaim(said: Entry<"claim">, request: Request): Entry<"cla
     : { type: "claim", about: [request.id], body: { ...said.body, closes: [{ request: request.id }] } };
 }
 
-/** The claims to judge `commit` by: those of the agent's that are about this very code, or else one made for it. */
+/** The rows that the agent has said it did: in this attempt, or in an earlier one whose claim did not fail. */
+function rowsClaimed(world: World, request: Request, said: Entry<"claim">[]): Set<string> {
+  const earlier = about(world.records, request.id, "claim").filter(
+    (claim) => isOfRun(claim) && claimState(world, claim).status !== "failed",
+  );
+  const rows = new Set<string>();
+  for (const { body } of [...earlier.sort(oldestFirst), ...said])
+    for (const { request: id, item } of body.closes ?? []) {
+      if (id !== request.id || item === undefined) continue;
+      if (body.outcome === "done") rows.add(nameMark(item));
+      else rows.delete(nameMark(item));
+    }
+  return rows;
+}
+
+/**
+ * The claims to judge `commit` by: those of the agent's that are about this very code, and one made for it where they
+ * fall short. Passing checks do not tell which rows were done, so that one closes only the rows that the agent named,
+ * and those with a check that is there for them alone.
+ */
 export function claimsFor(
   landing: Landing,
   request: Request,
@@ -47,13 +67,27 @@ export function claimsFor(
   const own = said.filter(
     (claim) => claim.body.subject?.tree === tree && claim.body.evidence?.length && closesIt(claim, request),
   );
-  if (own.length > 0) return own;
+  const hasRows = Boolean(request.body.items?.length);
+  if (own.length > 0 && !hasRows) return own;
 
   const base = mergeBase(session.repo, tip, commit) ?? tip;
   const { patch, classes } = describeDiff(session, policy, base, tree);
-  const { work } = requestState(worldFor(landing), request);
-  const open = work.map(({ row }) => row).filter(({ closed }) => !closed || work.length === 1);
+  const world = worldFor(landing);
+  const rows = requestState(world, request).work.map(({ row }) => row);
   const required = requiredChecks(policy, classes);
+  const claimed = rowsClaimed(world, request, said);
+  const covered = new Set(own.flatMap(({ body }) => body.closes?.map(({ item = "" }) => nameMark(item)) ?? []));
+  const isOwnCheck = (check: string | undefined) =>
+    check !== undefined &&
+    required.length > 0 &&
+    !required.some(({ name }) => name === check) &&
+    rows.filter((row) => row.check === check).length === 1;
+  const open = rows.filter(
+    ({ name, check, closed }) =>
+      !hasRows || (!closed && !covered.has(nameMark(name)) && (claimed.has(nameMark(name)) || isOwnCheck(check))),
+  );
+  if (own.length > 0 && open.length === 0) return own;
+
   const checks = [...policy.checks.values()].filter(
     (check) => required.length === 0 || required.includes(check) || open.some((row) => row.check === check.name),
   );
@@ -64,11 +98,10 @@ export function claimsFor(
     outcome: "done",
     subject: { tree, base, patch, branch: workBranchOf(request.id) },
     evidence: checks.map(({ name, run }) => ({ check: name, run, observed: false })),
-    closes: request.body.items?.length
-      ? open.map(({ name }) => ({ request: request.id, item: name }))
-      : [{ request: request.id }],
+    closes:
+      open.length > 0 ? open.map(({ name }) => ({ request: request.id, item: hasRows ? name : undefined })) : undefined,
   };
-  return [{ type: "claim", about: [request.id], body }];
+  return [...own, { type: "claim", about: [request.id], body }];
 }
 
 /** The claims of earlier attempts, which the next one replaces. A failure among them still counts. */

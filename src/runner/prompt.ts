@@ -5,7 +5,7 @@ import { isHeldOut } from "../rules/proof/acceptance.js";
 import type { Request } from "../rules/requests/family.js";
 import { requestState } from "../rules/requests/state.js";
 import type { World } from "../rules/world.js";
-import { clip, listOf, plain, shortId } from "../text/plain.js";
+import { clip, listOf, plain, shellWord, shortId } from "../text/plain.js";
 import type { Setback } from "./judge.js";
 
 export interface Briefing {
@@ -27,6 +27,8 @@ export function promptFor(world: World, request: Request, { attempt, of, conflic
   const id = shortId(request.id);
   const { work, events } = requestState(world, request);
   const rows = request.body.items?.length ? work.map(({ row }) => row).filter(({ closed }) => !closed) : [];
+  const [usual = ""] = world.policy.checks.keys();
+  const checks = [...new Set(rows.map(({ check = usual }) => check))].filter((name) => world.policy.checks.has(name));
   const replies = events.filter(({ actor, body }) => body.kind === "reply" && !actor.inRun).slice(-5);
   const section = (heading: string, lines: string[]) => (lines.length > 0 ? ["", `## ${heading}`, ...lines] : []);
   return [
@@ -38,6 +40,16 @@ export function promptFor(world: World, request: Request, { attempt, of, conflic
       ...(description ? ["details:", ...block(description, 20_000)] : []),
       ...rows.map(({ name, ref }) => `row ${ref}: ${quote(name, 500)}`),
     ]),
+    ...section(
+      "Claim each row",
+      rows.length > 0
+        ? [
+            "A row stays open until you claim it, and nothing lands while one is open. Give each row a test of its own.",
+            "Claim only the rows that you have done, with one --closes for each:",
+            `git loop claim "<what you did>" ${checks.map((name) => `--check ${shellWord(name)}`).join(" ")} --closes <row, such as ${rows[0]?.ref}>`,
+          ]
+        : [],
+    ),
     ...section(
       "Replies to it",
       replies.map(({ actor, body }) => `${quote(actor.name, 40)}: ${quote(body.text ?? "", 2000)}`),

@@ -112,11 +112,17 @@ async function judgeAndLand(task: Task, commit: string): Promise<Outcome | Setba
   const mayAskForTest = !task.history().events.some(({ body }) => body.run.wantsTest) && !spent(task, undefined);
   const tip = await queue.tip();
   const judged = await judge(landing, tip, commit, { unattended: true, mayAskForTest });
-  if (judged.next !== "land") return judged;
+  if (judged.next !== "land" && judged.next !== "review") return judged;
+  // Nobody is asked to review work that still lacks rows.
   const open = requestState(worldFor(landing), task.request)
-    .work.map(({ row }) => row)
-    .filter(({ closed }) => !closed);
+    .work.filter(
+      ({ row, claims }) =>
+        !row.closed &&
+        (judged.next === "land" || (task.request.body.items?.length && !claims.some(({ live }) => live))),
+    )
+    .map(({ row }) => row);
   if (open.length > 0) return { next: "again", reason: `no claim closes ${listOf(open.map(({ name }) => name))}` };
+  if (judged.next !== "land") return judged;
   if (task.lease.isLost()) return { step: "stopped" };
 
   task.report("landing");

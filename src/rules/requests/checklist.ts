@@ -212,7 +212,11 @@ function evidenceOf(judged: Judged): string {
   const flagged = flags.length > 0 ? [`flagged: ${listOf(flags, 3)}`] : [];
   if (state === "waived") return [what, "flaky, and waived", ...flagged].join("; ");
   if (state !== "pass") return `${what}; ${judged.gate.reasons[0]?.message.replace(/^claim \w+:? /, "")}`;
-  return [what, judged.gate.proof ?? [], ...passedBy("verified", runs), ...passedBy("reviewed", reviews), ...flagged]
+  // A grade is the change's. It does not say that a test notices this very row.
+  const { proof } = judged.gate;
+  const isOfRows = claim.body.closes?.some(({ item }) => item !== undefined);
+  const grade = proof && isOfRows ? `the change as a whole is ${proof}` : proof;
+  return [what, grade ?? [], ...passedBy("verified", runs), ...passedBy("reviewed", reviews), ...flagged]
     .flat()
     .join("; ");
 }
