@@ -1,9 +1,8 @@
 // What `run` and `land` both work with: the policy, who judges, and the branch that work lands on.
 
-import { badInput, couldNot, messageOf } from "../errors.js";
+import { badInput, couldNot, messageOf, refused } from "../errors.js";
 import { execute } from "../evidence/execute.js";
 import { openSandbox } from "../evidence/sandbox/sandbox.js";
-import { requireVerifier } from "../evidence/verify/attest.js";
 import type { Planned } from "../evidence/verify/plan.js";
 import { planVerification } from "../evidence/verify/plan.js";
 import type { VerifyOptions } from "../evidence/verify/verify.js";
@@ -17,11 +16,11 @@ import { runGit } from "../git/run.js";
 import { getConfig } from "../git/settings.js";
 import type { Policy } from "../policy/policy.js";
 import type { AnyRecord } from "../records/record.js";
-import { may } from "../rules/actors.js";
 import { withErasures } from "../rules/erasures.js";
 import { layered } from "../rules/layered.js";
+import { runVerifier } from "../rules/requests/verifier.js";
 import type { World } from "../rules/world.js";
-import { currentWriter, signingKey } from "../session/actor.js";
+import { signingKey } from "../session/actor.js";
 import { policyAt } from "../session/policy-files.js";
 import { loadPolicy } from "../session/policy-in-force.js";
 import type { Session } from "../session/session.js";
@@ -43,7 +42,7 @@ export interface Landing {
 
 export async function landingFor(
   caller: Session,
-  { into = LANDED, push }: { into?: string; push?: boolean },
+  { into = LANDED, push, dryRun }: { into?: string; push?: boolean; dryRun?: boolean },
 ): Promise<Landing> {
   const { repo, env } = caller;
   requireWritable(repo);
@@ -69,11 +68,12 @@ export async function landingFor(
     throw couldNot("no-remote", `--push needs a remote named ${remote}`, `git remote add ${remote} <url>`);
 
   const key = signingKey(caller)?.publicKey;
-  const holder = [...policy.actors].find(([, { keys }]) => key && keys?.includes(key))?.[0];
-  const name =
-    [holder, "runner", caller.as, env.LOOP_ACTOR].find((each) => each && may(policy, each, "verify")) ?? "runner";
+  const { name, problem } = runVerifier(policy, key, [caller.as, env.LOOP_ACTOR]);
+  if (problem && !dryRun) throw refused(problem.code, problem.message, ...problem.hints);
+  if (problem)
+    for (const line of [`warning: ${problem.message}`, ...problem.hints.map((hint) => `hint: ${hint}`)])
+      caller.say(line);
   const session: Session = { ...caller, as: name, ledgerOnly: true, env: { ...withoutIdentity(env), LOOP_KIND: "ci" } };
-  requireVerifier(policy, currentWriter(session, policy));
   // Better now than after an agent has been paid.
   openSandbox(session, settingOf(policy), key !== undefined);
   return { session, policy, into, remote, defaultBranch: branch.name };

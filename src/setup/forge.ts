@@ -90,6 +90,7 @@ function nextSteps(pipeline: Pipeline, policy: Policy, plan: Plan, hasTarball: b
     // Many projects ignore *.tgz.
     `Commit these files and the policy, and get them onto the default branch.${hasTarball ? `\ngit add --force ${TARBALL}` : ""}`,
     ...afterwards,
+    "To use git loop run or land as well, give them a key of their own: git loop doctor prints the commands.",
   ];
 }
 

@@ -1,4 +1,6 @@
 import { expect, test, vi } from "vitest";
+import { parse } from "yaml";
+import { generateKey, parseKey } from "../../src/records/signatures.ts";
 import { FIX } from "../support/proof.js";
 import { night } from "../support/runner.js";
 
@@ -136,4 +138,34 @@ test("the review that status asks for shows only that request's change, and a fa
   expect(repo.loop(...review).stdout.match(/(?<=\+\+\+ b\/).*/g)).toEqual(["src/double.js"]);
   repo.json(...review, "--fail", "--why", "no");
   expect(repo.json("status").waiting.items[0].hint).toMatch(/^it has failed its review: git loop run/);
+});
+
+test("only the rows that the agent claims are closed, and the rest go back to it", async () => {
+  const { repo, ask, run, prompt } = night();
+  const script = `claim() { git loop claim $1 --check test --no-run --closes $LOOP_REQUEST:$1; }
+  case $LOOP_ATTEMPT in
+    1) add plus;;
+    2) claim plus; add minus; claim minus;;
+  esac`;
+  const id = await ask("maths", script, { item: ["plus", "minus"] });
+  expect(run().landed.maths.attempts).toBe(2);
+  expect(prompt("maths", 2)).toContain("no claim closes plus");
+  expect(repo.loop("show", id).stdout).toMatch(/PASS +minus .*the change as a whole is tested/);
+});
+
+test("where only CI may verify, run and doctor give a remedy that works", async () => {
+  const ci = { kind: "ci", may: ["verify"], keys: [parseKey(generateKey(), "ci").publicKey] };
+  const { box, repo, ask, run, exec } = night({ actors: { ci }, sandbox: { mode: "off" } });
+  await ask("one", "add one");
+  const remedy = "git loop keygen --out ~/.config/git-loop/runner.key";
+  expect(run("--as", "ci").error).toMatchObject({ code: "may-not-verify", hint: expect.stringContaining(remedy) });
+  expect(run("--dry-run")).toMatchObject({ planned: [{ title: "one" }], stderr: expect.stringContaining(remedy) });
+  expect(repo.loop("doctor").stdout).toContain(remedy);
+
+  const LOOP_KEY_FILE = box.at("home").path("runner.key");
+  const runner = { ...ci, keys: [repo.json("keygen", "--out", LOOP_KEY_FILE).publicKey] };
+  const policy = { ...parse(repo.read(".loopstate/config.yaml")), actors: { ci, runner } };
+  repo.write({ ".loopstate/config.yaml": JSON.stringify(policy) }).git("commit", "-qnam", "Let the runner verify");
+  expect(run().error.code).toBe("no-key");
+  expect(repo.with({ LOOP_KEY_FILE }).json("run", "--exec", exec).landed).toMatchObject([{ proof: "tested" }]);
 });

@@ -8,8 +8,9 @@ import { attributeOf, getConfig, hooksDir } from "../../git/settings.js";
 import { trackingRef } from "../../ledger/transport.js";
 import { POLICY_FILE, type Policy, policyFrom, RECORDS_DIR } from "../../policy/policy.js";
 import { keysOfActor } from "../../rules/actors.js";
+import { runVerifier } from "../../rules/requests/verifier.js";
 import { first } from "../../rules/world.js";
-import { currentWriter, requireOwnKey } from "../../session/actor.js";
+import { currentWriter, requireOwnKey, signingKey } from "../../session/actor.js";
 import { configAt, policyFileIn } from "../../session/policy-files.js";
 import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
@@ -57,6 +58,7 @@ export async function doctor(session: Session): Promise<Diagnosis> {
       "merge-driver": () => examineDriver(session, workTree),
       remote: () => examineRemote(session, policy),
       key: () => examineKey(session, policy),
+      ...(runVerifier(policy, undefined, []).problem && { runner: () => examineRunner(session, policy) }),
       sandbox: () => examineSandbox(session, policy),
       ...examineClients(session, workTree),
     }),
@@ -146,6 +148,15 @@ function examineKey(session: Session, policy: Policy): Finding {
     `${name} signs with a key that the policy does not list`,
     `add ${writer.key.publicKey} to actors.${name}.keys`,
   );
+}
+
+function examineRunner(session: Session, policy: Policy): Finding {
+  const key = signingKey(session)?.publicKey;
+  const { name, problem } = runVerifier(policy, key, [session.as, session.env.LOOP_ACTOR]);
+  if (!problem) return ok(`run and land verify as ${name}`);
+  // The key is best kept out of the everyday environment.
+  if (problem.code === "no-key" && !key) return ok(`run and land need ${name}'s key in LOOP_KEY_FILE`);
+  return warn(problem.message, problem.hints.join("\n"));
 }
 
 function examineIndex({ repo, ledger }: Session): Finding {
