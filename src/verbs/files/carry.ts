@@ -2,8 +2,9 @@ import { requireWorkTree } from "../../git/repo.js";
 import { withLock } from "../../ledger/lock.js";
 import { appendToRecordFiles } from "../../ledger/record-files.js";
 import { aboutKey, identityKey } from "../../records/keys.js";
-import { oldestFirst } from "../../records/record.js";
+import { type Entry, oldestFirst } from "../../records/record.js";
 import { resolveRecord } from "../../rules/ids.js";
+import { about } from "../../rules/world.js";
 import { read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 
@@ -16,7 +17,9 @@ export async function addToFiles(session: Session, { ids }: { ids: readonly stri
     .map((entry) => [
       ...records.find(identityKey(entry.actor), "identity").slice(0, 1),
       entry,
-      ...[...records.newest({ key: aboutKey(entry.id) })].sort(oldestFirst),
+      ...[...records.newest({ key: aboutKey(entry.id) })]
+        .sort(oldestFirst)
+        .flatMap((each): Entry[] => (each.erased ? about(records, each.id, "erasure") : [each])),
     ]);
   const files = withLock(session.repo, () => groups.flatMap((group) => appendToRecordFiles(workTree, group)));
   return { files: [...new Set(files)] };

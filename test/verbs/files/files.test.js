@@ -125,3 +125,14 @@ test("prune removes only what the remote holds in full", async () => {
   expect(await repo.do(pruneFiles)).toEqual(expected);
   expect(readdirSync(repo.path(DIR))).toHaveLength(3);
 });
+
+test("a claim is carried with its failure, though that verdict's text was erased", async () => {
+  const repo = sandbox().repo();
+  const made = claimRecord();
+  const failed = verdictRecord(made, "fail");
+  repo.run("git", ["loop", "add", "-"], { input: [made, failed].map(recordLine).join("") });
+  repo.json("erase", failed.id, "--why", "it has a token");
+  await repo.do(addToFiles, { ids: [made.id] });
+  repo.git("update-ref", "-d", "refs/loop/ledger");
+  expect(repo.json("log", "--type", "verdict")).toMatchObject([{ id: failed.id, body: { result: "fail" } }]);
+});
