@@ -3,7 +3,7 @@ import { describeObjects, missingObject, readObjects } from "../git/objects.js";
 import type { GitContext } from "../git/run.js";
 import { type Checked, MAX_RECORD_BYTES, parseRecord, TOO_LARGE } from "../records/validate.js";
 
-export type Scanned = AddedFile & Checked;
+export type Scanned = Checked & { file: AddedFile };
 
 export const COMMITS_AT_ONCE = 2000;
 
@@ -22,8 +22,8 @@ export function* scanCommits(repo: GitContext, commits: readonly string[]): Gene
     for (const [index, file] of files.entries()) {
       const object = objects[index];
       if (!object) throw missingObject(file.oid);
-      if (object.size > MAX_RECORD_BYTES) yield { ...file, problem: TOO_LARGE };
-      else yield { ...file, ...checkLedgerFile(file.path, contents.next().value.toString()) };
+      if (object.size > MAX_RECORD_BYTES) yield { file, problem: TOO_LARGE };
+      else yield { file, ...checkLedgerFile(file.path, contents.next().value.toString()) };
     }
   }
 }

@@ -26,7 +26,8 @@ export function shellWord(text: string): string {
 }
 
 /** The form in which names are compared: case and Unicode form do not matter. */
-export const fold = (name: string): string => name.normalize("NFKC").toUpperCase().toLowerCase().normalize("NFC");
+export const fold = (name: string): string =>
+  /^[ -~]*$/.test(name) ? name.toLowerCase() : name.normalize("NFKC").toUpperCase().toLowerCase().normalize("NFC");
 
 export const shortId = (id: string): string => id.slice(0, 12);
 

@@ -32,9 +32,13 @@ export async function fsck(session: Session): Promise<Checkup> {
   const problems: Finding[] = [];
   const warnings: Finding[] = [];
   const tip = ledger.tip();
-  for (const { commit, path, problem } of scanCommits(repo, tip ? commitIds(repo, [tip]) : [])) {
+  for (const { file, problem } of scanCommits(repo, tip ? commitIds(repo, [tip]) : [])) {
     if (problem)
-      problems.push({ code: "invalid-record", where: `${shortId(commit)}:${path}`, message: describeProblem(problem) });
+      problems.push({
+        code: "invalid-record",
+        where: `${shortId(file.commit)}:${file.path}`,
+        message: describeProblem(problem),
+      });
   }
   const lines = repo.workTree ? recordLinesIn(repo.workTree) : [];
   for (const { file, line, problem } of lines) {

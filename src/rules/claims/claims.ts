@@ -89,8 +89,22 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
   const waived =
     status === "flaky" && flakyTrees.every((tree) => isWaived(reviews, tree) || isWaived(reviews, headOf(runs, tree)));
   const live = claim.body.outcome === "done" && !withdrawal;
-  const proved = provedBy(status === "verified" || waived ? runs : []);
-  return { ...proved, claim, status, live, verdicts, runs, reviews, draws, withdrawal, failures, flakyTrees, waived };
+  const { proof, unnoticed } = provedBy(status === "verified" || waived ? runs : []);
+  return {
+    proof,
+    unnoticed,
+    claim,
+    status,
+    live,
+    verdicts,
+    runs,
+    reviews,
+    draws,
+    withdrawal,
+    failures,
+    flakyTrees,
+    waived,
+  };
 }
 
 /** A forge's approval can be taken back: the approver's last word on a tree replaces the earlier. `reviews` are oldest first. */
