@@ -1,9 +1,10 @@
 // What this clone keeps for a while: the trees of claims made here, output, and what `setup` made.
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { outputDir } from "../evidence/output.js";
 import { setupCacheDir } from "../evidence/setup-cache.js";
 import { claimMarksDir, expireObjects, keepTree, markClaim } from "../git/private-objects.js";
+import { resolveCommit } from "../git/refs.js";
 import { fetchedModulesDir } from "../git/submodules.js";
 import type { Entry } from "../records/record.js";
 import type { Session } from "../session/session.js";
@@ -16,8 +17,14 @@ const day = (date: Date): string => date.toISOString().slice(0, 10);
 /** Keeps the claimed tree, and marks the claim as made in this clone. */
 export function keepSnapshot({ repo }: Session, { id, body }: Entry<"claim">): void {
   if (!body.subject || !repo.writable) return;
-  markClaim(repo, id);
+  markClaim(repo, id, resolveCommit(repo, "HEAD"));
   keepTree(repo, body.subject.tree, body.subject.base);
+}
+
+/** The commit that HEAD was at when a claim was made in this clone. */
+export function headAtClaim({ repo }: Session, id: string): string | undefined {
+  const mark = join(claimMarksDir(repo), id);
+  return existsSync(mark) ? /^[0-9a-f]{40,64}$/.exec(readFileSync(mark, "latin1"))?.[0] : undefined;
 }
 
 export function claimsMadeHere({ repo }: Session): Set<string> {

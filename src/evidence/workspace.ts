@@ -11,6 +11,7 @@ import type { Repo } from "../git/repo.js";
 import { workTreesOf } from "../git/repo.js";
 import { codeTree, tracksAny } from "../git/trees.js";
 import type { Policy } from "../policy/policy.js";
+import { WORK_BRANCHES } from "../rules/requests/runs.js";
 import { clip, listOf, shortId } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { redact } from "../text/secrets.js";
@@ -25,15 +26,29 @@ import type { Sandbox } from "./sandbox/sandbox.js";
 import { explained } from "./sandbox/stopped.js";
 import { copyTree, removeTree, setupCache } from "./setup-cache.js";
 
-export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode" | "sandbox">;
+export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode" | "sandbox" | "ledgerBranch">;
 
-export const settingOf = ({ config: { setup, reuse, env, sandbox }, notCode }: Policy): Setting => ({
+export const settingOf = ({ config: { setup, reuse, env, sandbox }, notCode, sync }: Policy): Setting => ({
   setup,
   reuse,
   env,
   sandbox,
   notCode,
+  ledgerBranch: /^refs\/heads\/(.+)/.exec(sync.ref)?.[1],
 });
+
+/** For a checkout in which nothing is set up. */
+export const bareSettingOf = (policy: Policy): Setting => ({
+  notCode: policy.notCode,
+  ledgerBranch: settingOf(policy).ledgerBranch,
+});
+
+/** What a clone made for CI would have: neither the ledger, nor the branches on which agents work. */
+function isProjectRef(name: string, { ledgerBranch }: Setting): boolean {
+  if (name.startsWith("refs/tags/")) return true;
+  const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name)?.[1];
+  return branch !== undefined && branch !== ledgerBranch && !`/${branch}`.includes(`/${WORK_BRANCHES}`);
+}
 
 export interface RunOptions {
   review?(ran: Attempted, dir: string): Attempted;
@@ -173,7 +188,11 @@ export class Workspace {
     let gaps: Gap[];
     try {
       const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
-      gaps = await checkOut(runner.repo, dir, tree, code.commit, cell && ((store) => cell.borrowObjects(store)));
+      gaps = await checkOut(runner.repo, dir, tree, code.commit, {
+        borrow: cell && ((store) => cell.borrowObjects(store)),
+        showsRef: (name) => isProjectRef(name, this.setting),
+        merge: code.merge,
+      });
       this.hasPython = tracksAny({ cwd: dir, env: ownEnvironment(runner.env) }, "*.py");
     } catch (error) {
       if (!(error instanceof LoopError && error.code === "git-failed")) throw error;

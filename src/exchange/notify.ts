@@ -1,6 +1,6 @@
 import { codeOf } from "../errors.js";
 import { ownEnvironment, runCommand } from "../evidence/command.js";
-import { Workspace } from "../evidence/workspace.js";
+import { bareSettingOf, Workspace } from "../evidence/workspace.js";
 import type { HealthConfig } from "../generated/types.js";
 import { resolve } from "../git/refs.js";
 import type { Policy } from "../policy/policy.js";
@@ -73,7 +73,7 @@ async function run(session: Session, command: string, input: string, policy: Pol
   if (!commit) return runIn(repo.cwd);
   const tree = resolve(repo, `${commit}^{tree}`);
   if (!tree) return "health.notify is a command, and the code of its policy is not at hand";
-  const workspace = new Workspace(session, { notCode: policy.notCode }, { tree, commit }, false);
+  const workspace = new Workspace(session, bareSettingOf(policy), { tree, commit }, false);
   const ended = await workspace.use(runIn).finally(() => workspace.dispose());
   return typeof ended === "object" ? (ended.attempt.reason ?? "no checkout could be made") : ended;
 }

@@ -3,17 +3,18 @@ import {
   copyFileSync,
   existsSync,
   lstatSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { devNull } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { describeObjects } from "./objects.js";
 import { alternates, privately } from "./private-objects.js";
 import type { Repo } from "./repo.js";
-import { asLines, git, NO_PROMPTS, runGit, splitNul, withoutRepositoryVariables } from "./run.js";
+import { asLines, git, gitBytes, NO_PROMPTS, runGit, splitNul, withoutRepositoryVariables } from "./run.js";
 import { withScratchDir } from "./scratch.js";
 import { type Source, sourceOf, submodulesIn } from "./submodules.js";
 import { filesAt } from "./trees.js";
@@ -59,28 +60,41 @@ export interface Gap {
 /**
  * Puts a tree in `dir`, as a repository of its own that borrows our objects, so that evidence can run git there without
  * touching the real one. HEAD is `commit` if that holds the tree, or else a child of it that does. Submodules and Git
- * LFS files are fetched where this clone lacks them. With `borrow`, which gives the name to use for an object store, our
- * private store is not lent: the checkout gets a copy of what its own tree needs from there.
+ * LFS files are fetched where this clone lacks them.
  */
 export const checkOut = (
   repo: Repo,
   dir: string,
   tree: string,
   commit?: string,
-  borrow?: Target["borrow"],
-): Promise<Gap[]> => checkOutFrom(repo, repo, { dir, prefix: "", borrow }, tree, commit);
+  options: CheckoutOptions = {},
+): Promise<Gap[]> => checkOutFrom(repo, repo, { ...options, dir, prefix: "" }, tree, commit);
+
+interface CheckoutOptions {
+  /**
+   * Gives the name to use for an object store. With it, our private store is not lent: the checkout gets a copy of what
+   * its own tree needs from there.
+   */
+  borrow?(store: string): string;
+  /** Which tags, branches and remote-tracking branches the checkout gets. Without it, none. */
+  showsRef?(name: string): boolean;
+  /** The commit that `commit` was merged into to give the tree. It is HEAD's first parent. */
+  merge?: string;
+}
 
 /** `prefix` is the path of `dir` in the outermost checkout. */
-interface Target {
+interface Target extends CheckoutOptions {
   dir: string;
   prefix: string;
-  borrow?(store: string): string;
 }
 
 async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: string, commit?: string): Promise<Gap[]> {
-  const { dir, borrow } = target;
+  const { dir, borrow, showsRef, merge } = target;
   const outside = { cwd: repo.cwd, env: withoutRepositoryVariables(repo.env) };
-  git(outside, ["init", "--quiet", "--template=", `--object-format=${repo.objectFormat}`, dir]);
+  git(outside, ["init", "--quiet", "--template=", `--object-format=${repo.objectFormat}`, dir], {
+    // Its refs are written below, as files.
+    env: { GIT_DEFAULT_REF_FORMAT: "files" },
+  });
   const gitDir = join(dir, ".git");
   appendFileSync(join(gitDir, "config"), `[core]\n${CORE.join("\n")}\n`);
   const lent = borrow ? source.objectDirs.slice(0, 1).map(borrow) : source.objectDirs;
@@ -93,8 +107,8 @@ async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: st
   const writer = { ...source, cwd: dir, env: { ...source.env, ...places, GIT_ATTR_NOSYSTEM: "1" } };
   git(writer, [...AS_COMMITTED, ...LFS_OFF, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
 
-  const [commitTree] = describeObjects(source, [`${commit ?? tree}^{tree}`]);
-  const parent = commit && commitTree ? ["-p", commit] : [];
+  const [commitTree, mergedInto] = describeObjects(source, [`${commit ?? tree}^{tree}`, merge ?? tree]);
+  const parents = [mergedInto && merge, commitTree && commit].flatMap((parent) => (parent ? ["-p", parent] : []));
   const inside = { ...outside, cwd: dir };
   if (lent.length < source.objectDirs.length && !(commit && commitTree?.oid === tree)) {
     const pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--missing=allow-any", ".git/objects/pack/pack"];
@@ -105,17 +119,41 @@ async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: st
   }
   const identity = settings("user.name=git loop", "user.email=git-loop@localhost");
   const head =
-    commit && (commitTree?.oid === tree || commit === tree)
+    commit && !merge && (commitTree?.oid === tree || commit === tree)
       ? commit
-      : git(inside, [...identity, "commit-tree", "--no-gpg-sign", "-m", "The claimed code", ...parent, tree]);
-  git(inside, ["-c", "core.hooksPath=", "update-ref", "--no-deref", "HEAD", head]);
+      : git(inside, [...identity, "commit-tree", "--no-gpg-sign", "-m", "The claimed code", ...parents, tree]);
+  writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
+  if (showsRef) copyRefs(source, gitDir, showsRef);
   return [...checkOutLargeFiles(writer, target), ...(await checkOutSubmodules(repo, source, target, tree))];
+}
+
+/** Into one file, however many there are. Names are bytes, and need not be UTF-8. */
+function copyRefs(source: Source, gitDir: string, shows: (name: string) => boolean): void {
+  const list = [
+    "for-each-ref",
+    "--format=%(objectname) %(refname) %(symref)",
+    "refs/heads",
+    "refs/remotes",
+    "refs/tags",
+  ];
+  const decoded = (name: string) => Buffer.from(name, "latin1").toString();
+  const packed: string[] = [];
+  for (const line of gitBytes(source, list).toString("latin1").split("\n")) {
+    const [oid, name, target] = line.split(" ");
+    if (!name || !shows(decoded(name)) || (target && !shows(decoded(target)))) continue;
+    if (target && name.endsWith("/HEAD")) {
+      const file = join(gitDir, decoded(name));
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, `ref: ${target}\n`, "latin1");
+    } else packed.push(`${oid} ${name}`);
+  }
+  if (packed.length > 0) writeFileSync(join(gitDir, "packed-refs"), asLines(packed), "latin1");
 }
 
 async function checkOutSubmodules(
   repo: Repo,
   parent: Source,
-  { dir, prefix, borrow }: Target,
+  { dir, prefix, borrow, showsRef }: Target,
   tree: string,
 ): Promise<Gap[]> {
   const declared = submodulesIn(parent, dir);
@@ -123,7 +161,7 @@ async function checkOutSubmodules(
   for (const { mode, oid, path } of declared.length > 0 ? filesAt(parent, tree) : []) {
     const submodule = mode === "160000" && declared.find((each) => each.path === path);
     if (!submodule) continue;
-    const target = { dir: join(dir, path), prefix: `${prefix}${path}/`, borrow };
+    const target = { dir: join(dir, path), prefix: `${prefix}${path}/`, borrow, showsRef };
     const source = await sourceOf(repo, parent, submodule, oid, target.dir);
     if (source === "not-wanted") continue;
     if ("problem" in source) {

@@ -10,7 +10,7 @@ import { withScratchDir } from "./scratch.js";
 /** Where version 0.1 kept claimed trees, as `DAY/ID`. */
 export const SNAPSHOT_REFS = "refs/loop-local/snapshots";
 
-/** An empty file for each claim that was made in this clone. */
+/** A file for each claim that was made in this clone. It holds the commit that HEAD was at. */
 export const claimMarksDir = (repo: Repo): string => join(repo.stateDir, "claims");
 
 /** A value for GIT_ALTERNATE_OBJECT_DIRECTORIES: `dirs`, then those of an earlier value. */
@@ -64,9 +64,9 @@ export function keepTree(repo: Repo, tree: string, base: string | undefined): vo
   git(repo, ["unpack-objects", "-q"], { input, env });
 }
 
-export function markClaim(repo: Repo, id: string): void {
+export function markClaim(repo: Repo, id: string, head = ""): void {
   mkdirSync(claimMarksDir(repo), { recursive: true });
-  writeFileSync(join(claimMarksDir(repo), id), "");
+  writeFileSync(join(claimMarksDir(repo), id), head);
 }
 
 /** Drops the private objects that nothing has written or kept since `cutoff`. */

@@ -13,6 +13,7 @@ import { keptOutput } from "../evidence/output.js";
 import { settingOf, Workspace } from "../evidence/workspace.js";
 import type { Artifact, Attempt, ClaimBody, Closes, Evidence, Subject } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
+import { resolveCommit } from "../git/refs.js";
 import { requireWorkTree } from "../git/repo.js";
 import { unheldEdits } from "../git/snapshot.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
@@ -235,10 +236,15 @@ function notSetUp({ repo }: Session, label: string, setup: string, seen: Attempt
 async function inCleanCheckout<T>(
   session: Session,
   policy: Policy,
-  { tree, base }: Subject,
+  { tree }: Subject,
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  const workspace = new Workspace(session, settingOf(policy), { tree, commit: base }, false);
+  const workspace = new Workspace(
+    session,
+    settingOf(policy),
+    { tree, commit: resolveCommit(session.repo, "HEAD") },
+    false,
+  );
   return work(workspace).finally(() => workspace.dispose());
 }
 

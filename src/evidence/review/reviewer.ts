@@ -3,7 +3,7 @@
 import { codeTreeOf } from "../../change/range.js";
 import { badInput } from "../../errors.js";
 import type { ReviewerConfig } from "../../generated/types.js";
-import { DEFAULT_TIMEOUT_MS } from "../../policy/policy.js";
+import { DEFAULT_TIMEOUT_MS, type Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { may } from "../../rules/actors.js";
 import { type Answer, answerIn } from "../../rules/claims/reviewer-answer.js";
@@ -15,7 +15,7 @@ import { redact } from "../../text/secrets.js";
 import { elapsed, parseDuration } from "../../text/time.js";
 import { ownEnvironment, runCommand } from "../command.js";
 import { Output } from "../output.js";
-import { Workspace } from "../workspace.js";
+import { bareSettingOf, Workspace } from "../workspace.js";
 import { type Packet, packetOf } from "./packet.js";
 import { recordReview, requireReviewer } from "./review.js";
 import { type ReviewTarget, reviewed } from "./subject.js";
@@ -58,7 +58,7 @@ export async function askReviewer(
   const ask = (dir: string) => answerFrom(session, config, packet, dir);
   const commit = policy.commit ?? subject.range?.base;
   session.say(`asking ${reviewer}`);
-  const answer = commit ? await atTarget(session, commit, ask) : await ask(session.repo.cwd);
+  const answer = commit ? await atTarget(session, policy, commit, ask) : await ask(session.repo.cwd);
   return recordReview(session, subject, writer, {
     ...answer,
     reviewer,
@@ -67,8 +67,18 @@ export async function askReviewer(
 }
 
 /** In a checkout of the policy's commit, so that a change cannot rewrite its reviewer or the reference. */
-async function atTarget(session: Session, commit: string, ask: (dir: string) => Promise<Answer>): Promise<Answer> {
-  const workspace = new Workspace(session, { notCode: [] }, { tree: codeTreeOf(session, commit, []), commit }, false);
+async function atTarget(
+  session: Session,
+  policy: Policy,
+  commit: string,
+  ask: (dir: string) => Promise<Answer>,
+): Promise<Answer> {
+  const workspace = new Workspace(
+    session,
+    { ...bareSettingOf(policy), notCode: [] },
+    { tree: codeTreeOf(session, commit, []), commit },
+    false,
+  );
   const answer = await workspace.use(ask).finally(() => workspace.dispose());
   return "attempt" in answer ? { result: "error", why: answer.attempt.reason } : answer;
 }

@@ -3,6 +3,7 @@
 import { codeCommits } from "../../change/commits.js";
 import { type Diff, describeDiff } from "../../change/diff.js";
 import { codeTreeOf, fetchHistory, type Range } from "../../change/range.js";
+import { headAtClaim } from "../../change/snapshots.js";
 import { currentBase } from "../../change/subject.js";
 import { badInput } from "../../errors.js";
 import type { Job } from "../../generated/types.js";
@@ -132,17 +133,24 @@ function awaiting({ records, policy }: World, verifier: string): Entry<"claim">[
 }
 
 function ownCode(
-  { repo }: Session,
-  { body: { subject } }: Entry<"claim">,
+  session: Session,
+  { id, body: { subject } }: Entry<"claim">,
   commits: readonly CodeCommit[],
 ): Code | undefined {
   if (!subject) return undefined;
   const commit = commits.findLast(({ tree }) => tree === subject.tree);
   if (commit) return { tree: subject.tree, commit: commit.id };
-  const [tree, base] = describeObjects(repo, [subject.tree, subject.base ?? subject.tree]);
+  const { repo } = session;
+  // The commits since the base can have tags, which the claimant's own run saw.
+  const head = headAtClaim(session, id);
+  const [tree, base, parent] = describeObjects(repo, [
+    subject.tree,
+    subject.base ?? subject.tree,
+    head ?? subject.tree,
+  ]);
   // A kept tree shares files with its base, which may have been purged since.
   const isHeld = tree?.type === "tree" && (base !== undefined || isComplete(repo, subject.tree));
-  return isHeld ? { tree: subject.tree, commit: subject.base } : undefined;
+  return isHeld ? { tree: subject.tree, commit: (parent && head) ?? subject.base } : undefined;
 }
 
 export function claimTrial(

@@ -29,7 +29,7 @@ export interface RunHistory {
   cost: number;
 }
 
-const WORK_BRANCHES = "loop/work/";
+export const WORK_BRANCHES = "loop/work/";
 
 export const workBranchOf = (request: string): string => WORK_BRANCHES + shortId(request);
 
