@@ -60,7 +60,9 @@ export async function findingFor(prober: Prober, before: Job, result: JobResult,
     return reactionOf(ran, { hasReport: job.report !== undefined, output, counts });
   };
 
-  const first = react({ attempt: last, cases: result.cases });
+  // An erasure may have taken the output since.
+  const isLost = !result.cases && last.result === "fail" && last.output && !keptOutput(repo, last.output);
+  const first = react(isLost ? await prober.again(before) : { attempt: last, cases: result.cases });
   let proved = first.reaction === "failed" || first.reaction === "crashed";
   // A test that the change did not touch may have failed by chance, so that is checked whatever it costs.
   const untouched = first.names.length > 0 && !first.names.some((name) => isNamedIn(testText, name));

@@ -7,7 +7,7 @@ import { exchange, keptByHost } from "../ledger/transport.js";
 import type { Policy } from "../policy/policy.js";
 import { markOf } from "../records/marks.js";
 import type { Draft, Entry } from "../records/record.js";
-import { type Erasable, erasedTexts, skeletonOf } from "../records/skeleton.js";
+import { type Erasable, skeletonOf } from "../records/skeleton.js";
 import { erasedIn, mayErase } from "../rules/erasures.js";
 import { resolveRecord } from "../rules/ids.js";
 import { about, getOf, type Records } from "../rules/world.js";
@@ -17,8 +17,9 @@ import { loadPolicy, read, storedRecords } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { write } from "../session/write.js";
 import { shortId } from "../text/plain.js";
-import { scrubOutput } from "./scrub.js";
+import { scrubOutput, soughtTexts } from "./scrub.js";
 import { linkOf } from "./sync.js";
+import { commitsHolding, reportsOf } from "./unreached.js";
 
 export interface EraseOptions {
   ids: readonly string[];
@@ -28,8 +29,8 @@ export interface EraseOptions {
 
 /** A place where the text may still be. */
 export interface Unreached {
-  where: "remote" | "host" | "clones" | "objects" | "record-file" | "record";
-  /** The file, or the record's id. */
+  where: "remote" | "host" | "clones" | "objects" | "record-file" | "record" | "commit" | "report";
+  /** The file, or the id of the record or the commit. */
   name?: string;
   message: string;
 }
@@ -63,17 +64,16 @@ export async function erase(session: Session, { ids, why }: EraseOptions): Promi
   requireOwnKey(policy, writer);
 
   const targets = targetsOf((await read(session, policy)).records, ids);
-  const texts = targets.flatMap((entry) => (entry.erased ? [] : erasedTexts(entry)));
+  const originals = targets.filter((entry) => !entry.erased);
+  // A claimant's own command may be a check's, which is in the code for all to see.
+  const commands = [...policy.checks.values()].map(({ run }) => run);
+  const texts = [...new Set(originals.flatMap(soughtTexts))].filter((text) => !commands.includes(text));
   if (texts.some((text) => /\d/.test(text) && why.includes(text)))
     throw badInput("usage", "the reason repeats the text to erase, and would keep it", "say what kind of thing it was");
   await write(session, () => draftsFor(session, policy, targets, why), { policy, writer, to: "ledger" });
 
   // A purge does this too, but never sees a record that only a record file has.
-  scrubOutput(
-    repo,
-    storedRecords(session),
-    targets.filter((entry) => !entry.erased),
-  );
+  scrubOutput(repo, storedRecords(session), originals);
 
   const { remote, spared, failure } = await spread(session, policy);
   const erased = erasedIn(storedRecords(session), policy);
@@ -92,6 +92,13 @@ export async function erase(session: Session, { ids, why }: EraseOptions): Promi
       }),
     ...[...files].map((name): Unreached => {
       return { where: "record-file", name, message: `${name} still has it, as has each commit of that file` };
+    }),
+    ...commitsHolding(repo, policy, originals, texts).map(({ id: name }): Unreached => {
+      const message = `the message of commit ${shortId(name)} has it: git branch -a --contains ${shortId(name)} names the branches to rewrite`;
+      return { where: "commit", name, message };
+    }),
+    ...(await reportsOf(repo, policy, targets)).map((name): Unreached => {
+      return { where: "report", name, message: `${name} may have what the check printed: delete it, in each clone` };
     }),
     ...(remote === "none" ? [] : [ON_THE_HOST]),
     { where: "clones", message: "each other clone has it until its next git loop sync; forks and backups keep it" },

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { verify } from "../../src/evidence/verify/verify.ts";
 import { absorb } from "../../src/exchange/absorb.ts";
 import { readRemote } from "../../src/exchange/remote.ts";
 import { asExchange } from "../../src/ledger/lock.ts";
@@ -22,6 +23,7 @@ import {
   team,
   tracesOf,
 } from "../support/erasing.js";
+import { claimIt } from "../support/hooks.js";
 import { holds } from "../support/properties.js";
 import { newKey } from "../support/sandbox.js";
 
@@ -109,6 +111,41 @@ test("a command goes from its claim, its verdict and their output, and the gate 
   expect(a.json("gate", claim.id)).toEqual(gate);
   a.as("other").loop("verify", claim.id, "--allow-commands");
   expect(a.json("show", claim.id).status).toBe("verified");
+});
+
+test("what a check printed goes with its verdict, from runs that no record names too", async () => {
+  const checks = { test: { run: "cat app.txt; echo zebra$((990 + 3)); exit 1", report: "out.xml" } };
+  const { a, b } = team({ checks });
+  await claimIt(a.as("builder").write({ "app.txt": "leaky" }), { noRun: true });
+  const [leak] = (await a.as("ci").do(verify)).records;
+  expect(tracesOf(a, "zebra993")).toHaveLength(2);
+  const output = "a".repeat(64);
+  await put(a, "attempt", { title: "Other", run: "make", reason: "it exited with 1", output });
+  a.write({ [`.git/loop/output/${output}`]: "another record's" });
+  for (const clone of [a, b]) clone.write({ ".loopstate/node.junit.xml": "zebra993", "out.xml": "zebra993" });
+  await syncs(a, b);
+  const { unreached } = await erasing(b, leak);
+  expect(unreached.map(({ where, name }) => name ?? where)).toEqual(["out.xml", "host", "clones"]);
+  await syncs(a);
+  expect(tracesOf(a, "zebra993")).toEqual([]);
+  expect(readdirSync(a.path(".git/loop/output"))).toEqual([output]);
+  for (const clone of [a, b]) expect(readdirSync(clone.path(".loopstate"))).not.toContain("node.junit.xml");
+});
+
+test("the commits that repeat an erased request's title are named", async () => {
+  const { a } = team();
+  const request = await put(a, "request", { title: "pw zebra" });
+  const commit = (branch, message) => {
+    a.git("branch", branch, a.git("commit-tree", "-p", "HEAD", "-m", message, "HEAD^{tree}"));
+    return a.git("rev-parse", branch);
+  };
+  const held = [
+    commit("loop/work/a", "pw zebra"),
+    commit("loop/landed", `Land: pw zebra\n\nLoop-Request: ${request.id}`),
+  ];
+  commit("other", "Add pw zebras");
+  const { unreached } = await erasing(a, request);
+  expect(unreached.flatMap(({ name }) => name ?? []).sort()).toEqual(held.sort());
 });
 
 test("an escalation that quotes the text goes too, unsynced or not, and is not raised again", async () => {
