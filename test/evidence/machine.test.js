@@ -57,7 +57,9 @@ test("a submodule that cannot be fetched is an error that names it", async () =>
 
 test("a change cannot name a submodule by an address that git forbids, and setup may still fetch it", async () => {
   const box = sandbox();
-  const remote = await nestedSubmodules(box, { setup: `test ! -e lib/app.txt && cp -r ${box.dir}/repo/lib/deep lib` });
+  const deep = box.at("repo/lib/deep").dir;
+  const setup = `test ! -e lib/app.txt && cp -r ${deep} lib`;
+  const remote = await nestedSubmodules(box, { setup, sandbox: { read: [deep] } });
   expect(await verdictIn(await freshClone(box, remote), RANGE)).toMatchObject({ result: "pass" });
 });
 

@@ -75,8 +75,9 @@ sys.meta_path.append(Finder)
   test("so does an install of another clone", async () => {
     const box = sandbox();
     const repo = project(box, "a .pth file", "", box.at("other").dir);
-    box.clone(repo, "other");
-    expect(await results(repo, FILE)).toEqual(["fail", "pass"]);
+    // The sandbox shows a clone in a temporary folder only if something names it.
+    const OTHER = box.clone(repo, "other").dir;
+    expect(await results(repo.with({ OTHER }), FILE)).toEqual(["fail", "pass"]);
   });
 
   test.each(Object.keys(INSTALLS))("a module that the change deletes is not found through %s", async (install) => {

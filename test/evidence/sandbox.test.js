@@ -76,6 +76,41 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
     expect([stopped, allowed].map(({ home }) => home.read(".tool/state"))).toEqual(["", "x\n"]);
   });
 
+  test("a stopped run names what would allow it, and is an error only if this machine bears that out", async () => {
+    const { connect } = await lifeline();
+    const checks = {
+      served: { run: connect },
+      unserved: { run: "exec 9<>/dev/tcp/127.0.0.1/1" },
+      cache: { run: "touch ~/.cache/old/f" },
+      nowhere: { run: "touch ~/.cache/never/f" },
+      node: { run: `node -e 'fs.writeFileSync(os.homedir() + "/.tool/n", "")'` },
+    };
+    const p = project("", { checks, sandbox: { network: false } });
+    p.home.write({ ".cache/old/a": "", ".tool/a": "" });
+    p.repo.as("builder").json("claim", "All", "--no-run", ...Object.keys(checks).flatMap((name) => ["--check", name]));
+    const { runs } = await p.judge();
+    expect(Object.fromEntries(runs.map(({ check, attempts: [a] }) => [check, `${a.result}: ${a.reason}`]))).toEqual({
+      served: expect.stringMatching(/^error: port \d+ .*sandbox\.network/),
+      unserved: expect.stringMatching(/^fail: .*sandbox\.network/),
+      cache: expect.stringMatching(/^error: .*~\/\.cache\/old: .*sandbox\.write/),
+      nowhere: "fail: it exited with 1",
+      node: expect.stringMatching(/^error: .*~\/\.tool\/n: .*sandbox\.write/),
+    });
+    p.repo.write({ ".loopstate/config.yaml": "sandbox: { write: [.cache] }" });
+    expect(p.repo.loop("doctor").stdout).toContain("Start it with / or ~/");
+  });
+
+  test("of a temporary folder, only what variables name is there, with its toolchain", async () => {
+    const p = project('tool; linked; test -e "$NAMED/f"; test ! -e "$NAMED/../data"');
+    const script = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/a"';
+    const top = p.box.at("tmp/top").write({ "named/f": "", "data/f": "", "bin/a": "" });
+    top.write({ "v1/bin/tool": script, "v1/lib/a": "", "other/bin/real": script, "other/lib/a": "" });
+    symlinkSync(top.path("v1"), top.path("current"));
+    symlinkSync("../other/bin/real", top.path("bin/linked"));
+    const PATH = `${top.path("current/bin")}:${top.path("bin")}:${p.ci.env.PATH}`;
+    passes(await p.verdict({ PATH, NAMED: top.path("named") }));
+  });
+
   test.each([[[]], [["~"]]])("keys, held-out tests and credentials are not there: write %j", async (write) => {
     const secrets = ["ci.key", ".config/git-loop/other.key", ".local/state/git-loop/held-out/a", ".ssh/id", ".netrc"];
     const look = 'grep -q plain ~/notes; cat $(printf "$REAL/%s " $FILES) $(printf "$HOME/%s " $FILES) >seen || true';
@@ -231,6 +266,27 @@ test.each(["auto", "off"])("a command ends when git loop is killed: mode %s", as
   running.child.kill("SIGKILL");
   await closed;
   expect((await running).status).toBe(null);
+});
+
+test("a checkout has the project's tags and branches, and neither the ledger's nor agents'", async () => {
+  const p = project(
+    `[[ $(git describe) = v1-1-g* ]]; git diff --name-only origin | grep -x new.txt
+    test "$(git for-each-ref --format='%(refname:lstrip=2)' | xargs)" = "main topic origin/HEAD origin/main v1"`,
+    { sync: { ref: "refs/heads/records" } },
+  );
+  for (const ref of [
+    "remotes/origin/main",
+    "remotes/origin/records",
+    "remotes/origin/loop/work/a",
+    "heads/loop/work/b",
+  ])
+    p.repo.git("update-ref", `refs/${ref}`, "HEAD");
+  p.repo.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main");
+  p.repo.git("switch", "-qc", "topic");
+  p.repo.git("commit", "--allow-empty", "-m", "Release");
+  p.repo.git("tag", "-am", "One", "v1");
+  await p.claim({ "new.txt": "x" });
+  passes(await p.judge());
 });
 
 test("checkouts go to the session's scratch directory", async () => {

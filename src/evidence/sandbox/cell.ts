@@ -18,7 +18,7 @@ import { cacheVariables } from "./caches.js";
 import { type Furnishing, furnish, unfurnish } from "./home.js";
 import type { Sandbox } from "./sandbox.js";
 import { homeOf } from "./secrets.js";
-import { existing, isUnder, type Rule, rulesFor, type View } from "./view.js";
+import { existing, isUnder, type Rule, ruleAt, rulesFor, type View } from "./view.js";
 
 /** The same in every run, since tools write it into what `setup` makes. */
 const HOME = "/tmp/git-loop-home";
@@ -27,6 +27,7 @@ export interface Enclosed {
   wrap: string[];
   env: Environment;
   view: View;
+  command: string;
 }
 
 export class Cell {
@@ -103,10 +104,12 @@ export class Cell {
       { path: checkout, is: "write" },
       ...(keepsHome ? this.settingsIn(aside) : [{ path: shown, is: "write" as const, from: home }]),
     ];
+    // In a folder that is shown, a link is there already.
+    const links = this.sandbox.links.filter(({ path }) => own.some((rule) => rule === ruleAt(all, path)));
     const view: View = {
       machine: "read",
       rules: all,
-      links: mounts ? workTrees.flatMap((top) => standIns(top, checkout, all)) : [],
+      links: mounts ? [...links, ...workTrees.flatMap((top) => standIns(top, checkout, all))] : [],
       network: run.isSetup || this.sandbox.network,
       cwd: checkout,
     };
@@ -115,7 +118,7 @@ export class Cell {
       ...(!keepsHome && cacheVariables(env, shown, checkout)),
       ...(!mounts && { TMPDIR: join(aside, "tmp") }),
     };
-    return { wrap: tool.wrap(view), env: { ...env, ...moved }, view };
+    return { wrap: tool.wrap(view), env: { ...env, ...moved }, view, command: run.command };
   }
 
   /** Shows the copies without credentials in place of the files in the real HOME. */

@@ -11,6 +11,7 @@ import { verifierEnvironment } from "../command.js";
 import { findSandbox, type Tool } from "./find.js";
 import { credentialStores, homeOf, ownSecrets } from "./secrets.js";
 import { cleanSettings } from "./settings.js";
+import { type Shown, shownOf } from "./temporary.js";
 import { existing, isUnder, type Rule, rulesFor } from "./view.js";
 
 export interface Sandbox {
@@ -20,6 +21,8 @@ export interface Sandbox {
   rules: Rule[];
   /** Each run has a private folder in place of these. */
   temporary: string[];
+  /** To make again in those. */
+  links: Shown["links"];
   /** The tree under test stands in for these. */
   workTrees: string[];
   /** What no setting shows. */
@@ -73,11 +76,14 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
   const stores = credentialStores(env, terms.env);
   const writable = existing(spelled(write)).filter(isOpen);
   const outside = (path: string) => !workTrees.some((top) => isUnder(top, path));
+  const searchPath = existing(env.PATH?.split(delimiter).filter(isAbsolute) ?? []);
+  const unpacked = shownOf(temporary, named.filter(outside), searchPath.filter(outside));
 
   const tools = [
-    // Toolchains get unpacked in temporary folders, and installed beside credentials.
-    ...named.filter(outside).flatMap((path) => temporary.flatMap((top) => entryOf(top, path) ?? [])),
-    ...existing(env.PATH?.split(delimiter).filter(isAbsolute) ?? []).flatMap((path) => {
+    // A link may lead anywhere, and must not uncover a work tree or a credential.
+    ...unpacked.paths.filter((path) => outside(path) && !stores.some((top) => isUnder(top, path))),
+    // Toolchains get installed beside credentials.
+    ...searchPath.flatMap((path) => {
       const store = stores.find((top) => isUnder(top, path));
       return (store && entryOf(store, path)) || [];
     }),
@@ -88,6 +94,7 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
     network,
     workTrees,
     closed,
+    links: unpacked.links,
     temporary: [...new Set(temporary)].filter((path) => !writable.includes(path)),
     granted: spelled([...write, ...read]).filter((path) => existing([path]).some(isOpen)),
     keepsHome: existing([homeOf(env)]).some((home) => writable.some((top) => isUnder(top, home))),
@@ -123,10 +130,10 @@ function namedPaths({ PWD: _, OLDPWD: __, ...env }: Environment): string[] {
     });
 }
 
-/** The entry of `top` that holds `path`, unless it is one of our own. */
+/** The entry of `top` that holds `path`. */
 function entryOf(top: string, path: string): string | undefined {
   const [name] = isUnder(top, path) ? relative(top, path).split(sep) : [];
-  return name && !name.startsWith("git-loop-verify-") ? join(top, name) : undefined;
+  return name ? join(top, name) : undefined;
 }
 
 /** The installed tools in the work tree `top` that `path` leads into, such as an active virtual environment. */
