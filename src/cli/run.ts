@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { openSession, type Session } from "../session/session.js";
 import { plainJson } from "../text/plain.js";
 import { loadVerbs } from "../verbs/all.js";
@@ -16,7 +17,7 @@ export async function run(parsed: Parsed, signal: AbortSignal): Promise<number> 
     signal,
     verbs: () => loadVerbs(),
     get session() {
-      session ??= openSession(process.cwd(), { as, files, onProgress: say, signal });
+      session ??= openSession(process.cwd(), { as, files, onProgress: say, signal }, collectGarbageSooner);
       return session;
     },
     async view() {
@@ -32,6 +33,12 @@ export async function run(parsed: Parsed, signal: AbortSignal): Promise<number> 
   } finally {
     session?.ledger.close();
   }
+}
+
+/** By default V8 lets the heap grow to four times what is in use. Set at the start, this would slow every command. */
+function collectGarbageSooner(): void {
+  const v8: typeof import("node:v8") = createRequire(import.meta.url)("node:v8");
+  v8.setFlagsFromString("--heap-growing-percent=10");
 }
 
 async function remoteView(url: string): Promise<View> {

@@ -41,11 +41,15 @@ export interface Session {
   say(line: string): void;
 }
 
-export function openSession(dir: string, options: SessionOptions = {}): Session {
+/** `onLongWork` is called now and then once the index has been busy for a second. */
+export function openSession(dir: string, options: SessionOptions = {}, onLongWork?: () => void): Session {
   const env = options.env ?? process.env;
   const repo = openRepo(dir, env);
-  // A log, or an agent that reads a hook's words, has no use for it.
-  const meter = meterFor((line) => process.stderr.isTTY && options.onProgress?.(line));
+  const meter = meterFor((line) => {
+    onLongWork?.();
+    // A log, or an agent that reads a hook's words, has no use for it.
+    if (process.stderr.isTTY) options.onProgress?.(line);
+  });
   return {
     repo,
     ledger: new Ledger(repo, LEDGER_REF, meter),
