@@ -84,7 +84,7 @@ export async function pinnedRange(session: Session, spec: string, results: reado
 }
 
 /** Otherwise a CI job that lacks its key would pass, having recorded verdicts that count for nothing. */
-export function requireVerifier(policy: Policy, writer: Writer): void {
+function requireVerifier(policy: Policy, writer: Writer): void {
   const { name } = writer.actor;
   if (!may(policy, name, "verify"))
     throw refused("may-not-verify", `the policy does not let ${name} verify`, "give a verifier's name with --as");
