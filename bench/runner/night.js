@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { seeded } from "../scratch.js";
 import { ask, project } from "./project.js";
 
-const LONGEST_LIFE_MS = 6000;
+/** Long enough for 8 workers on 2 cores to reach the queue. */
+const LONGEST_LIFE_MS = 10_000;
 
 export async function night({ requests, kills, workers, seed }) {
   const random = seeded(seed);

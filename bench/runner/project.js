@@ -19,7 +19,8 @@ echo ". ./src/$1.sh; [ \\$state = done ]" > "test/$1.sh"
 echo '{"cost": 1}'
 `;
 
-export function project(size) {
+/** With `steady`, each task's test file is there from the start, so that checkouts and checks do not grow as work lands. */
+export function project(size, steady = false) {
   const box = scratch();
   const repo = box.repo("repo");
   box.write("agent.sh", AGENT);
@@ -30,6 +31,7 @@ export function project(size) {
   repo.write("test.sh", CHECK);
   repo.write("test/start.sh", "[ -d src ]\n");
   times(size, (at) => repo.write(`src/${at}.sh`, "state=open\n"));
+  if (steady) times(size, (at) => repo.write(`test/${at}.sh`, `. ./src/${at}.sh; [ -n $state ]\n`));
   repo.git("add", "-A");
   repo.git("commit", "-qm", "Start");
   return { box, repo, run: (...args) => loop("run", "--exec", `sh ${box.path("agent.sh")}`, "--json", ...args) };

@@ -13,12 +13,12 @@ export function ownTime({ requests }) {
     assert.equal(landed.length, SAMPLE);
     return Number(((performance.now() - start) / 1000 / SAMPLE).toFixed(2));
   };
-  const [short, long] = [project(requests), project(requests)];
+  const [short, long] = [project(requests, true), project(requests, true)];
   ask(short.repo, 0, SAMPLE);
   ask(long.repo, 0, requests);
-  const [alone, first] = [each(short), each(long)];
+  const first = each(long);
   long.repo.attempt(long.run("--jobs", "2", "--max-cost", String(requests - 2 * SAMPLE - 1)));
-  return { alone, first, last: each(long) };
+  return { first, last: each(long), alone: each(short) };
 }
 
 /** How often the check runs to land 16 good branches that nobody has verified. */
