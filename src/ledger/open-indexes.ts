@@ -28,7 +28,7 @@ export function reopen(path: string): Database {
   kept?.close();
   const db = new Database(path, WAIT_MS);
   files.set(db, stamp);
-  db.exec("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000");
+  db.exec("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000");
   return db;
 }
 
