@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { codeOf } from "../errors.js";
 import { outputDir } from "../evidence/output.js";
 import { type Repo, workTreesOf } from "../git/repo.js";
+import { POLICY_DIR } from "../policy/policy.js";
 import { ERASED } from "../records/marks.js";
 import type { Entry } from "../records/record.js";
 import { type Erasable, erasedTexts, stringsIn } from "../records/skeleton.js";
@@ -12,8 +13,7 @@ import { about, type Records } from "../rules/world.js";
 /** The records that are about a run of a check. */
 const RUNS = ["verdict", "attempt", "claim"] as const;
 
-/** Where the checks that `init` proposes write their reports. */
-const OWN_FOLDER = ".loopstate";
+/** The reports that the checks which `init` proposes write beside the policy. */
 const OWN_REPORT = /\.(junit\.xml|report\.json)$/;
 
 /** Deletes the output of these records' runs, of their verdicts' and of runs that no record names. Masks their text in the rest. */
@@ -57,7 +57,7 @@ function unnamed(records: Records, names: readonly string[]): Set<string> {
 }
 
 function removeReports(repo: Repo): void {
-  for (const dir of new Set(workTreesOf(repo).map((top) => join(top, OWN_FOLDER)))) {
+  for (const dir of new Set(workTreesOf(repo).map((top) => join(top, POLICY_DIR)))) {
     if (!lstatSync(dir, { throwIfNoEntry: false })?.isDirectory()) continue;
     try {
       for (const entry of readdirSync(dir, { withFileTypes: true }))

@@ -66,8 +66,6 @@ export function signaturesOf(record: AnyRecord): Signature[] {
 const verified = new Map<string, boolean>();
 const MOST_REMEMBERED = 50_000;
 
-const nameOf = (id: string, { key, value }: Signature) => sha256(`${id} ${key} ${value}`);
-
 export function noteSignature(name: string, valid: boolean): boolean {
   if (verified.size > MOST_REMEMBERED) verified.clear();
   verified.set(name, valid);
@@ -92,7 +90,7 @@ export function deferringSignatures(defer: Deferral, work: () => void): void {
 export function isSignedBy(record: AnyRecord, keys: readonly string[]): boolean {
   return signaturesOf(record).some((sig) => {
     if (!keys.includes(sig.key)) return false;
-    const name = nameOf(record.id, sig);
+    const name = sha256(`${record.id} ${sig.key} ${sig.value}`);
     return (
       verified.get(name) ??
       (deferral?.(name, record.id, sig) || noteSignature(name, isValidSignature(sig, "record", record.id)))

@@ -5,7 +5,7 @@ import { badInput, messageOf } from "../../errors.js";
 import { digestOf } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
 import { clip, fold } from "../../text/plain.js";
-import { append } from "../memo.js";
+import { append, groupBy } from "../memo.js";
 import { isAsking, type Request } from "./family.js";
 
 export interface Task {
@@ -48,13 +48,9 @@ export function tasksIn({ name, text }: { name: string; text: string }): TaskLis
  * another with the same source. `moved` are the tasks that are known only by their titles.
  */
 export function newTasks({ tasks, done }: TaskList, made: readonly Request[]) {
-  const bySource = new Map<string, Request[]>();
-  const byTitle = new Map<string, Request[]>();
-  for (const request of made) {
-    if (!request.body.source) continue;
-    append(bySource, request.body.source, request);
-    append(byTitle, fold(request.body.title), request);
-  }
+  const imported = made.filter(({ body }) => body.source);
+  const bySource = groupBy(imported, ({ body }) => body.source);
+  const byTitle = groupBy(imported, ({ body }) => fold(body.title));
   const spokenFor = new Set<string | undefined>([...done, ...tasks.map(({ source }) => source)]);
   const fresh: Task[] = [];
   const moved: { title: string; request: string }[] = [];
