@@ -3,8 +3,8 @@ import { createPrivateKey } from "node:crypto";
 import { policyFrom } from "../../src/policy/policy.ts";
 import { idOf, sha256 } from "../../src/records/record.ts";
 import { parseKey } from "../../src/records/signatures.ts";
+import { isDrawn } from "../../src/rules/claims/draw.ts";
 import { chanceOfCheck } from "../../src/rules/trust/audit.ts";
-import { isDrawn } from "../../src/rules/trust/draw.ts";
 import { GrowingRecords } from "./memory.js";
 
 /** Signing each claim would change nothing but the time that this takes. */

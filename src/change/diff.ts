@@ -1,7 +1,7 @@
 import type { Flag } from "../generated/types.js";
 import { changedPaths, patchId } from "../git/diff.js";
 import type { Policy } from "../policy/policy.js";
-import { classesOf, pathFlags } from "../rules/claims/paths.js";
+import { classesOf, pathFlags } from "../rules/proof/paths.js";
 import type { Session } from "../session/session.js";
 import type { Roles } from "./roles.js";
 import { rolesOf } from "./roles.js";

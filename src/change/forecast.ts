@@ -1,7 +1,7 @@
 import { hunksOf } from "../git/diff.js";
 import { treeKey } from "../records/keys.js";
 import type { Entry } from "../records/record.js";
-import { forecastOf } from "../rules/proof/forecast.js";
+import { forecastOf } from "../rules/gate/forecast.js";
 import type { World } from "../rules/world.js";
 import type { Session } from "../session/session.js";
 import { describeDiff } from "./diff.js";

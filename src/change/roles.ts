@@ -4,9 +4,9 @@ import { describeObjects, readObjects } from "../git/objects.js";
 import { remembered } from "../git/remembered.js";
 import type { GitContext } from "../git/run.js";
 import type { Policy } from "../policy/policy.js";
-import { commandOfCheck } from "../rules/claims/commands.js";
-import { classifier, matcher, RUNNER_PATHS, testFilesAmong } from "../rules/claims/paths.js";
+import { commandOfCheck } from "../rules/commands.js";
 import { runsTests, scriptsBehind } from "../rules/proof/checks.js";
+import { classifier, matcher, RUNNER_PATHS, testFilesAmong } from "../rules/proof/paths.js";
 import { mixedKindOf } from "../rules/proof/test-parts.js";
 
 export interface Roles {

@@ -1,8 +1,8 @@
 // The man page and docs/commands.md, made from the same definitions as the help. The build calls this.
 import { VERSION } from "../generated/build.js";
 import { loadGroups } from "../verbs/all.js";
-import type { Option } from "../verbs/options.js";
-import { type AnyVerb, COMMON_OPTIONS, descriptionOf, optionsOf } from "../verbs/verb.js";
+import type { Option } from "../verbs/define/options.js";
+import { type AnyVerb, COMMON_OPTIONS, descriptionOf, optionsOf } from "../verbs/define/verb.js";
 import { flagsOf, helpOf, SUMMARY, usageOf } from "./spelling.js";
 
 type Term = [term: string, meaning: string];

@@ -3,7 +3,7 @@ import { badInput } from "../errors.js";
 import { VERSION } from "../generated/build.js";
 import { parseAssignments } from "../rules/facts/values.js";
 import { EVERYDAY, loadGroups, loadVerb } from "../verbs/all.js";
-import { checkValue, flagOf, type Given, type Option, type Takes } from "../verbs/options.js";
+import { checkValue, flagOf, type Given, type Option, type Takes } from "../verbs/define/options.js";
 import {
   type AnyVerb,
   argumentsOf,
@@ -12,7 +12,7 @@ import {
   descriptionOf,
   isList,
   optionsOf,
-} from "../verbs/verb.js";
+} from "../verbs/define/verb.js";
 import { flagsOf, helpOf, placeholderOf, SUMMARY } from "./spelling.js";
 
 export interface Parsed {

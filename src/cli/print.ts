@@ -5,7 +5,7 @@ import { codeOf, type LoopError } from "../errors.js";
 import { askGit } from "../git/run.js";
 import { plain, plainJson, plainLines } from "../text/plain.js";
 import { redact } from "../text/secrets.js";
-import type { Output } from "../verbs/verb.js";
+import type { Output } from "../verbs/define/verb.js";
 
 export function say(line: string): void {
   process.stderr.write(`${plain(line)}\n`);

@@ -2,8 +2,8 @@ import { createRequire } from "node:module";
 import { openSession, type Session } from "../session/session.js";
 import { plainJson } from "../text/plain.js";
 import { loadVerbs } from "../verbs/all.js";
-import type { Call, Output, View } from "../verbs/verb.js";
-import { noteMissing, viewOf } from "../verbs/view.js";
+import type { Call, Output, View } from "../verbs/define/verb.js";
+import { noteMissing, viewOf } from "../verbs/define/view.js";
 import type { Parsed } from "./parse.js";
 import { printOutput, say } from "./print.js";
 

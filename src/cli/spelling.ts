@@ -1,6 +1,6 @@
 // How a definition is spelled on the command line, in help and in the manual.
-import { flagOf, type Option } from "../verbs/options.js";
-import { type AnyVerb, argumentsOf, isList } from "../verbs/verb.js";
+import { flagOf, type Option } from "../verbs/define/options.js";
+import { type AnyVerb, argumentsOf, isList } from "../verbs/define/verb.js";
 
 export const SUMMARY = "Records what coding agents claim and what was proved, inside git.";
 

@@ -9,9 +9,9 @@ import { elapsed } from "../text/time.js";
 import { isFailing } from "./cases.js";
 import { runCommand } from "./command.js";
 import { Output } from "./output.js";
+import { existing, isUnder } from "./paths.js";
 import { type Report, readPrinted, readReport } from "./report.js";
 import { reportFiles } from "./report-files.js";
-import { existing, isUnder } from "./sandbox/view.js";
 
 /** What running commands needs of its caller. */
 export interface Runner {

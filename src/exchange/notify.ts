@@ -1,6 +1,6 @@
+import { bareSettingOf, Workspace } from "../environment/workspace.js";
 import { codeOf } from "../errors.js";
 import { ownEnvironment, runCommand } from "../evidence/command.js";
-import { bareSettingOf, Workspace } from "../evidence/workspace.js";
 import type { HealthConfig } from "../generated/types.js";
 import { resolve } from "../git/refs.js";
 import type { Policy } from "../policy/policy.js";

@@ -11,7 +11,7 @@ import { currentWriter, requireOwnKey } from "../session/actor.js";
 import type { Session } from "../session/session.js";
 import { stamper, write } from "../session/write.js";
 import { plain } from "../text/plain.js";
-import type { Pull } from "./forge.js";
+import type { Pull } from "./shared/forge.js";
 
 /** One review for each live claim, since a claim of artifacts alone needs its own. With none, one of the whole range. */
 export async function recordApprovals(

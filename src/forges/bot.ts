@@ -10,13 +10,13 @@ import { loadPolicy } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
 import { FORGES } from "./all.js";
-import { Api } from "./api.js";
 import { recordApprovals } from "./approvals.js";
 import { commentFor, type Judged, statusLine } from "./comment.js";
-import type { Forge, ForgeKind, Pull, Site } from "./forge.js";
 import { quoter } from "./markdown.js";
 import { type Posted, postComment, statusName } from "./post.js";
 import { fetchPullRange } from "./pull-range.js";
+import { Api } from "./shared/api.js";
+import type { Forge, ForgeKind, Pull, Site } from "./shared/forge.js";
 import { findSite, type SiteOptions } from "./site.js";
 
 export interface BotOptions extends SiteOptions {

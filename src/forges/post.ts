@@ -1,5 +1,5 @@
 import { MARKER } from "./comment.js";
-import type { Forge, Pull } from "./forge.js";
+import type { Forge, Pull } from "./shared/forge.js";
 
 export type Posted = "created" | "edited" | "unchanged";
 

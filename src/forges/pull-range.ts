@@ -5,7 +5,7 @@ import { isAncestor, resolveCommit } from "../git/refs.js";
 import { fetchRef } from "../git/remote.js";
 import { LOCAL_REFS } from "../git/repo.js";
 import type { Session } from "../session/session.js";
-import type { Queued } from "./forge.js";
+import type { Queued } from "./shared/forge.js";
 
 const FETCH_MS = 600_000;
 

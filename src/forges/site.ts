@@ -2,8 +2,8 @@
 import { badInput } from "../errors.js";
 import type { Environment } from "../text/secrets.js";
 import { FORGE_NAMES, FORGES, type ForgeName } from "./all.js";
-import type { Site } from "./forge.js";
-import { splitRemote } from "./remote-address.js";
+import type { Site } from "./shared/forge.js";
+import { splitRemote } from "./shared/remote-address.js";
 
 export interface SiteOptions {
   forge?: string;

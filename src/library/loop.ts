@@ -3,8 +3,8 @@ import { type RemoteOptions, readRemote } from "../exchange/remote.js";
 import * as definitions from "../generated/verbs.js";
 import { withoutRepositoryVariables } from "../git/run.js";
 import { openSession, type SessionOptions, withSession } from "../session/session.js";
-import type { AnyVerb } from "../verbs/verb.js";
-import { runInClone } from "../verbs/view.js";
+import type { AnyVerb } from "../verbs/define/verb.js";
+import { runInClone } from "../verbs/define/view.js";
 import { answered, givenTo } from "./methods.js";
 import type { Loop, LoopReader } from "./types.js";
 

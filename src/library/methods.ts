@@ -1,7 +1,7 @@
 import { badInput, toLoopError } from "../errors.js";
 import { isObject } from "../records/validate.js";
-import { checkValue, type Given, offered, type Takes } from "../verbs/options.js";
-import type { AnyVerb } from "../verbs/verb.js";
+import { checkValue, type Given, offered, type Takes } from "../verbs/define/options.js";
+import type { AnyVerb } from "../verbs/define/verb.js";
 
 /** A method's arguments, as the one object that its verb takes. An optional argument before the options may be left out. */
 export function givenTo({ name, takes, args = [], method = args }: AnyVerb, values: unknown[]): Given<Takes> {

@@ -1,9 +1,9 @@
 // The library's types, worked out from the verbs' definitions.
 import type * as verbs from "../generated/verbs.js";
 import type { RecordType } from "../records/record.js";
-import type { Shown } from "../rules/status.js";
-import type { Face, Given, Takes } from "../verbs/options.js";
-import type { Verb } from "../verbs/verb.js";
+import type { Shown } from "../rules/status/status.js";
+import type { Face, Given, Takes } from "../verbs/define/options.js";
+import type { Verb } from "../verbs/define/verb.js";
 
 /** A record as stored, plus `id`, plus `status` for a claim or a request. */
 export type LoopRecord<T extends RecordType = RecordType> = Shown<T>;

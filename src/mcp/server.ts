@@ -10,7 +10,7 @@ import { detectHarness, learnVersion, toldText } from "../session/harness.js";
 import { type SessionOptions, withSession } from "../session/session.js";
 import { clip, plain } from "../text/plain.js";
 import { type Environment, redact } from "../text/secrets.js";
-import type { AnyVerb } from "../verbs/verb.js";
+import type { AnyVerb } from "../verbs/define/verb.js";
 import { type Answer, NOTICE, resultOf } from "./answer.js";
 import { Jobs } from "./jobs.js";
 import { type Caller, toolsOf } from "./tools.js";

@@ -2,9 +2,9 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Session } from "../session/session.js";
-import { type Given, type Option, offered, type Takes } from "../verbs/options.js";
-import { type AnyVerb, descriptionOf, type Tool } from "../verbs/verb.js";
-import { runInClone } from "../verbs/view.js";
+import { type Given, type Option, offered, type Takes } from "../verbs/define/options.js";
+import { type AnyVerb, descriptionOf, type Tool } from "../verbs/define/verb.js";
+import { runInClone } from "../verbs/define/view.js";
 import type { Answer } from "./answer.js";
 import type { Jobs } from "./jobs.js";
 

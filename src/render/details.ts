@@ -1,8 +1,8 @@
 import type { Entry } from "../records/record.js";
-import { failureText } from "../rules/claims/commands.js";
+import { failureText } from "../rules/commands.js";
 import { isOutdated } from "../rules/facts/corrections.js";
 import { deliveryOf } from "../rules/health/view.js";
-import type { Shown } from "../rules/status.js";
+import type { Shown } from "../rules/status/status.js";
 import { getOf, type World } from "../rules/world.js";
 import { clip, listOf, plain, plainJson, shortId } from "../text/plain.js";
 import { relative } from "../text/time.js";

@@ -1,5 +1,5 @@
 import { isOutdated } from "../rules/facts/corrections.js";
-import type { Shown } from "../rules/status.js";
+import type { Shown } from "../rules/status/status.js";
 import { getOf, type World } from "../rules/world.js";
 import { entryLines } from "./details.js";
 import { oneLine } from "./record.js";

@@ -12,7 +12,7 @@ import {
   requestStatus,
   statusAt,
 } from "../rules/requests/state.js";
-import { statusWords } from "../rules/status.js";
+import { statusWords } from "../rules/status/status.js";
 import type { World } from "../rules/world.js";
 import { clip, listOf, plain, plural, shortId } from "../text/plain.js";
 import { relative } from "../text/time.js";

@@ -1,8 +1,8 @@
 import { keptOutput } from "../evidence/output.js";
 import type { Repo } from "../git/repo.js";
 import type { Entry } from "../records/record.js";
-import { labelOf } from "../rules/claims/commands.js";
-import type { Shown } from "../rules/status.js";
+import { labelOf } from "../rules/commands.js";
+import type { Shown } from "../rules/status/status.js";
 import { about, type World } from "../rules/world.js";
 import { clip, plain, shortId } from "../text/plain.js";
 import { entryLines } from "./details.js";

@@ -1,4 +1,4 @@
-import type { Verification } from "../evidence/verify/verify.js";
+import type { Verification } from "../proof/verify/verify.js";
 import { summaryOf } from "../records/summary.js";
 import { getOf, type World } from "../rules/world.js";
 import { shortId } from "../text/plain.js";

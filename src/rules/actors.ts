@@ -5,7 +5,7 @@ import type { Policy } from "../policy/policy.js";
 import type { AnyRecord, Entry } from "../records/record.js";
 import { isSignedBy, signaturesOf } from "../records/signatures.js";
 import { fold } from "../text/plain.js";
-import { ranAgreedChecks } from "./claims/definitions.js";
+import { ranAgreedChecks } from "./definitions.js";
 
 export type Right = "verify" | "review";
 
@@ -94,3 +94,10 @@ export function whyNotCounted(
     return "not the default branch's check";
   return isAuthentic(policy, judgement) ? undefined : "not signed by a listed key";
 }
+
+/** The policy's word on an actor's kind outranks the actor's own, unless an agent client wrote under that name. */
+export const isPerson = (policy: Policy, { name, kind, client }: Actor): boolean =>
+  !client && (policy.actors.get(fold(name))?.kind ?? kind) === "human";
+
+export const mayApprove = (policy: Policy, actor: Actor): boolean =>
+  isPerson(policy, actor) && may(policy, actor.name, "review");

@@ -9,10 +9,9 @@ import { poolSignatures } from "../records/signatures.js";
 import { type Erasable, skeletonOf } from "../records/skeleton.js";
 import { checkRecord } from "../records/validate.js";
 import { fold } from "../text/plain.js";
-import { isAuthentic, isGranted } from "./actors.js";
+import { isAuthentic, isGranted, mayApprove } from "./actors.js";
 import { replacing } from "./layered.js";
 import { groupBy, memo } from "./memo.js";
-import { mayApprove } from "./requests/rights.js";
 import { about, type Records } from "./world.js";
 
 type Erasure = Entry<"erasure">;

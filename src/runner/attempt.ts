@@ -1,10 +1,10 @@
 // One attempt: the work tree is made ready, the agent works, and what it left is committed and claimed.
 import { setTimeout as sleep } from "node:timers/promises";
+import { agentSandbox } from "../environment/sandbox/agent.js";
+import { SETUP_TIMEOUT_MS } from "../environment/workspace.js";
 import { couldNot } from "../errors.js";
 import { attempt as attemptCommand } from "../evidence/attempt.js";
 import { keptOutput } from "../evidence/output.js";
-import { agentSandbox } from "../evidence/sandbox/agent.js";
-import { SETUP_TIMEOUT_MS } from "../evidence/workspace.js";
 import type { RunStep } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
 import { mergeBase } from "../git/refs.js";

@@ -1,13 +1,8 @@
 // What `run` and `land` both work with: the policy, who judges, and the branch that work lands on.
 
+import { openSandbox } from "../environment/sandbox/sandbox.js";
+import { settingOf } from "../environment/workspace.js";
 import { badInput, couldNot, messageOf, refused } from "../errors.js";
-import { execute } from "../evidence/execute.js";
-import { openSandbox } from "../evidence/sandbox/sandbox.js";
-import type { Planned } from "../evidence/verify/plan.js";
-import { planVerification } from "../evidence/verify/plan.js";
-import type { VerifyOptions } from "../evidence/verify/verify.js";
-import { recordResults } from "../evidence/verify/verify.js";
-import { settingOf } from "../evidence/workspace.js";
 import { sync } from "../exchange/sync.js";
 import { defaultBranch } from "../git/default-branch.js";
 import { remoteUrl } from "../git/remote.js";
@@ -15,6 +10,11 @@ import { requireWritable } from "../git/repo.js";
 import { runGit } from "../git/run.js";
 import { getConfig } from "../git/settings.js";
 import type { Policy } from "../policy/policy.js";
+import { execute } from "../proof/execute.js";
+import type { Planned } from "../proof/verify/plan.js";
+import { planVerification } from "../proof/verify/plan.js";
+import type { VerifyOptions } from "../proof/verify/verify.js";
+import { recordResults } from "../proof/verify/verify.js";
 import type { AnyRecord } from "../records/record.js";
 import { withErasures } from "../rules/erasures.js";
 import { layered } from "../rules/layered.js";

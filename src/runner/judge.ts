@@ -3,16 +3,15 @@
 import type { Range } from "../change/range.js";
 import { readRange } from "../change/range.js";
 import { outputLines } from "../evidence/failure.js";
-import { askReviewer } from "../evidence/review/reviewer.js";
 import type { Proof } from "../generated/types.js";
+import { askReviewer } from "../proof/review/reviewer.js";
 import { treeKey } from "../records/keys.js";
-import { sameName } from "../rules/actors.js";
-import { GRAVE_FLAGS, PERSONS_FLAGS } from "../rules/claims/classes.js";
-import { failureText, labelOf, purposeOf } from "../rules/claims/commands.js";
+import { mayApprove, sameName } from "../rules/actors.js";
+import { GRAVE_FLAGS } from "../rules/claims/classes.js";
+import { placesText, provedBy } from "../rules/claims/grades.js";
+import { failureText, labelOf, purposeOf } from "../rules/commands.js";
 import type { Gate, Reason } from "../rules/gate/gate.js";
 import { rangeGate } from "../rules/gate/range.js";
-import { placesText, provedBy } from "../rules/proof/proofs.js";
-import { mayApprove } from "../rules/requests/rights.js";
 import { listOf, shortId } from "../text/plain.js";
 import type { Landing } from "./context.js";
 import { verifyFor, worldFor } from "./context.js";
@@ -71,7 +70,7 @@ export async function judge(
   let gate = gateNow();
   const own = unattended ? ownVerdicts() : [];
   const { proof } = unattended ? provedBy(own) : gate;
-  const needsPerson = unattended && gate.flags.some(({ kind }) => PERSONS_FLAGS.includes(kind));
+  const needsPerson = unattended && gate.flags.some(({ kind }) => ["policy-edited", "ci-edited"].includes(kind));
   const onlyAReview = () => !gate.open && gate.reasons.every(({ code }) => code === "review-needed");
   if (
     onlyAReview() &&

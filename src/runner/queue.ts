@@ -3,8 +3,8 @@
 import { readRange } from "../change/range.js";
 import { isAncestor } from "../git/refs.js";
 import { GRAVE_FLAGS, requiredChecks } from "../rules/claims/classes.js";
-import { commandOfCheck } from "../rules/claims/commands.js";
-import { benchFor, checkReasons } from "../rules/gate/requirements.js";
+import { commandOfCheck } from "../rules/commands.js";
+import { checkReasons, treeEvidenceFor } from "../rules/gate/requirements.js";
 import { clip, plain, shortId } from "../text/plain.js";
 import type { Landing } from "./context.js";
 import { verifyFor, worldFor } from "./context.js";
@@ -124,11 +124,11 @@ export class Queue {
     const range = await readRange(session, `${tip}..${top}`, policy);
     const unproved = waiters.some((waiter) => waiter.unproved);
     const standing = () => {
-      const bench = benchFor(worldFor(landing), range.tree, [], "", "");
+      const known = treeEvidenceFor(worldFor(landing), range.tree, [], "", "");
       const reasons = requiredChecks(policy, range.classes).flatMap((check) =>
-        checkReasons(bench, commandOfCheck(check), []),
+        checkReasons(known, commandOfCheck(check), []),
       );
-      return { reasons, flags: bench.runs.flatMap(({ body }) => body.flags ?? []) };
+      return { reasons, flags: known.runs.flatMap(({ body }) => body.flags ?? []) };
     };
 
     if (unproved || standing().reasons.some(({ code }) => code === "not-verified" || code === "error")) {

@@ -4,7 +4,7 @@ import { LoopError, toLoopError } from "../errors.js";
 import type { Proof } from "../generated/types.js";
 import { deleteRefs, isAncestor, resolveCommit } from "../git/refs.js";
 import { claimState } from "../rules/claims/claims.js";
-import { provedBy } from "../rules/proof/proofs.js";
+import { provedBy } from "../rules/claims/grades.js";
 import { remedyFor } from "../rules/requests/runs.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
 import { about } from "../rules/world.js";

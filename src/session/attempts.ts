@@ -1,5 +1,5 @@
 import type { Attempt, Closes } from "../generated/types.js";
-import type { Command } from "../rules/claims/commands.js";
+import type { Command } from "../rules/commands.js";
 import type { Session } from "./session.js";
 import { writeOne } from "./write.js";
 

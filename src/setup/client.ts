@@ -5,11 +5,11 @@ import { requireWorkTree } from "../git/repo.js";
 import type { Session } from "../session/session.js";
 import { readState } from "../session/state-files.js";
 import type { Edit } from "./edits/block.js";
+import { asBytes } from "./edits/files.js";
 import { markdownSection, skill } from "./edits/instructions.js";
 import { jsonSettings } from "./edits/json-settings.js";
+import { Plan } from "./edits/plan.js";
 import { tomlTable } from "./edits/toml-table.js";
-import { asBytes } from "./files.js";
-import { Plan } from "./plan.js";
 
 /** By file: the parts of it that were there, empty, before we came. "" is the file itself. */
 type Spared = Record<string, string[]>;

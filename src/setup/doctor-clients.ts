@@ -7,8 +7,8 @@ import { parse as parseToml } from "smol-toml";
 import { CLIENT_NAMES, CLIENTS, type ClientName } from "../agents/all.js";
 import type { Session } from "../session/session.js";
 import { editOf } from "./client.js";
-import type { Finding } from "./git/doctor.js";
-import { Plan } from "./plan.js";
+import type { Finding } from "./doctor.js";
+import { Plan } from "./edits/plan.js";
 
 export function examineClients({ repo, env, dir }: Session, workTree: string): Record<string, () => Finding> {
   const files = new Plan(repo);

@@ -1,8 +1,8 @@
 // A forge's pipeline files. Each starts with its settings and a checksum, which tells whether anyone has edited it.
 import { badInput, refused } from "../errors.js";
 import { FORGES, type ForgeName } from "../forges/all.js";
-import type { Pipeline } from "../forges/forge.js";
-import type { Settings } from "../forges/scripts.js";
+import type { Pipeline } from "../forges/shared/forge.js";
+import type { Settings } from "../forges/shared/scripts.js";
 import { requireWorkTree } from "../git/repo.js";
 import { POLICY_FILE, type Policy } from "../policy/policy.js";
 import { sha256 } from "../records/record.js";
@@ -10,9 +10,9 @@ import { keysOfActor } from "../rules/actors.js";
 import { loadPolicy } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { decodeLoosely } from "../text/decode.js";
-import { asBytes } from "./files.js";
+import { asBytes } from "./edits/files.js";
+import { Plan } from "./edits/plan.js";
 import { findSource, TARBALL } from "./package.js";
-import { Plan } from "./plan.js";
 
 export interface CiOptions {
   package?: string;

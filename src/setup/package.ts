@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { badInput, couldNot, messageOf } from "../errors.js";
-import { isAddress } from "../forges/scripts.js";
+import { isAddress } from "../forges/shared/scripts.js";
 import type { Session } from "../session/session.js";
 
 /** Where a tarball is committed. */

@@ -29,8 +29,8 @@ import { describeProblem, type Problem, problemInFile } from "../text/problems.j
 import { parseWhen } from "../text/time.js";
 import type { Located } from "../text/yaml.js";
 import { namedCheck, refuseHollow } from "./claim.js";
-import { objects, text } from "./options.js";
-import { verb } from "./verb.js";
+import { objects, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   files: text("files", "files of records or drafts", { many: true, required: true, on: ["cli"] }),

@@ -6,8 +6,8 @@ import { requireOwnKey } from "../session/actor.js";
 import type { Session } from "../session/session.js";
 import { write } from "../session/write.js";
 import { fold } from "../text/plain.js";
-import { type Given, text } from "./options.js";
-import { verb } from "./verb.js";
+import { type Given, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   entity: text("entity", "as type/name, such as service/api", { required: true, offers: "entity" }),

@@ -1,5 +1,5 @@
 // Every verb, each loaded only when it is used. scripts/generate.js reads these lines too, for the library.
-import type { AnyVerb } from "./verb.js";
+import type { AnyVerb } from "./define/verb.js";
 
 type Groups = Record<string, Record<string, () => Promise<{ default: AnyVerb }>>>;
 

@@ -1,13 +1,13 @@
 import { badInput, refused } from "../errors.js";
 import { written } from "../render/record.js";
+import { mayApprove } from "../rules/actors.js";
 import type { Event } from "../rules/requests/lease.js";
-import { mayApprove } from "../rules/requests/rights.js";
 import { endedRefusal } from "../rules/requests/take.js";
 import { textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
-import { type Given, text } from "./options.js";
-import { verb } from "./verb.js";
+import { type Given, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),

@@ -1,9 +1,9 @@
-import { attest, pinnedRange } from "../evidence/verify/attest.js";
-import { parsePlan, parseResults } from "../evidence/verify/files.js";
+import { attest, pinnedRange } from "../proof/verify/attest.js";
+import { parsePlan, parseResults } from "../proof/verify/files.js";
 import { readInput } from "../session/input.js";
 import type { Session } from "../session/session.js";
-import { flag, type Given, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { flag, type Given, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 import { verificationOutput } from "./verify.js";
 
 const takes = {

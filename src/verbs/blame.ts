@@ -1,9 +1,9 @@
 import { blameLines } from "../render/facts.js";
 import { blameOf } from "../rules/facts/blame.js";
 import { withChanged } from "../session/facts/read.js";
-import { type Given, text } from "./options.js";
-import { type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { type Given, text } from "./define/options.js";
+import { type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   entity: text("entity", "as type/name, such as service/api", { required: true, offers: "entity" }),

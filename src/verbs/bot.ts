@@ -1,7 +1,7 @@
 import { FORGE_NAMES } from "../forges/all.js";
 import { oneLine } from "../render/record.js";
-import { choice, count, flag, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { choice, count, flag, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   dryRun: flag("print the comment, and post nothing"),

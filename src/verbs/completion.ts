@@ -2,8 +2,8 @@ import { LoopError } from "../errors.js";
 import { read } from "../session/read.js";
 import { candidatesFor } from "./completion/candidates.js";
 import { SCRIPTS } from "./completion/scripts.js";
-import { choice, text } from "./options.js";
-import { verb } from "./verb.js";
+import { choice, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   shell: choice("shell", ["bash", "zsh"], "bash or zsh", { required: true }),

@@ -1,7 +1,7 @@
 import { written } from "../render/record.js";
-import { text } from "./options.js";
+import { text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 import setVerb, { correct } from "./set.js";
-import { verb } from "./verb.js";
 
 const takes = {
   ...setVerb.takes,

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { bold, dim } from "../render/style.js";
 import { plain, plainLines, shellWord } from "../text/plain.js";
+import { text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 import type { Played } from "./demo/play.js";
-import { text } from "./options.js";
-import { verb } from "./verb.js";
 
 const takes = {
   dir: text("dir", "where to keep the repository"),

@@ -1,7 +1,7 @@
 import { green, red, yellow } from "../render/style.js";
-import type { Diagnosis } from "../setup/git/doctor.js";
+import type { Diagnosis } from "../setup/doctor.js";
 import { plainLines } from "../text/plain.js";
-import { verb } from "./verb.js";
+import { verb } from "./define/verb.js";
 
 function* doctorLines({ checks }: Diagnosis): Iterable<string> {
   const width = Math.max(...checks.map(({ name }) => name.length));
@@ -21,7 +21,7 @@ export default verb({
   takes: {},
   examples: ["doctor"],
   async command({ session }) {
-    const json = await (await import("../setup/git/doctor.js")).doctor(session);
+    const json = await (await import("../setup/doctor.js")).doctor(session);
     return { json, text: () => doctorLines(json), exit: json.ok ? 0 : 1 };
   },
   mcp: false,

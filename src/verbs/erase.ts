@@ -1,7 +1,7 @@
 import { erase } from "../exchange/erase.js";
 import { plain, plural } from "../text/plain.js";
-import { text } from "./options.js";
-import { verb } from "./verb.js";
+import { text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 export default verb({
   name: "erase",

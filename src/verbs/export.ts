@@ -2,9 +2,9 @@ import { recordLinesIn, validRecords } from "../ledger/record-files.js";
 import { type AnyRecord, printedForm } from "../records/record.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
+import { choice } from "./define/options.js";
+import { verb } from "./define/verb.js";
 import { type InTotoStatement, inTotoStatements } from "./export/in-toto.js";
-import { choice } from "./options.js";
-import { verb } from "./verb.js";
 
 const takes = {
   format: choice("name", ["records", "in-toto"], "what to print; records by default"),

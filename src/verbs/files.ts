@@ -1,8 +1,8 @@
 import { plain, plural } from "../text/plain.js";
+import { choice, flag, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 import { addToFiles } from "./files/carry.js";
 import { pruneFiles } from "./files/prune.js";
-import { choice, flag, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
 
 const takes = {
   action: choice("action", ["add", "prune"], "add or prune", { required: true }),

@@ -4,14 +4,14 @@ import { scanCommits } from "../ledger/scan.js";
 import { type AnyRecord, isKnown } from "../records/record.js";
 import { isValidSignature, signaturesOf } from "../records/signatures.js";
 import { isAuthentic } from "../rules/actors.js";
+import { isHonestDraw } from "../rules/claims/draw.js";
 import { ignoredErasures } from "../rules/erasures.js";
-import { isHonestDraw } from "../rules/trust/draw.js";
 import type { World } from "../rules/world.js";
 import { read, storedRecords } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import { describeProblem } from "../text/problems.js";
-import { verb } from "./verb.js";
+import { verb } from "./define/verb.js";
 
 export interface Finding {
   code: string;

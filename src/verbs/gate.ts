@@ -1,19 +1,19 @@
 import { badInput } from "../errors.js";
 import { flagText, proofText } from "../render/record.js";
 import { green, red } from "../render/style.js";
+import { placesText } from "../rules/claims/grades.js";
 import { claimGate } from "../rules/gate/claim.js";
 import type { Gate } from "../rules/gate/gate.js";
 import { UNSIGNED } from "../rules/gate/gate.js";
 import { rangeGate } from "../rules/gate/range.js";
-import { requestGate } from "../rules/gate/request.js";
 import { resolveRecord } from "../rules/ids.js";
-import { placesText } from "../rules/proof/proofs.js";
+import { requestGate } from "../rules/requests/gate.js";
 import type { World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { plain } from "../text/plain.js";
-import { type Given, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { type Given, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "a claim or a request", { offers: ["claim", "request"] }),

@@ -3,10 +3,10 @@ import { factLines } from "../render/facts.js";
 import { factOf } from "../rules/facts/get.js";
 import { withChanged } from "../session/facts/read.js";
 import blameVerb, { blame } from "./blame.js";
-import { count, flag, type Given, text } from "./options.js";
+import { count, flag, type Given, text } from "./define/options.js";
+import { tool, type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 import queryVerb, { query } from "./query.js";
-import { tool, type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
 
 const takes = {
   entity: text("entity", "as type/name, such as service/api", { required: true, offers: "entity" }),

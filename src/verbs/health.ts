@@ -4,9 +4,9 @@ import { type Backlog, type Health, healthOf } from "../rules/health/health.js";
 import { read } from "../session/read.js";
 import { plain, plural, shortId } from "../text/plain.js";
 import { relative } from "../text/time.js";
-import { count, flag, type Given } from "./options.js";
-import { usageError, type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { count, flag, type Given } from "./define/options.js";
+import { usageError, type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   limit: count("n", "list at most this many problems of each kind; 10 by default", { short: "n" }),

@@ -4,8 +4,8 @@ import { refused } from "../errors.js";
 import { summaryOf } from "../records/summary.js";
 import type { Session } from "../session/session.js";
 import { plainJson } from "../text/plain.js";
-import { choice, text } from "./options.js";
-import { type Call, type Output, usageError, verb } from "./verb.js";
+import { choice, text } from "./define/options.js";
+import { type Call, type Output, usageError, verb } from "./define/verb.js";
 
 /** It must not touch `call.session` unless it needs the repository. */
 type Hook = (call: Call, args: string[]) => Promise<Output>;

@@ -7,8 +7,8 @@ import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { identityDraft, write } from "../session/write.js";
 import { listOf, plain, plural, shortId } from "../text/plain.js";
-import { flag, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { flag, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   record: flag("store the identity now, rather than with its first write"),

@@ -16,12 +16,12 @@ import { loadPolicy, read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { stamper, write } from "../session/write.js";
 import { clip, fold, plain, plural } from "../text/plain.js";
+import { count, flag, type Given, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 import { pastInGit } from "./import/import-git.js";
 import { pastInRows } from "./import/import-rows.js";
 import { rowsOfCsv, rowsOfValues } from "./import/rows.js";
-import { count, flag, type Given, text } from "./options.js";
 import { isTrackRecord, pastInTrackRecord } from "./trust/track-record.js";
-import { verb } from "./verb.js";
 
 const takes = {
   files: text("files", "files of past results", { many: true }),

@@ -1,8 +1,8 @@
 import { POLICY_FILE } from "../policy/policy.js";
 import type { Initialized } from "../setup/git/init.js";
 import { listOf, plain, plural, shellWord } from "../text/plain.js";
-import { flag } from "./options.js";
-import { verb } from "./verb.js";
+import { flag } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   observe: flag("set the policy's mode, so that hooks warn and never refuse"),

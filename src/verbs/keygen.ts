@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { badInput, codeOf, couldNot, messageOf } from "../errors.js";
 import { generateKey, parseKey } from "../records/signatures.js";
 import { plain } from "../text/plain.js";
-import { text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   out: text("file", "a file for the private key", { required: true }),

@@ -1,7 +1,7 @@
 import { dim, green, red } from "../render/style.js";
 import { plain, shortId } from "../text/plain.js";
-import { flag, text } from "./options.js";
-import { verb } from "./verb.js";
+import { flag, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 export const LANDING = {
   into: text("branch", "the branch to land on (default: loop/landed, which follows the default branch)"),

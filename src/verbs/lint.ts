@@ -3,9 +3,9 @@ import { type Lint, lintOf, type Rates } from "../rules/health/lint.js";
 import type { Rate } from "../rules/health/rate.js";
 import { clip, plain } from "../text/plain.js";
 import { parseWhen } from "../text/time.js";
-import { type Given, text } from "./options.js";
-import { type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { type Given, text } from "./define/options.js";
+import { type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   actor: text("name", "only this actor", { offers: "actor" }),

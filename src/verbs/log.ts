@@ -4,17 +4,17 @@ import { isKnown } from "../records/record.js";
 import { isFolded, logLines } from "../render/log.js";
 import { claimState } from "../rules/claims/claims.js";
 import { resolveRecord } from "../rules/ids.js";
-import { type LogFilter, matchesFilter, STATUSES, selectLog } from "../rules/log.js";
+import { type LogFilter, matchesFilter, STATUSES, selectLog } from "../rules/log/log.js";
 import { requestState } from "../rules/requests/state.js";
-import { type Shown, withStatus } from "../rules/status.js";
+import { type Shown, withStatus } from "../rules/status/status.js";
 import { first, type World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { plainJson } from "../text/plain.js";
 import { parseWhen } from "../text/time.js";
-import { choice, count, flag, type Given, text } from "./options.js";
-import { tool, usageError, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { choice, count, flag, type Given, text } from "./define/options.js";
+import { tool, usageError, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   type: choice("type", RECORD_TYPES, "only records of this type"),

@@ -1,4 +1,4 @@
-import { verb } from "./verb.js";
+import { verb } from "./define/verb.js";
 
 export default verb({
   name: "mcp",

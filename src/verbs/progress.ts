@@ -10,8 +10,8 @@ import { read } from "../session/read.js";
 import { placeOf, textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
-import { amount, duration, type Given, text } from "./options.js";
-import { verb } from "./verb.js";
+import { amount, duration, type Given, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),

@@ -1,9 +1,9 @@
 import { factLines } from "../render/facts.js";
 import { queryOf } from "../rules/facts/query.js";
 import { withChanged } from "../session/facts/read.js";
-import { count, flag, type Given, text } from "./options.js";
-import { type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { count, flag, type Given, text } from "./define/options.js";
+import { type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   type: text("type", "the type to search", { required: true }),

@@ -2,8 +2,8 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { withChanged } from "../session/facts/read.js";
 import { plain } from "../text/plain.js";
-import { count, type Given, text } from "./options.js";
-import { usageError, type View, verb } from "./verb.js";
+import { count, type Given, text } from "./define/options.js";
+import { usageError, type View, verb } from "./define/verb.js";
 
 const takes = {
   out: text("file", "where to write it, or - for standard output; by default loop/report.html in the git directory", {

@@ -8,8 +8,8 @@ import { resolveRecord } from "../rules/ids.js";
 import { itemOf } from "../rules/requests/closes.js";
 import { isAsking, isQuestion, type Request } from "../rules/requests/family.js";
 import { hasPassed, requestState, statusAt } from "../rules/requests/state.js";
-import type { Shown } from "../rules/status.js";
-import { withStatus } from "../rules/status.js";
+import type { Shown } from "../rules/status/status.js";
+import { withStatus } from "../rules/status/status.js";
 import type { World } from "../rules/world.js";
 import { readInput } from "../session/input.js";
 import { read } from "../session/read.js";
@@ -17,9 +17,9 @@ import type { Session } from "../session/session.js";
 import { recordingRefusals, stamper, write, writeOne } from "../session/write.js";
 import { clip, fold, listOf, plain, plural, shortId } from "../text/plain.js";
 import { parseDuration, parseWhen } from "../text/time.js";
-import { amount, choice, count, duration, flag, flagOf, type Given, text } from "./options.js";
-import type { Output } from "./verb.js";
-import { usageError, verb } from "./verb.js";
+import { amount, choice, count, duration, flag, flagOf, type Given, text } from "./define/options.js";
+import type { Output } from "./define/verb.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   title: text("title", "what is wanted, in one line", { required: true, unless: "from" }),

@@ -1,15 +1,15 @@
-import { type Packet, reviewPacket } from "../evidence/review/packet.js";
-import { review } from "../evidence/review/review.js";
+import { type Packet, reviewPacket } from "../proof/review/packet.js";
+import { review } from "../proof/review/review.js";
 import { field, flagText, oneLine, written } from "../render/record.js";
 import { indent } from "../render/style.js";
+import { PROOF_MEANINGS, placesText } from "../rules/claims/grades.js";
 import { resolveRecord } from "../rules/ids.js";
-import { PROOF_MEANINGS, placesText } from "../rules/proof/proofs.js";
 import { detectHarness } from "../session/harness.js";
 import { read } from "../session/read.js";
 import { plainLines, shortId } from "../text/plain.js";
 import { approve } from "./approve.js";
-import { choice, flag, type Given, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { choice, flag, type Given, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "the claim", { offers: ["claim"] }),
@@ -88,7 +88,7 @@ export default verb({
     }
     if (result) return undefined;
     if (given.with) {
-      const { askReviewer } = await import("../evidence/review/reviewer.js");
+      const { askReviewer } = await import("../proof/review/reviewer.js");
       const verdict = await askReviewer(session, { id, range, reviewer: given.with });
       const { result, why } = verdict.body;
       const text = () => [oneLine(verdict), ...(why ? indent(field("why", why)) : [])];

@@ -2,9 +2,9 @@ import { progressLine, runLines } from "../runner/lines.js";
 import type { Progress } from "../runner/task.js";
 import type { Session } from "../session/session.js";
 import { parseWhen } from "../text/time.js";
+import { amount, count, duration, flag, type Given, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 import { LANDING } from "./land.js";
-import { amount, count, duration, flag, type Given, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
 
 const takes = {
   requests: text("requests", "the requests to work on; by default, all that can be taken", {

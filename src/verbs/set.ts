@@ -9,8 +9,8 @@ import { observerFor } from "../session/facts/observer.js";
 import type { Session } from "../session/session.js";
 import { recordingRefusals, write } from "../session/write.js";
 import { parseWhen } from "../text/time.js";
-import { fields, type Given, text } from "./options.js";
-import { tool, verb } from "./verb.js";
+import { fields, type Given, text } from "./define/options.js";
+import { tool, verb } from "./define/verb.js";
 
 const takes = {
   entity: text("entity", "as type/name, such as service/api", { required: true, offers: "entity" }),

@@ -1,8 +1,8 @@
 import { CLIENT_NAMES, CLIENTS, type ClientName, clientNamed } from "../agents/all.js";
 import { FORGE_NAMES, FORGES, type ForgeName } from "../forges/all.js";
 import { table } from "../render/style.js";
-import { choice, count, flag, text } from "./options.js";
-import { verb } from "./verb.js";
+import { choice, count, flag, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const setupLines = ({ changed, next }: { changed: string[]; next: string[] }): string[] => [
   ...(changed.length > 0 ? changed.map((path) => `wrote ${path}`) : ["the files are up to date"]),

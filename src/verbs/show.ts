@@ -1,9 +1,9 @@
 import { requestMarkdown } from "../render/request.js";
 import { showLines } from "../render/show.js";
 import { resolveRecord } from "../rules/ids.js";
-import { type Shown, withStatus } from "../rules/status.js";
-import { flag, text } from "./options.js";
-import { verb } from "./verb.js";
+import { type Shown, withStatus } from "../rules/status/status.js";
+import { flag, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "the record's id, or a unique prefix", { required: true, offers: ["claim", "request"] }),

@@ -5,9 +5,9 @@ import { costText } from "../rules/requests/budget.js";
 import { withChanged } from "../session/facts/read.js";
 import { listOf, plain, shortId } from "../text/plain.js";
 import { parseWhen, relative } from "../text/time.js";
-import { count, type Given, text } from "./options.js";
-import { type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { count, type Given, text } from "./define/options.js";
+import { type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   since: text("when", "also list what git loop run has landed since then, such as 12h or 18:00"),

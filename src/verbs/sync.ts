@@ -1,7 +1,7 @@
 import { sync } from "../exchange/sync.js";
 import { plural } from "../text/plain.js";
-import { flag, text } from "./options.js";
-import { verb } from "./verb.js";
+import { flag, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   remote: text("remote", "a remote's name or URL; the policy's sync.remote by default"),

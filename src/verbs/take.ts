@@ -6,11 +6,11 @@ import { nextRound, takeRefusal } from "../rules/requests/take.js";
 import { placeOf, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { cancel } from "./cancel.js";
-import { choice, duration, flag, type Given, text } from "./options.js";
+import { choice, duration, flag, type Given, text } from "./define/options.js";
+import { tool, usageError, verb } from "./define/verb.js";
 import progressVerb, { progress } from "./progress.js";
 import { release } from "./release.js";
 import replyVerb, { reply } from "./reply.js";
-import { tool, usageError, verb } from "./verb.js";
 
 const takes = {
   id: text("id", "the request's id, or a unique prefix", { required: true, offers: ["request"] }),

@@ -1,13 +1,13 @@
 import { dim, indent, table, yellow } from "../render/style.js";
-import { sharesText } from "../rules/proof/proofs.js";
+import { sharesText } from "../rules/claims/grades.js";
 import { percent } from "../rules/trust/audit.js";
 import { type Track, type TrustReport, trustReport } from "../rules/trust/report.js";
 import type { Rate } from "../rules/trust/score.js";
 import { clip, plain, plainJson, plural } from "../text/plain.js";
 import { elapsed, span } from "../text/time.js";
-import { flag, type Given, text } from "./options.js";
-import { usageError, type View, verb } from "./verb.js";
-import { inClone } from "./view.js";
+import { flag, type Given, text } from "./define/options.js";
+import { usageError, type View, verb } from "./define/verb.js";
+import { inClone } from "./define/view.js";
 
 const takes = {
   actor: text("actor", "one name; all by default", { offers: "actor" }),

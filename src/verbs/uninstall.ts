@@ -1,5 +1,5 @@
 import { plain } from "../text/plain.js";
-import { verb } from "./verb.js";
+import { verb } from "./define/verb.js";
 
 export default verb({
   name: "uninstall",

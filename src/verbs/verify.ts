@@ -1,15 +1,15 @@
 import { writeFileSync } from "node:fs";
-import { parsePlan, runPlan } from "../evidence/verify/files.js";
-import { planVerification } from "../evidence/verify/plan.js";
-import { type Verification, verify } from "../evidence/verify/verify.js";
+import { parsePlan, runPlan } from "../proof/verify/files.js";
+import { planVerification } from "../proof/verify/plan.js";
+import { type Verification, verify } from "../proof/verify/verify.js";
 import { summaryOf } from "../records/summary.js";
 import { verificationLines } from "../render/verification.js";
 import { readInput } from "../session/input.js";
 import { read } from "../session/read.js";
 import { plain, plural, shortId } from "../text/plain.js";
-import { count, flag, type Given, text } from "./options.js";
-import { type Call, type Output, usageError, verb } from "./verb.js";
-import { noteMissing } from "./view.js";
+import { count, flag, type Given, text } from "./define/options.js";
+import { type Call, type Output, usageError, verb } from "./define/verb.js";
+import { noteMissing } from "./define/view.js";
 
 const takes = {
   ids: text("ids", "the claims to verify", { many: true, offers: ["claim"] }),

@@ -7,14 +7,14 @@ import { indent } from "../render/style.js";
 import { claimGate } from "../rules/gate/claim.js";
 import { resolveRecord } from "../rules/ids.js";
 import { requestState } from "../rules/requests/state.js";
-import { type Shown, statusWords, withStatus } from "../rules/status.js";
+import { type Shown, statusWords, withStatus } from "../rules/status/status.js";
 import type { World } from "../rules/world.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
 import { parseDuration } from "../text/time.js";
-import { duration, flag, type Given, text } from "./options.js";
-import { verb } from "./verb.js";
+import { duration, flag, type Given, text } from "./define/options.js";
+import { verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "a request or a claim", { required: true, offers: ["request", "claim"] }),

@@ -9,8 +9,8 @@ import { requireOwnKey } from "../session/actor.js";
 import type { Session } from "../session/session.js";
 import { write } from "../session/write.js";
 import { fold, shortId } from "../text/plain.js";
-import { type Given, text } from "./options.js";
-import { usageError, verb } from "./verb.js";
+import { type Given, text } from "./define/options.js";
+import { usageError, verb } from "./define/verb.js";
 
 const takes = {
   id: text("id", "the id of the claim or alias", { required: true, offers: ["claim"] }),

@@ -1,12 +1,12 @@
 import { expect, test, vi } from "vitest";
+import { context } from "../../src/change/context.ts";
 import { sync } from "../../src/exchange/sync.ts";
 import { RECORD_TYPES } from "../../src/generated/build.ts";
 import { logLines } from "../../src/render/log.ts";
 import { requestMarkdown } from "../../src/render/request.ts";
 import { showLines } from "../../src/render/show.ts";
-import { withStatus } from "../../src/rules/status.ts";
+import { withStatus } from "../../src/rules/status/status.ts";
 import { claim } from "../../src/verbs/claim.ts";
-import { context } from "../../src/verbs/context.ts";
 import { request } from "../../src/verbs/request.ts";
 import { set } from "../../src/verbs/set.ts";
 import { gitServer } from "../forges/git-server.js";

@@ -1,11 +1,11 @@
 import { readdirSync, rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { absorb } from "../../src/exchange/absorb.ts";
 import { readRemote } from "../../src/exchange/remote.ts";
 import { asExchange } from "../../src/ledger/lock.ts";
 import { recordLine } from "../../src/ledger/record-files.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { parseKey } from "../../src/records/signatures.ts";
 import { skeletonOf } from "../../src/records/skeleton.ts";
 import { gitServer } from "../forges/git-server.js";

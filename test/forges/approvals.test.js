@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { bot, pullApprovals, pullRange } from "../../src/forges/bot.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { whyNotCounted } from "../../src/rules/actors.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { claimRecord, oid, record, worldOf } from "../support/records.js";

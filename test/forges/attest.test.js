@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { attest } from "../../src/evidence/verify/attest.ts";
-import { verify } from "../../src/evidence/verify/verify.ts";
+import { attest } from "../../src/proof/verify/attest.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { request } from "../../src/verbs/request.ts";
 import { POLICY, sandbox } from "../support/sandbox.js";
 

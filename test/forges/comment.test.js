@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { commentFor, MARKER, statusLine } from "../../src/forges/comment.ts";
 import { quoter } from "../../src/forges/markdown.ts";
 import { parseKey } from "../../src/records/signatures.ts";
+import { isDrawn } from "../../src/rules/claims/draw.ts";
 import { rangeGate } from "../../src/rules/gate/range.ts";
-import { isDrawn } from "../../src/rules/trust/draw.ts";
 import { claimRecord, oid, record, verdictRecord, worldOf } from "../support/records.js";
 import { newKey } from "../support/sandbox.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { fetchCode, RUN } from "../../src/forges/scripts.ts";
+import { fetchCode, RUN } from "../../src/forges/shared/scripts.ts";
 import { setUpCi } from "../../src/setup/forge.ts";
 import { sandbox } from "../support/sandbox.js";
 import { addSubmodule, hasLfs, pushClaim } from "../support/submodules.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { readRemote } from "../../src/exchange/remote.ts";
 import { sync } from "../../src/exchange/sync.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { log, logOf } from "../../src/verbs/log.ts";
 import { newKey, POLICY, sandbox } from "../support/sandbox.js";

@@ -1,7 +1,7 @@
 import { readdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { expireOld } from "../../src/change/snapshots.ts";
-import { verify } from "../../src/evidence/verify/verify.ts";
+import { expireOld } from "../../src/environment/expire.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { upgradeBeforePush } from "../../src/setup/git/upgrade.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { claimIt } from "../support/hooks.js";

@@ -1,7 +1,7 @@
 // Every kind of repository works as native git does.
 import { expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { sync } from "../../src/exchange/sync.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
 import { POLICY, sandbox } from "../support/sandbox.js";

@@ -1,7 +1,7 @@
 // The evidence rules, on reports that vitest and node --test really write.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { ROOT, sandbox } from "../support/sandbox.js";
 

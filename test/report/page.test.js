@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sync } from "../../src/exchange/sync.ts";
-import { html } from "../../src/report/html.ts";
+import { html } from "../../src/report/markup/html.ts";
 import { reportOf } from "../../src/report/page.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { set } from "../../src/verbs/set.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { matcher } from "../../src/rules/claims/paths.ts";
 import { factMatcher } from "../../src/rules/facts/globs.ts";
+import { matcher } from "../../src/rules/proof/paths.ts";
 
 test.each([
   ["app/(auth)", "app/(auth)/page.tsx", "app/auth/page.tsx"],

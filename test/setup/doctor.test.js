@@ -1,7 +1,7 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { setUpClient } from "../../src/setup/client.ts";
-import { doctor } from "../../src/setup/git/doctor.ts";
+import { doctor } from "../../src/setup/doctor.ts";
 import { init } from "../../src/setup/git/init.ts";
 import { claimIt, hooked } from "../support/hooks.js";
 import { newKey, POLICY, sandbox } from "../support/sandbox.js";

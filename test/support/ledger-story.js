@@ -1,7 +1,7 @@
 // A month in a project's life, as records: for tests of the report, and for its picture in the docs.
 import { parseKey } from "../../src/records/signatures.ts";
+import { isDrawn } from "../../src/rules/claims/draw.ts";
 import { chanceOfCheck } from "../../src/rules/trust/audit.ts";
-import { isDrawn } from "../../src/rules/trust/draw.ts";
 import { claimRecord, NOW, oid, record, verdictRecord, worldOf } from "./records.js";
 import { newKey } from "./sandbox.js";
 

@@ -1,5 +1,5 @@
 // A small project with real tests, on a branch, for the tests of what a pass proves.
-import { verify } from "../../src/evidence/verify/verify.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
 import { sandbox } from "./sandbox.js";

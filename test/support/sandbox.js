@@ -15,7 +15,7 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { findSandbox } from "../../src/evidence/sandbox/find.ts";
+import { findSandbox } from "../../src/environment/sandbox/find.ts";
 import { generateKey, parseKey } from "../../src/records/signatures.ts";
 import { withSession } from "../../src/session/session.ts";
 

@@ -13,7 +13,7 @@ export const titles = (place) =>
 
 export const statusOf = (place, { id }) =>
   place.do(async (session) => {
-    const { withStatus } = await import("../../src/rules/status.ts");
+    const { withStatus } = await import("../../src/rules/status/status.ts");
     const world = await read(session);
     return withStatus(world, world.records.get(id)).status;
   });

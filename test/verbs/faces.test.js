@@ -9,8 +9,8 @@ import { Jobs } from "../../src/mcp/jobs.ts";
 import { toolsOf } from "../../src/mcp/tools.ts";
 import { loadVerb, loadVerbs } from "../../src/verbs/all.ts";
 import { candidatesFor } from "../../src/verbs/completion/candidates.ts";
-import { amount, choice, count, duration, flagOf, offered, text } from "../../src/verbs/options.ts";
-import { optionsOf, verb } from "../../src/verbs/verb.ts";
+import { amount, choice, count, duration, flagOf, offered, text } from "../../src/verbs/define/options.ts";
+import { optionsOf, verb } from "../../src/verbs/define/verb.ts";
 import { ROOT, sandbox } from "../support/sandbox.js";
 
 const VERBS = await loadVerbs();

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { sync } from "../../src/exchange/sync.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";
 import { request } from "../../src/verbs/request.ts";

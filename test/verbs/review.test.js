@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { reviewPacket } from "../../src/evidence/review/packet.ts";
-import { review } from "../../src/evidence/review/review.ts";
-import { askReviewer } from "../../src/evidence/review/reviewer.ts";
-import { verify } from "../../src/evidence/verify/verify.ts";
+import { reviewPacket } from "../../src/proof/review/packet.ts";
+import { review } from "../../src/proof/review/review.ts";
+import { askReviewer } from "../../src/proof/review/reviewer.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { addValues } from "../../src/verbs/add.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";

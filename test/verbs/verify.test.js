@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { attest } from "../../src/evidence/verify/attest.ts";
-import { verify } from "../../src/evidence/verify/verify.ts";
 import { sync } from "../../src/exchange/sync.ts";
+import { attest } from "../../src/proof/verify/attest.ts";
+import { verify } from "../../src/proof/verify/verify.ts";
 import { addValues } from "../../src/verbs/add.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { gate } from "../../src/verbs/gate.ts";

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { badInput, messageOf, refused } from "../../errors.js";
 import type { Environment } from "../../text/secrets.js";
-import type { Api } from "../api.js";
-import type { Comment, Forge, Pull, Site } from "../forge.js";
+import type { Api } from "../shared/api.js";
+import type { Comment, Forge, Pull, Site } from "../shared/forge.js";
 
 interface PullJson {
   number: number;

@@ -1,5 +1,5 @@
 // The jobs that GitHub Actions and Gitea Actions have in common.
-import { block, fetchCode, HEALTH, installScript, PLAN, RUN, SANDBOX, type Settings } from "../scripts.js";
+import { block, fetchCode, HEALTH, installScript, PLAN, RUN, SANDBOX, type Settings } from "../shared/scripts.js";
 
 /** The versions of the stock actions that a forge can run. */
 export interface Actions {

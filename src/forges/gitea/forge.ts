@@ -1,6 +1,6 @@
 import { connect, headRef, jobIn } from "../actions/api.js";
-import type { Api } from "../api.js";
-import { type ForgeKind, inUrl } from "../forge.js";
+import type { Api } from "../shared/api.js";
+import { type ForgeKind, inUrl } from "../shared/forge.js";
 
 /** Forgejo's versions read `11.0.1+gitea-1.22.0`. From 1.26, Gitea's address of a run has its id. */
 async function serverOf(api: Api): Promise<{ isForgejo: boolean; numbersRuns: boolean }> {

@@ -8,8 +8,8 @@ import {
   SECRETS,
   trustedSteps,
 } from "../actions/jobs.js";
-import type { Pipeline } from "../forge.js";
-import { ATTEST, block, REPORT, type Settings, stopOnFork } from "../scripts.js";
+import type { Pipeline } from "../shared/forge.js";
+import { ATTEST, block, REPORT, type Settings, stopOnFork } from "../shared/scripts.js";
 
 /** Gitea may give a review's run the secrets even for a fork's pull request, so that one starts nothing. */
 const WANTED =

@@ -1,5 +1,5 @@
 import { connect, headRef, jobIn } from "../actions/api.js";
-import { type ForgeKind, inUrl } from "../forge.js";
+import { type ForgeKind, inUrl } from "../shared/forge.js";
 
 const HOME = "https://github.com";
 

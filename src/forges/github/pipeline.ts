@@ -10,9 +10,9 @@ import {
   SELF_HOSTED,
   trustedSteps,
 } from "../actions/jobs.js";
-import type { Pipeline, ProjectFiles } from "../forge.js";
-import { splitRemote } from "../remote-address.js";
-import { ATTEST, block, REPORT, type Settings } from "../scripts.js";
+import type { Pipeline, ProjectFiles } from "../shared/forge.js";
+import { splitRemote } from "../shared/remote-address.js";
+import { ATTEST, block, REPORT, type Settings } from "../shared/scripts.js";
 
 const HOSTED: Actions = {
   checkout: "actions/checkout@v7",

@@ -1,6 +1,6 @@
 import type { Environment } from "../../text/secrets.js";
-import type { Api } from "../api.js";
-import { type Comment, type ForgeKind, inUrl, type Site } from "../forge.js";
+import type { Api } from "../shared/api.js";
+import { type Comment, type ForgeKind, inUrl, type Site } from "../shared/forge.js";
 
 interface MergeRequestJson {
   iid: number;

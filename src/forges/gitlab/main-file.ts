@@ -1,7 +1,7 @@
 // What the project's own pipeline says, and what it must say for our jobs to run.
 import { isSeq, parseAllDocuments } from "yaml";
 import { listOf } from "../../text/plain.js";
-import type { ProjectFiles } from "../forge.js";
+import type { ProjectFiles } from "../shared/forge.js";
 import { jobsInMergeRequests } from "./jobs.js";
 
 export const FILE = ".gitlab/ci/git-loop.yml";

@@ -1,4 +1,4 @@
-import type { Pipeline, ProjectFiles } from "../forge.js";
+import type { Pipeline, ProjectFiles } from "../shared/forge.js";
 import {
   ATTEST,
   block,
@@ -12,7 +12,7 @@ import {
   SERVER,
   type Settings,
   stopOnFork,
-} from "../scripts.js";
+} from "../shared/scripts.js";
 import { edited, FILE, LINES, MAIN_FILE, stageFor, stepsLeft } from "./main-file.js";
 
 /** The token stays in the environment: it is in no address and no file, and goes to no other server. */

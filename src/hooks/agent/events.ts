@@ -3,6 +3,7 @@
 import { delimiter, dirname } from "node:path";
 import { CLIENTS, type ClientName } from "../../agents/all.js";
 import type { AgentEvent, Client, Reply } from "../../agents/client.js";
+import { context } from "../../change/context.js";
 import { toLoopError } from "../../errors.js";
 import type { Policy } from "../../policy/policy.js";
 import { suggestedEvidence } from "../../rules/claims/suggest.js";
@@ -10,7 +11,6 @@ import { type Conversation, conversationFile, type Speaker, speakersOf } from ".
 import { type Session, type SessionOptions, withSession } from "../../session/session.js";
 import { readState, writeState } from "../../session/state-files.js";
 import { plain, shellWord } from "../../text/plain.js";
-import { context } from "../../verbs/context.js";
 import { type Payload, parsePayload } from "./payload.js";
 import { workingDir } from "./place.js";
 import { beginTurn, endTurn, openConversation } from "./turn.js";

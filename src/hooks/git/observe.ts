@@ -4,7 +4,7 @@ import { workTreeFiles } from "../../git/trees.js";
 import { POLICY_PATHSPEC } from "../../policy/policy.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
-import { bytesOf } from "../../setup/files.js";
+import { bytesOf } from "../../setup/edits/files.js";
 
 /** Says what went wrong, without stopping git. */
 export function warn({ say }: Session, thrown: unknown): void {

@@ -1,6 +1,6 @@
 import type { SECTIONS, Status } from "../../rules/health/attention.js";
-import { html } from "../html.js";
-import { type Link, leftOut, nothing, number, type Section, type Tone, time } from "../parts.js";
+import { html } from "../markup/html.js";
+import { type Link, leftOut, nothing, number, type Section, type Tone, time } from "../markup/parts.js";
 
 /** Open requests are under Checklists. */
 const GROUPS: [name: (typeof SECTIONS)[number], title: string, tone: Tone, rest: string][] = [

@@ -4,7 +4,7 @@ import { REQUEST_STATUSES, type RequestState, requestState, statusAt } from "../
 import { requestsView } from "../../rules/requests/view.js";
 import type { World } from "../../rules/world.js";
 import { clip, shortId } from "../../text/plain.js";
-import { type Html, html } from "../html.js";
+import { type Html, html } from "../markup/html.js";
 import {
   anchorOf,
   badge,
@@ -17,8 +17,8 @@ import {
   table,
   time,
   toneOf,
-} from "../parts.js";
-import { shareBar } from "../plots.js";
+} from "../markup/parts.js";
+import { shareBar } from "../markup/plots.js";
 
 const MOST_ROWS = 50;
 const OPENED = 3;

@@ -4,14 +4,14 @@ import type { Evidence, Run } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { standingOf, whyNotCounted } from "../../rules/actors.js";
 import type { ClaimState } from "../../rules/claims/claims.js";
-import { labelOf, purposeOf } from "../../rules/claims/commands.js";
-import { PROOF_MEANINGS, placesText } from "../../rules/proof/proofs.js";
+import { PROOF_MEANINGS, placesText } from "../../rules/claims/grades.js";
+import { labelOf, purposeOf } from "../../rules/commands.js";
 import { percent } from "../../rules/trust/audit.js";
 import type { World } from "../../rules/world.js";
 import { clip, listOf, plural, shortId } from "../../text/plain.js";
 import { elapsed } from "../../text/time.js";
-import { type Content, type Html, html } from "../html.js";
-import { anchorOf, badge, type Link, statusBadge, time, toneOf } from "../parts.js";
+import { type Content, type Html, html } from "../markup/html.js";
+import { anchorOf, badge, type Link, statusBadge, time, toneOf } from "../markup/parts.js";
 
 const MOST = 6;
 

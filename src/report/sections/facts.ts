@@ -3,8 +3,18 @@ import type { Changed, Staleness } from "../../rules/facts/fact.js";
 import { contestedFacts, latestFacts, staleFacts } from "../../rules/facts/lists.js";
 import type { World } from "../../rules/world.js";
 import { clip, listOf, shellWord } from "../../text/plain.js";
-import { type Html, html } from "../html.js";
-import { anchorOf, badge, type Link, leftOut, nothing, type Section, statusBadge, table, time } from "../parts.js";
+import { type Html, html } from "../markup/html.js";
+import {
+  anchorOf,
+  badge,
+  type Link,
+  leftOut,
+  nothing,
+  type Section,
+  statusBadge,
+  table,
+  time,
+} from "../markup/parts.js";
 
 const MOST_ENTITIES = 100;
 const MOST_FIELDS = 20;

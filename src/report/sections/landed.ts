@@ -3,8 +3,8 @@ import { costText } from "../../rules/requests/budget.js";
 import type { World } from "../../rules/world.js";
 import { getOf } from "../../rules/world.js";
 import { clip, plural, shortId } from "../../text/plain.js";
-import { html } from "../html.js";
-import { type Link, leftOut, type Section, statusBadge, table, time } from "../parts.js";
+import { html } from "../markup/html.js";
+import { type Link, leftOut, type Section, statusBadge, table, time } from "../markup/parts.js";
 
 /** Nothing, in a project that never used `git loop run`. */
 export function landed(world: World, { count, items, cost = 0 }: StatusSection, link: Link): Section[] {

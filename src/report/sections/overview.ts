@@ -1,10 +1,10 @@
 import type { Proof } from "../../generated/types.js";
 import { type ClaimStatus, claimsView, proofTag } from "../../rules/claims/claims.js";
-import { PROOFS, sharesText } from "../../rules/proof/proofs.js";
+import { PROOFS, sharesText } from "../../rules/claims/grades.js";
 import { allRows, type World } from "../../rules/world.js";
-import { type Html, html } from "../html.js";
-import { number, toneOf, wordsFor } from "../parts.js";
-import { columns, type Slice } from "../plots.js";
+import { type Html, html } from "../markup/html.js";
+import { number, toneOf, wordsFor } from "../markup/parts.js";
+import { columns, type Slice } from "../markup/plots.js";
 
 const DAYS = 30;
 const DAY_MS = 86_400_000;

@@ -2,8 +2,8 @@ import type { Entry } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
 import type { World } from "../../rules/world.js";
 import { clip } from "../../text/plain.js";
-import { html } from "../html.js";
-import { type Link, leftOut, nothing, type Section, wordsFor } from "../parts.js";
+import { html } from "../markup/html.js";
+import { type Link, leftOut, nothing, type Section, wordsFor } from "../markup/parts.js";
 import { claimItem } from "./claim.js";
 import { claimCount } from "./overview.js";
 

@@ -1,13 +1,13 @@
-import { sharesText } from "../../rules/proof/proofs.js";
+import { sharesText } from "../../rules/claims/grades.js";
 import { percent } from "../../rules/trust/audit.js";
 import { type Series, trustHistory } from "../../rules/trust/history.js";
 import { type Track, trustReport } from "../../rules/trust/report.js";
 import { namesIn, tags, trustView } from "../../rules/trust/samples.js";
 import type { World } from "../../rules/world.js";
 import { clip } from "../../text/plain.js";
-import { type Html, html } from "../html.js";
-import { leftOut, nothing, number, type Section, table } from "../parts.js";
-import { historyPlot, intervalPlot, meter } from "../plots.js";
+import { type Html, html } from "../markup/html.js";
+import { leftOut, nothing, number, type Section, table } from "../markup/parts.js";
+import { historyPlot, intervalPlot, meter } from "../markup/plots.js";
 
 const MOST_ACTORS = 12;
 const MOST_TRACKS = 60;

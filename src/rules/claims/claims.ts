@@ -5,13 +5,13 @@ import { type Entry, oldestFirst } from "../../records/record.js";
 import { isSignedBy } from "../../records/signatures.js";
 import { fold } from "../../text/plain.js";
 import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "../actors.js";
+import { countingBasis } from "../definitions.js";
 import { groupBy } from "../memo.js";
-import type { Proved } from "../proof/proofs.js";
-import { provedBy } from "../proof/proofs.js";
-import { isHonestDraw } from "../trust/draw.js";
 import type { Row, World } from "../world.js";
 import { about, allRows, getOf, type Records, type View } from "../world.js";
-import { countingBasis } from "./definitions.js";
+import { isHonestDraw } from "./draw.js";
+import type { Proved } from "./grades.js";
+import { provedBy } from "./grades.js";
 
 export const CLAIM_STATUSES = [
   "blocked",
@@ -139,7 +139,7 @@ function drawCounts(policy: Policy, draw: Entry<"draw">, claim: Entry<"claim">):
 }
 
 /** What one verifier saw of one thing on one tree. */
-export interface Sighting {
+export interface RunOutcome {
   verifier: string;
   result: string;
   /** Of the command that was run. */
@@ -147,9 +147,9 @@ export interface Sighting {
 }
 
 /** One verifier that saw one command do both has seen a flaky test. No other pass cancels a fail. */
-export function outcomeOf(sightings: readonly Sighting[]): Outcome | undefined {
+export function outcomeOf(runOutcomes: readonly RunOutcome[]): Outcome | undefined {
   const results = new Map<string, Set<string>>();
-  for (const { verifier, definition, result } of sightings) {
+  for (const { verifier, definition, result } of runOutcomes) {
     const key = `${definition} ${fold(verifier)}`;
     results.set(key, (results.get(key) ?? new Set<string>()).add(result));
   }
@@ -166,7 +166,7 @@ export const worstOf = (outcomes: readonly Outcome[], order: readonly Outcome[])
   order.find((outcome) => outcomes.includes(outcome));
 
 function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<string | undefined, Outcome | undefined> {
-  const sightings = runs.flatMap(({ actor, body }) => {
+  const runOutcomes = runs.flatMap(({ actor, body }) => {
     const definition = (body.runs ?? []).flatMap((run) => (run.reproduction ? [] : [run.definition])).join();
     const seen = (tree: string | undefined, result: string) => ({ verifier: actor.name, definition, tree, result });
     return [
@@ -175,7 +175,7 @@ function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<st
       ...(body.onHead ? [seen(body.head, body.onHead)] : []),
     ];
   });
-  return new Map([...groupBy(sightings, ({ tree }) => tree)].map(([tree, seen]) => [tree, outcomeOf(seen)]));
+  return new Map([...groupBy(runOutcomes, ({ tree }) => tree)].map(([tree, seen]) => [tree, outcomeOf(seen)]));
 }
 
 /** Whether its actor has claimed the same work again since. */

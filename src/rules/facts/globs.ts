@@ -1,5 +1,5 @@
 // Loads a library: import this file on use.
-import { matcher } from "../claims/paths.js";
+import { matcher } from "../proof/paths.js";
 import { isSimpleGlob } from "./glob-limit.js";
 import { fixedSteps } from "./view.js";
 

@@ -2,14 +2,13 @@ import type { Entry } from "../../records/record.js";
 import { oldestFirst } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
 import { claimState, headOf } from "../claims/claims.js";
-import { listedChecks, requiredChecks, reviewGrounds } from "../claims/classes.js";
-import { commandOfCheck } from "../claims/commands.js";
+import { distinctFlags, listedChecks, requiredChecks } from "../claims/classes.js";
+import { commandOfCheck } from "../commands.js";
 import { groupBy } from "../memo.js";
-import { distinctFlags, type Gate } from "./gate.js";
+import type { Gate } from "./gate.js";
 import { standsIn } from "./range.js";
 import {
   type Basis,
-  benchFor,
   checkReasons,
   cites,
   claimReasons,
@@ -17,7 +16,12 @@ import {
   newerRecordReasons,
   reviewReasons,
   reviewsOfCode,
+  treeEvidenceFor,
 } from "./requirements.js";
+import type { ReviewGround } from "./review.js";
+import { reviewGrounds } from "./review.js";
+
+const NO_CHANGE: ReviewGround = { kind: "no-change", message: "it changes no code" };
 
 /** What a request's row asks of a claim besides: every check that its change requires, as a range does. */
 export interface RowTerms {
@@ -63,23 +67,23 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
     // No review has failed it, so what was said of other trees has no bearing on this one.
     const stateHere = { ...state, verdicts: on.verdicts.get(tree) ?? [], runs: here, reviews: own };
     const reviews = [...own, ...reviewsOfCode(basis, reviewed, [claim])];
-    const bench = { ...benchFor(basis, tree, reviews, id, ""), reviewed, anyAgreed: true };
+    const known = { ...treeEvidenceFor(basis, tree, reviews, id, ""), reviewed, anyAgreed: true };
     // A check that the policy gained later does not reopen finished work.
     const recorded = here.flatMap(({ body }) => body.required ?? []);
     const required = row
       ? requiredChecks(basis.policy, classes).filter(({ name }) => here.length === 0 || recorded.includes(name))
       : [];
     const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
-    const grounds = [...reviewGrounds(basis.policy, classes, flags, here), ...(isEmpty ? ["it changes no code"] : [])];
+    const grounds = [...reviewGrounds(basis.policy, classes, flags, here), ...(isEmpty ? [NO_CHANGE] : [])];
     const reasons = [
       ...newer,
-      ...claimReasons(bench, stateHere, letThrough),
+      ...claimReasons(known, stateHere, letThrough),
       ...[...new Set([...listedChecks(basis.policy, classes), ...(claim.body.evidence?.length ? required : [])])]
         .filter(({ name }) => !cites(state, name))
-        .flatMap((check) => checkReasons(bench, commandOfCheck(check), [claim])),
-      ...reviewReasons(bench, grounds, claim, [claim]),
+        .flatMap((check) => checkReasons(known, commandOfCheck(check), [claim])),
+      ...reviewReasons(known, grounds, claim, [claim]),
     ];
-    return gateFrom(bench, reasons, flags, here);
+    return gateFrom(known, reasons, flags, here);
   });
   // Of two that are as far from open, one where something was run says more.
   const distance = ({ reasons }: Gate) => reasons.length + reasons.filter(({ code }) => code === "not-verified").length;

@@ -1,6 +1,6 @@
 import type { Flag } from "../../generated/types.js";
-import { GRAVE_FLAGS } from "../claims/classes.js";
-import type { Proved } from "../proof/proofs.js";
+import type { Proved } from "../claims/grades.js";
+import type { ReviewGround } from "./review.js";
 
 /** One thing that keeps a gate closed, and its remedy. */
 export interface Reason {
@@ -9,6 +9,8 @@ export interface Reason {
   hint: string;
   /** The claim or request that it concerns. */
   id?: string;
+  /** With the code `review-needed`, why. */
+  grounds?: ReviewGround[];
 }
 
 /** A gate opens only on what was seen to pass. */
@@ -23,9 +25,3 @@ export interface Gate extends Proved {
 }
 
 export const UNSIGNED = "it rests on unsigned records, which anyone who can write here could have made";
-
-/** The gravest first. */
-export const distinctFlags = (flags: Flag[]): Flag[] =>
-  [...new Map(flags.map((flag) => [`${flag.kind} ${flag.message}`, flag])).values()].sort(
-    (a, b) => Number(GRAVE_FLAGS.includes(b.kind)) - Number(GRAVE_FLAGS.includes(a.kind)),
-  );

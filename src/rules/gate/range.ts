@@ -2,15 +2,14 @@ import type { Flag } from "../../generated/types.js";
 import { clip, listOf, shortId } from "../../text/plain.js";
 import { whyNotCounted } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
-import { requiredChecks, reviewGrounds, toleranceOf } from "../claims/classes.js";
-import { commandOfCheck } from "../claims/commands.js";
+import { distinctFlags, requiredChecks, toleranceOf } from "../claims/classes.js";
+import { isUnder } from "../claims/draw.js";
 import { type CodeCommit, linkedClaims, uncoveredCompletions } from "../claims/links.js";
+import { commandOfCheck } from "../commands.js";
 import { doubtedTwin } from "../trust/audit.js";
-import { isUnder } from "../trust/draw.js";
 import type { World } from "../world.js";
-import { distinctFlags, type Gate, type Reason } from "./gate.js";
+import type { Gate, Reason } from "./gate.js";
 import {
-  benchFor,
   checkReasons,
   cites,
   claimReasons,
@@ -18,7 +17,9 @@ import {
   newerRecordReasons,
   reviewReasons,
   reviewsOfCode,
+  treeEvidenceFor,
 } from "./requirements.js";
+import { reviewGrounds } from "./review.js";
 
 /** A range, as git tells it. */
 export interface Change {
@@ -42,17 +43,17 @@ export function rangeGate(world: World, change: Change): Gate {
   const range = `--range ${change.name}`;
   const reviews = [...live.flatMap((state) => state.reviews), ...reviewsOfCode(world, change.tree, linked)];
   const { tree = change.tree, conflicts } = change.merged;
-  const bench = { ...benchFor(world, tree, reviews, range, ` ${range}`), reviewed: change.tree };
+  const known = { ...treeEvidenceFor(world, tree, reviews, range, ` ${range}`), reviewed: change.tree };
   if (conflicts) {
     const message = `it conflicts with its target in ${listOf(conflicts)}`;
     return gateFrom(
-      bench,
+      known,
       [{ code: "conflict", message, hint: "merge the target into the branch, or rebase it" }],
       change.flags,
       [],
     );
   }
-  const passes = bench.runs.filter(
+  const passes = known.runs.filter(
     (verdict) =>
       !whyNotCounted(policy, verdict, linked) || live.some(({ runs }) => runs.some(({ id }) => id === verdict.id)),
   );
@@ -60,18 +61,18 @@ export function rangeGate(world: World, change: Change): Gate {
     standsIn(world, { ...state, draws: state.draws.filter((draw) => isUnder(policy, draw)) }, change),
   );
   const required = requiredChecks(policy, change.classes).map(commandOfCheck);
-  const flags = distinctFlags([...change.flags, ...bench.runs.flatMap(({ body }) => body.flags ?? [])]);
+  const flags = distinctFlags([...change.flags, ...known.runs.flatMap(({ body }) => body.flags ?? [])]);
   const grounds = reviewGrounds(policy, change.classes, flags, passes);
   const reviewed = live.at(-1)?.claim;
 
   const reasons = [
     ...uncoveredReasons(world, change),
     ...states.flatMap(({ claim }) => newerRecordReasons(world, claim)),
-    ...live.flatMap((state) => claimReasons(bench, state, standIns.includes(state))),
+    ...live.flatMap((state) => claimReasons(known, state, standIns.includes(state))),
     ...required
       .filter(({ check }) => !live.some((state) => cites(state, check)))
-      .flatMap((command) => checkReasons(bench, command, linked)),
-    ...reviewReasons(bench, grounds, reviewed, linked),
+      .flatMap((command) => checkReasons(known, command, linked)),
+    ...reviewReasons(known, grounds, reviewed, linked),
   ];
   if (live.length === 0 && (policy.config.gate?.requireClaim || required.length === 0)) {
     const message = policy.config.gate?.requireClaim
@@ -82,7 +83,7 @@ export function rangeGate(world: World, change: Change): Gate {
   // Once a reviewer has failed the code, there is no use in running it.
   const rejected = reasons.some(({ code }) => code === "review-failed");
   const left = reasons.filter(({ code }) => !rejected || !["not-verified", "review-needed"].includes(code));
-  return gateFrom(bench, left, flags, passes);
+  return gateFrom(known, left, flags, passes);
 }
 
 function uncoveredReasons(world: World, change: Change): Reason[] {

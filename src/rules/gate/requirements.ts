@@ -8,20 +8,21 @@ import type { Entry } from "../../records/record.js";
 import { canonical, oldestFirst } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, standingOf, whyNotCounted } from "../actors.js";
-import type { Sighting } from "../claims/claims.js";
+import type { RunOutcome } from "../claims/claims.js";
 import { type ClaimState, headOf, isWaived, outcomeOf, standingReviews } from "../claims/claims.js";
-import { type Command, commandFor, labelOf } from "../claims/commands.js";
-import { isAsDefined } from "../claims/definitions.js";
+import { provedBy } from "../claims/grades.js";
+import { type Command, commandFor, labelOf } from "../commands.js";
+import { isAsDefined } from "../definitions.js";
 import { groupBy, memo } from "../memo.js";
 import { isHeldOut, requestsToMeet } from "../proof/acceptance.js";
-import { provedBy } from "../proof/proofs.js";
 import { getOf, type Records, type World } from "../world.js";
 import type { Gate, Reason } from "./gate.js";
+import { answers, groundsText, needsPerson, type ReviewGround } from "./review.js";
 
 export type Basis = Pick<World, "records" | "policy">;
 
 /** The code being judged, and what is known of it. */
-export interface Bench extends Basis {
+export interface TreeEvidence extends Basis {
   tree: string;
   /** What a review is of: `tree` or, where that is a merge with the target, the branch alone. */
   reviewed: string;
@@ -44,19 +45,19 @@ interface Alike {
   verdicts: Entry<"verdict">[];
 }
 
-export function benchFor(
+export function treeEvidenceFor(
   basis: Basis,
   tree: string,
   reviews: Entry<"verdict">[],
   verifyArgs: string,
   reviewArgs: string,
-): Bench {
+): TreeEvidence {
   const { records, policy } = basis;
   const seen = memo(basis, `runs on ${tree}`, () => runsOn(basis, tree));
   return { records, policy, tree, ...seen, verifyArgs, reviewArgs, reviews, notes: new Set() };
 }
 
-function runsOn({ records, policy }: Basis, tree: string): Pick<Bench, "runs" | "alike" | "reviewed"> {
+function runsOn({ records, policy }: Basis, tree: string): Pick<TreeEvidence, "runs" | "alike" | "reviewed"> {
   const runs = records.find(treeKey(tree), "verdict").filter((verdict) => {
     const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
     return verdict.body.kind === "run" && verdict.body.tree === tree && !whyNotCounted(policy, verdict, claims);
@@ -84,12 +85,12 @@ export const reviewsOfCode = ({ records, policy }: Basis, tree: string, claims: 
   );
 
 /** `passes` are the runs that grade it. */
-export function gateFrom(bench: Bench, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
+export function gateFrom(known: TreeEvidence, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
   const open = reasons.length === 0;
-  const reviews = bench.reviews.filter(({ body }) => body.tree === bench.reviewed && body.result !== "fail");
-  const isSigned = (verdict: Entry<"verdict">) => standingOf(bench.policy, verdict) === "signed";
+  const reviews = known.reviews.filter(({ body }) => body.tree === known.reviewed && body.result !== "fail");
+  const isSigned = (verdict: Entry<"verdict">) => standingOf(known.policy, verdict) === "signed";
   const unsigned = open && [passes, reviews].some((some) => some.length > 0 && !some.some(isSigned));
-  return { open, reasons, notes: [...bench.notes], flags, ...provedBy(passes), unsigned };
+  return { open, reasons, notes: [...known.notes], flags, ...provedBy(passes), unsigned };
 }
 
 export const cites = ({ claim }: ClaimState, check: string | undefined): boolean =>
@@ -101,56 +102,57 @@ export function newerRecordReasons({ records, policy }: Basis, claim: Entry<"cla
   return [{ code: "newer-record", message, hint: "upgrade git-loop", id: claim.id }];
 }
 
-export function claimReasons(bench: Bench, state: ClaimState, unchecked: boolean): Reason[] {
+export function claimReasons(known: TreeEvidence, state: ClaimState, unchecked: boolean): Reason[] {
   const { claim } = state;
   const evidence = claim.body.evidence ?? [];
-  const own = state.runs.filter(({ body }) => body.tree === bench.tree);
+  const own = state.runs.filter(({ body }) => body.tree === known.tree);
   const name = `claim ${shortId(claim.id)}`;
+  const failedReview: ReviewGround = { kind: "failed-review", message: `${name} failed a review` };
   // Running it again would change nothing.
-  const rejected = reviewReasons({ ...bench, reviews: state.reviews }, ["it failed one"], claim, [claim]).filter(
+  const rejected = reviewReasons({ ...known, reviews: state.reviews }, [failedReview], claim, [claim]).filter(
     ({ code }) => code === "review-failed",
   );
   if (rejected.length > 0) return rejected.map((reason) => ({ ...reason, id: claim.id }));
 
   const reasons = evidence.flatMap((item) => {
-    const command = commandFor(bench.policy, item);
-    const isIt = sameRunAs(bench, command);
+    const command = commandFor(known.policy, item);
+    const isIt = sameRunAs(known, command);
     // The check may have been dropped from the policy since.
-    const same = (run: Run) => isIt(run) || (bench.anyAgreed === true && isPlain(run) && sameText(run.run, item.run));
+    const same = (run: Run) => isIt(run) || (known.anyAgreed === true && isPlain(run) && sameText(run.run, item.run));
     // A failure of this command on this tree counts, whoever's claim it was seen under.
-    const seen = [...sightings(own, same), ...doubts(bench, same)];
+    const seen = [...runOutcomes(own, same), ...doubts(known, same)];
     const mayBeSkipped = unchecked && command.check !== undefined;
     const needsConsent = command.check === undefined ? " --allow-commands" : "";
-    return outcomeReasons(bench, `${name}: ${clip(labelOf(command), 80)}`, seen, state, mayBeSkipped, needsConsent);
+    return outcomeReasons(known, `${name}: ${clip(labelOf(command), 80)}`, seen, state, mayBeSkipped, needsConsent);
   });
   if (claim.body.reproduces) {
-    const seen = sightings(own, (run) => run.reproduction === true);
-    reasons.push(...outcomeReasons(bench, `${name}: the reproduction on the old code`, seen, state, unchecked, ""));
+    const seen = runOutcomes(own, (run) => run.reproduction === true);
+    reasons.push(...outcomeReasons(known, `${name}: the reproduction on the old code`, seen, state, unchecked, ""));
   }
-  for (const { id, body } of evidence.length > 0 ? requestsToMeet(bench.records, claim) : []) {
-    const seen = sightings(own, (run) => run.acceptance === id);
+  for (const { id, body } of evidence.length > 0 ? requestsToMeet(known.records, claim) : []) {
+    const seen = runOutcomes(own, (run) => run.acceptance === id);
     const consent = isHeldOut(body.accept) ? "" : " --allow-commands";
     reasons.push(
-      ...outcomeReasons(bench, `${name}: the acceptance tests of ${shortId(id)}`, seen, state, false, consent),
+      ...outcomeReasons(known, `${name}: the acceptance tests of ${shortId(id)}`, seen, state, false, consent),
     );
   }
   const grounds = [
-    ...(evidence.length === 0 ? [`${name} has only artifacts`] : []),
-    ...(state.reviews.some(({ body }) => body.result === "fail") ? [`${name} failed a review`] : []),
+    ...(evidence.length === 0 ? [{ kind: "only-artifacts", message: `${name} has only artifacts` } as const] : []),
+    ...(state.reviews.some(({ body }) => body.result === "fail") ? [failedReview] : []),
   ];
-  reasons.push(...reviewReasons({ ...bench, reviews: state.reviews }, grounds, claim, [claim]));
+  reasons.push(...reviewReasons({ ...known, reviews: state.reviews }, grounds, claim, [claim]));
   return reasons.map((reason) => ({ ...reason, id: claim.id }));
 }
 
-export function checkReasons(bench: Bench, command: Command, claims: Entry<"claim">[]): Reason[] {
-  const same = sameRunAs(bench, command);
-  const byOthers = latestSightings(bench, same, (verdict) => !whyNotCounted(bench.policy, verdict, claims));
-  const seen = [...byOthers, ...doubts(bench, same)];
-  return outcomeReasons(bench, `required check ${labelOf(command)}`, seen, undefined, false, "");
+export function checkReasons(known: TreeEvidence, command: Command, claims: Entry<"claim">[]): Reason[] {
+  const same = sameRunAs(known, command);
+  const byOthers = latestOutcomes(known, same, (verdict) => !whyNotCounted(known.policy, verdict, claims));
+  const seen = [...byOthers, ...doubts(known, same)];
+  return outcomeReasons(known, `required check ${labelOf(command)}`, seen, undefined, false, "");
 }
 
 export function sameRunAs(
-  { policy, anyAgreed }: Pick<Bench, "policy" | "anyAgreed">,
+  { policy, anyAgreed }: Pick<TreeEvidence, "policy" | "anyAgreed">,
   command: Command,
 ): (run: Run) => boolean {
   const definition = definitionOf(command, policy.config.setup);
@@ -163,11 +165,11 @@ export function sameRunAs(
 
 const isPlain = ({ reproduction, acceptance }: Run): boolean => !reproduction && !acceptance;
 
-interface Seen extends Sighting {
+interface Seen extends RunOutcome {
   verdict: Entry<"verdict">;
 }
 
-const sightings = (verdicts: Entry<"verdict">[], matches: (run: Run) => boolean): Seen[] =>
+const runOutcomes = (verdicts: Entry<"verdict">[], matches: (run: Run) => boolean): Seen[] =>
   verdicts.flatMap((verdict) =>
     (verdict.body.runs ?? [])
       .filter(matches)
@@ -175,8 +177,8 @@ const sightings = (verdicts: Entry<"verdict">[], matches: (run: Run) => boolean)
   );
 
 /** One of each kind is enough for an outcome. Oldest first. */
-const latestSightings = (
-  { alike }: Bench,
+const latestOutcomes = (
+  { alike }: TreeEvidence,
   matches: (run: Run) => boolean,
   counts: (verdict: Entry<"verdict">) => boolean,
 ): Seen[] =>
@@ -187,15 +189,15 @@ const latestSightings = (
     })
     .sort((a, b) => oldestFirst(a.verdict, b.verdict));
 
-const doubts = (bench: Bench, matches: (run: Run) => boolean): Seen[] =>
-  latestSightings(
-    bench,
+const doubts = (known: TreeEvidence, matches: (run: Run) => boolean): Seen[] =>
+  latestOutcomes(
+    known,
     (run) => run.result !== "pass" && matches(run),
     () => true,
   );
 
 function outcomeReasons(
-  bench: Bench,
+  known: TreeEvidence,
   what: string,
   seen: Seen[],
   state: ClaimState | undefined,
@@ -203,14 +205,14 @@ function outcomeReasons(
   verifyFlags: string,
 ): Reason[] {
   const outcome = outcomeOf(seen);
-  const verify = `git loop verify ${bench.verifyArgs}${verifyFlags}`;
+  const verify = `git loop verify ${known.verifyArgs}${verifyFlags}`;
   const show = `git loop show ${shortId(seen.findLast(({ result }) => result !== "pass")?.verdict.id ?? "")}`;
   if (outcome === "pass") return [];
   if (outcome === "fail") return [{ code: "failed", message: `${what} failed`, hint: `${show}; fix the code` }];
   if (outcome === "flaky") {
-    if (isWaived(bench.reviews, bench.tree) || isWaived(bench.reviews, bench.reviewed))
-      return note(bench, `${what} is flaky, and was waived`);
-    const review = `git loop review${state ? ` ${shortId(state.claim.id)}` : ""}${bench.reviewArgs}`;
+    if (isWaived(known.reviews, known.tree) || isWaived(known.reviews, known.reviewed))
+      return note(known, `${what} is flaky, and was waived`);
+    const review = `git loop review${state ? ` ${shortId(state.claim.id)}` : ""}${known.reviewArgs}`;
     return [
       {
         code: "flaky",
@@ -219,38 +221,44 @@ function outcomeReasons(
       },
     ];
   }
-  if (mayBeSkipped) return note(bench, `${what} was not re-run: the audit let it through`);
+  if (mayBeSkipped) return note(known, `${what} was not re-run: the audit let it through`);
   if (outcome === "error")
     return [{ code: "error", message: `${what} could not be run`, hint: `${show}; then ${verify}` }];
-  const ignored = state?.verdicts.findLast(({ body }) => body.kind === "run" && body.tree === bench.tree);
-  const why = ignored && state && whyNotCounted(bench.policy, ignored, [state.claim]);
+  const ignored = state?.verdicts.findLast(({ body }) => body.kind === "run" && body.tree === known.tree);
+  const why = ignored && state && whyNotCounted(known.policy, ignored, [state.claim]);
   const aside = why ? ` (the verdict by ${ignored.actor.name} does not count: ${why})` : "";
   return [
     { code: "not-verified", message: `${what} has no pass on this code${aside}`, hint: `as a verifier: ${verify}` },
   ];
 }
 
-function note(bench: Bench, text: string): [] {
-  bench.notes.add(text);
+function note(known: TreeEvidence, text: string): [] {
+  known.notes.add(text);
   return [];
 }
 
 export function reviewReasons(
-  bench: Bench,
-  grounds: string[],
+  known: TreeEvidence,
+  grounds: ReviewGround[],
   claim: Entry<"claim"> | undefined,
   claims: Entry<"claim">[],
 ): Reason[] {
-  const onTree = bench.reviews.filter(({ body }) => body.tree === bench.reviewed);
+  const onTree = known.reviews.filter(({ body }) => body.tree === known.reviewed);
   const failed = onTree.find(({ body }) => body.result === "fail" && (grounds.length > 0 || !claim));
   if (failed) {
     const message = `${failed.actor.name} failed this code in review`;
     return [{ code: "review-failed", message, hint: `git loop show ${shortId(failed.id)}; fix the code` }];
   }
-  const passed = onTree.some((review) => review.body.result === "pass" && !whyNotCounted(bench.policy, review, claims));
+  const passed = onTree.some(
+    (review) =>
+      review.body.result === "pass" &&
+      !whyNotCounted(known.policy, review, claims) &&
+      answers(known.policy, review, grounds),
+  );
   if (grounds.length === 0 || passed) return [];
-  const review = `git loop review${claim ? ` ${shortId(claim.id)}` : ""}${bench.reviewArgs}`;
+  const review = `git loop review${claim ? ` ${shortId(claim.id)}` : ""}${known.reviewArgs}`;
   // The reader may be the agent whose work it is.
   const hint = `ask someone else to read it: ${review}`;
-  return [{ code: "review-needed", message: `a review of this code is needed: ${grounds.join("; ")}`, hint }];
+  const message = `${needsPerson(grounds) ? "a person's" : "a"} review of this code is needed: ${groundsText(grounds)}`;
+  return [{ code: "review-needed", message, hint, grounds }];
 }

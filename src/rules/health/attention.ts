@@ -10,7 +10,7 @@ import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
-import { withStatus } from "../status.js";
+import { withStatus } from "../status/status.js";
 import type { View, World } from "../world.js";
 import { healthOf } from "./health.js";
 import { landedSection, waitingSection } from "./night.js";

@@ -2,7 +2,7 @@ import type { Entry } from "../../records/record.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
 import { claimsView } from "../claims/claims.js";
-import { provedBy } from "../proof/proofs.js";
+import { provedBy } from "../claims/grades.js";
 import { mayAnswer } from "../requests/rights.js";
 import { isOfRun } from "../requests/runs.js";
 import { about, allRows, getOf, type World } from "../world.js";

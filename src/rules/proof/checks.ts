@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { Policy } from "../../policy/policy.js";
 import { isObject } from "../../records/validate.js";
-import type { Command } from "../claims/commands.js";
+import type { Command } from "../commands.js";
 import { manifestIn } from "./test-parts.js";
 
 const RUNNER =

@@ -13,7 +13,7 @@ import type {
 } from "../../generated/types.js";
 import { plural } from "../../text/plain.js";
 import type { Outcome } from "../claims/claims.js";
-import { flag } from "../claims/paths.js";
+import { flag } from "./paths.js";
 
 /** What is known of a plan's jobs. A result that is `external` came from another CI job, which ran only the check. */
 export interface Seen {

@@ -4,7 +4,7 @@ import { type Entry, oldestFirst } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
 import { isAuthentic } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
-import { failureText, labelOf } from "../claims/commands.js";
+import { failureText, labelOf } from "../commands.js";
 import { claimGate } from "../gate/claim.js";
 import type { Gate } from "../gate/gate.js";
 import type { Basis } from "../gate/requirements.js";

@@ -1,13 +1,8 @@
 // Who may do what to a request. Operations refuse by these rules, and readers ignore an event that breaks them.
 import type { Actor } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
-import { fold } from "../../text/plain.js";
-import { isAuthentic, isGranted, may, sameName } from "../actors.js";
+import { isAuthentic, isGranted, isPerson, mayApprove, sameName } from "../actors.js";
 import { isQuestion, type Request } from "./family.js";
-
-/** The policy's word on an actor's kind outranks the actor's own, unless an agent client wrote under that name. */
-const isPerson = (policy: Policy, { name, kind, client }: Actor): boolean =>
-  !client && (policy.actors.get(fold(name))?.kind ?? kind) === "human";
 
 /** Without `to`, whether they may hand work to anyone at all. */
 function mayHand(policy: Policy, from: string, to: string | undefined): boolean {
@@ -38,9 +33,6 @@ export function mayAnswer(policy: Policy, actor: Actor, request: Request): boole
   if (!isQuestion(request) || sameName(actor.name, request.actor.name)) return false;
   return mayTake(policy, actor.name, request) || isPerson(policy, actor);
 }
-
-export const mayApprove = (policy: Policy, actor: Actor): boolean =>
-  isPerson(policy, actor) && may(policy, actor.name, "review");
 
 /** As for approval, so that a person can clear away what a departed agent left. */
 export const mayCancel = (policy: Policy, actor: Actor, request: Request): boolean =>

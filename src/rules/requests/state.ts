@@ -1,7 +1,7 @@
 import type { Entry } from "../../records/record.js";
 import { oldestFirst } from "../../records/record.js";
 import { shortId } from "../../text/plain.js";
-import { isAuthentic, sameName } from "../actors.js";
+import { isAuthentic, mayApprove, sameName } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
 import { memo } from "../memo.js";
 import { about, getOf, type World } from "../world.js";
@@ -10,7 +10,7 @@ import { type RowWork, rowWorkOf } from "./checklist.js";
 import { inherited, isQuestion, type Request, withParts } from "./family.js";
 import type { Taker } from "./lease.js";
 import { type Event, type Hold, holdOf, losersOf } from "./lease.js";
-import { mayAnswer, mayApprove, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
+import { mayAnswer, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
 
 /** A request's status is the first of these that applies. */
 export const REQUEST_STATUSES = [

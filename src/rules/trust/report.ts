@@ -4,7 +4,7 @@ import type { Actor, Proof } from "../../generated/types.js";
 import { compareText, fold } from "../../text/plain.js";
 import { isAuthentic, keysOfActor } from "../actors.js";
 import { DEFAULT_CLASS, toleranceOf } from "../claims/classes.js";
-import { countProofs } from "../proof/proofs.js";
+import { countProofs } from "../claims/grades.js";
 import type { World } from "../world.js";
 import { type Chance, earnedChance, whyAlways } from "./audit.js";
 import { classNames, distinctWork, dossierOf, PRIOR_WINDOW, peersOf, samplesUnder, WINDOW } from "./dossier.js";

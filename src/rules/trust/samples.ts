@@ -8,7 +8,7 @@ import { fold, shortId } from "../../text/plain.js";
 import { isAuthentic, isSameActor, may } from "../actors.js";
 import { type ClaimState, claimState } from "../claims/claims.js";
 import { DEFAULT_CLASS, GRAVE_FLAGS } from "../claims/classes.js";
-import { countingBasis } from "../claims/definitions.js";
+import { countingBasis } from "../definitions.js";
 import { memo } from "../memo.js";
 import { about, getOf, type Records, type Row, type View } from "../world.js";
 

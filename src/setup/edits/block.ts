@@ -1,5 +1,5 @@
 // Our part of a file of the user's, and the simplest kind: lines at its end.
-import { lineEndOf } from "../files.js";
+import { lineEndOf } from "./files.js";
 
 /** Both steps are pure, and doing either twice changes nothing. */
 export interface Edit {

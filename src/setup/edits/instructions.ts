@@ -1,7 +1,7 @@
 // What an agent is told about git loop, as a skill or as a section of AGENTS.md.
 import { badInput } from "../../errors.js";
-import { lineEndOf } from "../files.js";
 import { appendBlock, type Edit, removeBlock } from "./block.js";
+import { lineEndOf } from "./files.js";
 
 const BEGIN = "<!-- git-loop:begin (git loop setup rewrites this section) -->";
 const END = "<!-- git-loop:end -->";

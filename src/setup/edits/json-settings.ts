@@ -1,8 +1,8 @@
 import { getNodeValue, stripComments } from "jsonc-parser";
 import type { Setting } from "../../agents/client.js";
 import { badInput } from "../../errors.js";
-import { lineEndOf } from "../files.js";
 import type { Edit } from "./block.js";
+import { lineEndOf } from "./files.js";
 import { append, isBare, nodeAt, remove, treeOf } from "./json-text.js";
 
 /** `required` are top-level keys that the file must have, whoever's it is. */

@@ -10,7 +10,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { badInput } from "../../errors.js";
-import { lineEndOf } from "../files.js";
+import { lineEndOf } from "./files.js";
 
 export function treeOf(text: string, file: string): Node {
   const errors: ParseError[] = [];

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repo } from "../../git/repo.js";
-import type { Plan } from "../plan.js";
+import type { Plan } from "../edits/plan.js";
 import { ownDir, quoted, script } from "./scripts.js";
 
 const ALWAYS = [

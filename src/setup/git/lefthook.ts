@@ -1,6 +1,6 @@
 // lefthook writes its hooks again whenever its settings change. Each one sources the file that its `rc` key names.
 import { join } from "node:path";
-import type { Plan } from "../plan.js";
+import type { Plan } from "../edits/plan.js";
 import { callsRunner } from "./scripts.js";
 
 const RC = `rc: '"$(git rev-parse --git-common-dir)/loop-hooks/run.sh"' # git loop`;

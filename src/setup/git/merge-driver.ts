@@ -1,7 +1,7 @@
 // The tracked attribute is safe in any clone. This clone's own attribute overrides it with our driver.
 import { join } from "node:path";
 import { RECORDS_DIR } from "../../policy/policy.js";
-import type { Plan } from "../plan.js";
+import type { Plan } from "../edits/plan.js";
 
 const TRACKED_ATTRIBUTE = `${RECORDS_DIR}/*.jsonl merge=union`;
 const OWN_ATTRIBUTE = `${RECORDS_DIR}/*.jsonl merge=loop`;

@@ -4,8 +4,8 @@ import { VERSION } from "../../generated/build.js";
 import { hooksDir, runHook } from "../../git/settings.js";
 import type { Session } from "../../session/session.js";
 import { clip } from "../../text/plain.js";
-import { bytesOf, entryAt, isExecutable } from "../files.js";
-import { shownPath } from "../plan.js";
+import { bytesOf, entryAt, isExecutable } from "../edits/files.js";
+import { shownPath } from "../edits/plan.js";
 import { scriptsDir } from "./hook-files.js";
 import { callsRunner, runnerPath } from "./scripts.js";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Repo } from "../../git/repo.js";
-import { asBytes } from "../files.js";
+import { asBytes } from "../edits/files.js";
 
 export const CLIENT_HOOKS = ["pre-commit", "commit-msg", "post-commit", "post-merge", "pre-push"];
 export const SERVER_HOOKS = ["pre-receive"];

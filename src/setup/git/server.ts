@@ -1,7 +1,7 @@
 import { couldNot } from "../../errors.js";
 import { requireWritable } from "../../git/repo.js";
 import type { Session } from "../../session/session.js";
-import { Plan } from "../plan.js";
+import { Plan } from "../edits/plan.js";
 import { installHooks } from "./hook-files.js";
 import { SERVER_HOOKS } from "./scripts.js";
 

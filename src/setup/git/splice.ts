@@ -1,6 +1,6 @@
 // Hooks that the project tracks, or that a manager writes, stay where they are and gain one line.
-import { lineEndOf } from "../files.js";
-import type { Plan } from "../plan.js";
+import { lineEndOf } from "../edits/files.js";
+import type { Plan } from "../edits/plan.js";
 import { script } from "./scripts.js";
 
 const OUR_LINE = /^loop_hook=.* # git loop\r?\n/m;

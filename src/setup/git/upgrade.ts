@@ -5,7 +5,7 @@ import { refused } from "../../errors.js";
 import { adoptSnapshotRefs, SNAPSHOT_REFS } from "../../git/private-objects.js";
 import type { Repo } from "../../git/repo.js";
 import type { Session } from "../../session/session.js";
-import { bytesOf } from "../files.js";
+import { bytesOf } from "../edits/files.js";
 import { runner, runnerPath } from "./scripts.js";
 
 /**

@@ -1,7 +1,7 @@
 // Hooks in the git directory: ours takes the name, and the user's moves to a directory beside it and runs first.
 // A script finds its helpers by its own name and place, so it keeps its name, its depth and links to its neighbours.
 import { basename, join, relative } from "node:path";
-import type { Plan } from "../plan.js";
+import type { Plan } from "../edits/plan.js";
 import { quoted, script } from "./scripts.js";
 
 const OUR_PART = /^#!\/bin\/sh\r?\n# Written by git loop\..*?# End of git loop's part\.\r?\n/s;

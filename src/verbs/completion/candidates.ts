@@ -3,8 +3,8 @@ import type { RecordType } from "../../records/record.js";
 import { summaryOf } from "../../records/summary.js";
 import { first, type World } from "../../rules/world.js";
 import { plain, shellWord, shortId } from "../../text/plain.js";
-import { flagOf, type Option } from "../options.js";
-import { type AnyVerb, argumentsOf, COMMON_OPTIONS, isList, optionsOf } from "../verb.js";
+import { flagOf, type Option } from "../define/options.js";
+import { type AnyVerb, argumentsOf, COMMON_OPTIONS, isList, optionsOf } from "../define/verb.js";
 
 type Candidate = [word: string, description?: string];
 

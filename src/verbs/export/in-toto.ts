@@ -2,7 +2,7 @@
 import type { Run } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { whyNotCounted } from "../../rules/actors.js";
-import { labelOf } from "../../rules/claims/commands.js";
+import { labelOf } from "../../rules/commands.js";
 import { getOf, type World } from "../../rules/world.js";
 
 interface ResourceDescriptor {

@@ -4,7 +4,7 @@ import { commitIds } from "../../git/history.js";
 import { resolveCommit } from "../../git/refs.js";
 import type { Policy } from "../../policy/policy.js";
 import { DEFAULT_CLASS } from "../../rules/claims/classes.js";
-import { classesOf } from "../../rules/claims/paths.js";
+import { classesOf } from "../../rules/proof/paths.js";
 import { claimantOf, type Found, fatesOf } from "../../rules/trust/past.js";
 import type { Session } from "../../session/session.js";
 

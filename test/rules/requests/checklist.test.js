@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { parseKey } from "../../../src/records/signatures.ts";
-import { requestGate } from "../../../src/rules/gate/request.ts";
+import { isDrawn } from "../../../src/rules/claims/draw.ts";
 import { checklistOf } from "../../../src/rules/requests/checklist.ts";
 import { resolveCloses } from "../../../src/rules/requests/closes.ts";
+import { requestGate } from "../../../src/rules/requests/gate.ts";
 import { requestStatus } from "../../../src/rules/requests/state.ts";
-import { statusWords } from "../../../src/rules/status.ts";
-import { isDrawn } from "../../../src/rules/trust/draw.ts";
+import { statusWords } from "../../../src/rules/status/status.ts";
 import { oid, record, verdictRecord, worldOf } from "../../support/records.js";
 import { CHECKS, claimFor, eventRecord, judged, requestRecord } from "../../support/requests.js";
 import { newKey } from "../../support/sandbox.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { selectLog } from "../../../src/rules/log.ts";
+import { selectLog } from "../../../src/rules/log/log.ts";
 import { requestState, requestStatus } from "../../../src/rules/requests/state.ts";
 import { takeRefusal } from "../../../src/rules/requests/take.ts";
 import { worldOf } from "../../support/records.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseKey } from "../../../src/records/signatures.ts";
+import { isDrawn } from "../../../src/rules/claims/draw.ts";
 import { layered } from "../../../src/rules/layered.ts";
 import { chanceOfCheck } from "../../../src/rules/trust/audit.ts";
 import { betaQuantile } from "../../../src/rules/trust/beta.ts";
-import { isDrawn } from "../../../src/rules/trust/draw.ts";
 import { trustHistory } from "../../../src/rules/trust/history.ts";
 import { trustReport } from "../../../src/rules/trust/report.ts";
 import { trustView } from "../../../src/rules/trust/samples.ts";

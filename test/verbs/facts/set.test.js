@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { verify } from "../../../src/evidence/verify/verify.ts";
 import { sync } from "../../../src/exchange/sync.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { factOf } from "../../../src/rules/facts/get.ts";
 import { read } from "../../../src/session/read.ts";
 import { addValues } from "../../../src/verbs/add.ts";

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { verify } from "../../../src/evidence/verify/verify.ts";
 import { absorb } from "../../../src/exchange/absorb.ts";
 import { sync } from "../../../src/exchange/sync.ts";
 import { recordFileOf, recordLine } from "../../../src/ledger/record-files.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { storedForm } from "../../../src/records/record.ts";
 import { parseKey } from "../../../src/records/signatures.ts";
 import { addValues } from "../../../src/verbs/add.ts";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { verify } from "../../../src/evidence/verify/verify.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { gate } from "../../../src/verbs/gate.ts";
 import { set } from "../../../src/verbs/set.ts";
 import { BIN, ROOT, sandbox } from "../../support/sandbox.js";

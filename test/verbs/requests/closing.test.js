@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { review } from "../../../src/evidence/review/review.ts";
-import { verify } from "../../../src/evidence/verify/verify.ts";
+import { context } from "../../../src/change/context.ts";
 import { sync } from "../../../src/exchange/sync.ts";
+import { review } from "../../../src/proof/review/review.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { claim } from "../../../src/verbs/claim.ts";
-import { context } from "../../../src/verbs/context.ts";
 import { gate } from "../../../src/verbs/gate.ts";
 import { health } from "../../../src/verbs/health.ts";
 import { lint } from "../../../src/verbs/lint.ts";

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
+import { context } from "../../../src/change/context.ts";
 import { sync } from "../../../src/exchange/sync.ts";
 import { approve } from "../../../src/verbs/approve.ts";
 import { cancel } from "../../../src/verbs/cancel.ts";
 import { claim } from "../../../src/verbs/claim.ts";
-import { context } from "../../../src/verbs/context.ts";
 import { log } from "../../../src/verbs/log.ts";
 import { progress } from "../../../src/verbs/progress.ts";
 import { release } from "../../../src/verbs/release.ts";

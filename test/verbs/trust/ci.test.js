@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { attest } from "../../../src/evidence/verify/attest.ts";
-import { runPlan } from "../../../src/evidence/verify/files.ts";
-import { planVerification } from "../../../src/evidence/verify/plan.ts";
 import { sync } from "../../../src/exchange/sync.ts";
+import { attest } from "../../../src/proof/verify/attest.ts";
+import { runPlan } from "../../../src/proof/verify/files.ts";
+import { planVerification } from "../../../src/proof/verify/plan.ts";
 import { idOf } from "../../../src/records/record.ts";
 import { parseKey } from "../../../src/records/signatures.ts";
 import { addValues } from "../../../src/verbs/add.ts";

@@ -1,8 +1,8 @@
 // None of these may open a gate or raise a score.
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
-import { planVerification } from "../../../src/evidence/verify/plan.ts";
-import { verify } from "../../../src/evidence/verify/verify.ts";
+import { planVerification } from "../../../src/proof/verify/plan.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { addValues } from "../../../src/verbs/add.ts";
 import { withdraw } from "../../../src/verbs/withdraw.ts";
 import { verdictRecord } from "../../support/records.js";

@@ -1,4 +1,4 @@
-import { verify } from "../../../src/evidence/verify/verify.ts";
+import { verify } from "../../../src/proof/verify/verify.ts";
 import { claim } from "../../../src/verbs/claim.ts";
 import { gate } from "../../../src/verbs/gate.ts";
 import { trust } from "../../../src/verbs/trust.ts";

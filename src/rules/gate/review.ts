@@ -1,0 +1,79 @@
+// Why a change needs a review. The gates, the views and the runner all ask here.
+
+import type { Flag, FlagKind, Proof } from "../../generated/types.js";
+import type { Policy } from "../../policy/policy.js";
+import type { Entry } from "../../records/record.js";
+import { mayApprove } from "../actors.js";
+import { GRAVE_FLAGS, requiresProof } from "../claims/classes.js";
+import { placesText, provedBy } from "../claims/grades.js";
+
+export type ReviewGround = { message: string } & (
+  | { kind: "class" | "no-change" | "only-artifacts" | "failed-review" }
+  | { kind: "flag"; flag: Flag }
+  /** Unattended work edits the policy or CI. Only a person's review lets that in. */
+  | { kind: "protected"; flag: Flag }
+  /** The grade is too weak. `advice` tells an agent how to earn a better one. */
+  | { kind: "unproved"; proof: Proof | null; advice: string }
+);
+
+const PROTECTED_FLAGS: readonly string[] = ["policy-edited", "ci-edited"];
+
+/** False for one that gives `reviewGrounds` nothing, whatever others it is weighed with. */
+export const mayCallForReview = (policy: Policy, { type, body }: Entry<"verdict" | "draw">): boolean =>
+  body.classes?.some((name) => policy.classes.get(name)?.review) ||
+  (type === "verdict" && Boolean(body.flags?.length || body.external || body.proof === "untested"));
+
+/** Empty when the change needs no review. `passes` are the verdicts that graded it. */
+export function reviewGrounds(
+  policy: Policy,
+  classes: readonly string[],
+  flags: readonly Flag[],
+  passes: readonly Entry<"verdict">[] = [],
+): ReviewGround[] {
+  const wanted = policy.config.review?.flags ?? GRAVE_FLAGS;
+  const unattended = passes.some(({ body }) => body.unattended);
+  const ofFlag = (flag: Flag): ReviewGround[] => {
+    const { kind, message } = flag;
+    if (unattended && PROTECTED_FLAGS.includes(kind)) return [{ kind: "protected", message, flag }];
+    const matters = typeof wanted === "boolean" ? wanted : wanted.includes(kind as FlagKind);
+    return matters ? [{ kind: "flag", message, flag }] : [];
+  };
+  return [
+    ...classes
+      .filter((name) => policy.classes.get(name)?.review)
+      .map((name): ReviewGround => ({ kind: "class", message: `class ${name}` })),
+    ...new Map(flags.flatMap(ofFlag).map((ground) => [ground.message, ground])).values(),
+    ...(unattended || requiresProof(policy, classes) ? unproved(passes) : []),
+  ];
+}
+
+function unproved(passes: readonly Entry<"verdict">[]): ReviewGround[] {
+  const { proof, unnoticed } = provedBy(passes);
+  // A pass from before there were grades has none, and its gate stays as it was.
+  if (proof !== "untested" && !(proof === null && passes.some(({ body }) => body.external))) return [];
+  const why = passes.findLast(({ body }) => body.proof)?.body.why;
+  const advice = [
+    why && `${why}.`,
+    unnoticed.length > 0 && `No test notices ${placesText(unnoticed)}.`,
+    "Add a test that fails without your change and passes with it.",
+    "If the change keeps behaviour as it was, leave it: a person will review it.",
+  ];
+  return [
+    {
+      kind: "unproved",
+      message: "no test is known to notice the change",
+      proof,
+      advice: advice.filter(Boolean).join(" "),
+    },
+  ];
+}
+
+export const needsPerson = (grounds: readonly ReviewGround[]): boolean =>
+  grounds.some(({ kind }) => kind === "protected");
+
+/** Whether a review that passed is enough for these grounds. A reviewer command's is not where a person is needed. */
+export const answers = (policy: Policy, { actor, body }: Entry<"verdict">, grounds: readonly ReviewGround[]): boolean =>
+  !needsPerson(grounds) || (!body.reviewer && (body.approver !== undefined || mayApprove(policy, actor)));
+
+export const groundsText = (grounds: readonly ReviewGround[]): string =>
+  grounds.map(({ message }) => message).join("; ");
