@@ -6,7 +6,7 @@ import { standingOf } from "../../src/rules/actors.ts";
 import { claimState, claimsView, openTag } from "../../src/rules/claims/claims.ts";
 import { duePurge, withErasures } from "../../src/rules/erasures.ts";
 import { claimGate } from "../../src/rules/gate/claim.ts";
-import { benchFor, claimReasons } from "../../src/rules/gate/requirements.ts";
+import { claimReasons, treeEvidenceFor } from "../../src/rules/gate/requirements.ts";
 import { BREACHES } from "../../src/rules/health/alarm.ts";
 import { alarmsView, alarmTag } from "../../src/rules/health/view.ts";
 import { requestState } from "../../src/rules/requests/state.ts";
@@ -98,7 +98,7 @@ function outcomes(basis, all) {
     }
     if (entry.type !== "claim") return standingOf(policy, entry);
     const state = claimState(basis, entry);
-    const inRange = claimReasons(benchFor(basis, entry.body.subject.tree, state.reviews, "", ""), state, false);
+    const inRange = claimReasons(treeEvidenceFor(basis, entry.body.subject.tree, state.reviews, "", ""), state, false);
     return [state.status, standingOf(policy, entry), codes(claimGate(basis, entry).reasons), codes(inRange)];
   });
   return {
