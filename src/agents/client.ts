@@ -11,6 +11,8 @@ export interface Client {
   summary: string;
   /** Whether these are the variables of its agent's shell. */
   detect(env: Environment): unknown;
+  /** The variables that it sets in its agent's shell. */
+  inItsShell: RegExp;
   /** What the variables of its agent's shell say. */
   inShell?(env: Environment): Told;
   /** What the `_meta` of its MCP calls says. */
@@ -81,7 +83,10 @@ export interface Headless {
   /** For bash. It takes the prompt on standard input, edits and runs commands unasked, and prints as it goes. */
   command: string;
   env?: Environment;
-  read(exit: number | undefined, output: { stdout: string; stderr: string }): Usage;
+  /** It says how many tokens it used, and never what they cost. */
+  onlyTokens?: boolean;
+  /** `all` has both streams, as they came. */
+  read(exit: number | undefined, output: { stdout: string; stderr: string; all: string }): Usage;
 }
 
 export interface Usage {
@@ -90,6 +95,16 @@ export interface Usage {
   tokens?: number;
   /** Who it said that it was, when it started. */
   told?: Told;
-  /** `busy` is a rate limit or an outage. */
-  trouble?: "busy" | "login";
+  fault?: ClientFault;
+}
+
+export interface ClientFault {
+  /** A `limit` passes: a rate limit, an outage, a token refresh. `refused` does not: no credit, a bad login or model. */
+  kind: "limit" | "refused";
+  /** The client's own. */
+  words: string;
+  /** In milliseconds. */
+  resetsAt?: number;
+  /** It is only a guess, which does not hold for a turn that changed a file. */
+  unlessWorked?: boolean;
 }

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Client, Machine } from "./client.js";
-import { agentIdIn, eventsIn, hooks, modelFlag, REPLIES, sumOf, troubleIn, withoutAngles } from "./common.js";
+import { agentIdIn, eventsIn, hooks, modelFlag, REPLIES, sumOf, withoutAngles } from "./common.js";
+import { faultAtStart, faultInError } from "./faults.js";
 
 interface TurnEnd {
   usage: { input_tokens: number; output_tokens: number };
@@ -38,6 +39,7 @@ function untrustedHooks({ workTrees, setting }: Machine, own: string): string[] 
 export const codex: Client = {
   summary: "Codex: hooks, the MCP server and a section of AGENTS.md",
   detect: (env) => env.CODEX_THREAD_ID,
+  inItsShell: /^CODEX_(THREAD_ID|SESSION_ID|VERSION|CI|SANDBOX(_NETWORK_DISABLED)?)$/,
   // A subagent is another thread of the same session.
   inShell: (env) => ({
     conversation: env.CODEX_SESSION_ID ?? env.CODEX_THREAD_ID,
@@ -100,13 +102,15 @@ export const codex: Client = {
     command: `codex exec --json --sandbox workspace-write -c allow_login_shell=false${modelFlag(model)} -`,
     // Its hooks, which would say so, are not trusted in a new work tree.
     env: model ? { LOOP_MODEL: model } : {},
-    read(exit, { stdout, stderr }) {
+    onlyTokens: true,
+    read(exit, output) {
+      const { stdout } = output;
       const turns = eventsIn<TurnEnd>(stdout, "turn.completed");
       const failure = eventsIn<TurnEnd>(stdout, "turn.failed").at(-1)?.error?.message;
       return {
         told: { conversation: eventsIn<{ thread_id: unknown }>(stdout, "thread.started")[0]?.thread_id },
         tokens: sumOf(turns.flatMap(({ usage }) => [usage?.input_tokens, usage?.output_tokens])),
-        trouble: exit ? troubleIn(failure ?? (stdout ? "" : stderr)) : undefined,
+        fault: typeof failure === "string" ? faultInError(failure) : faultAtStart(exit, output),
       };
     },
   }),

@@ -1,5 +1,5 @@
 // What most clients do alike.
-import type { AgentEvent, Client, Replies, Setting, Usage } from "./client.js";
+import type { AgentEvent, Client, Replies, Setting } from "./client.js";
 
 /** The first start in a fresh clone of a large ledger has an index to build. */
 export const TIMEOUT_SECONDS = 120;
@@ -65,12 +65,4 @@ export const amountOf = (value: unknown): number | undefined =>
 export function sumOf(values: unknown[]): number | undefined {
   const amounts = values.flatMap((value) => amountOf(value) ?? []);
   return amounts.length > 0 ? amounts.reduce((sum, amount) => sum + amount) : undefined;
-}
-
-/** From the client's own error, with any HTTP status in it. Never from what the agent wrote. */
-export function troubleIn(error: string): Usage["trouble"] {
-  if (/\b40[13]\b|api.?key|auth(entication)?\b|unauth|\b(log|sign) ?in\b|logged in/i.test(error)) return "login";
-  const busy =
-    /\b(429|5\d\d)\b|(rate|usage).?limit|quota|overloaded|high demand|capacity|connect|fetch failed|timed out/i;
-  return busy.test(error) ? "busy" : undefined;
 }

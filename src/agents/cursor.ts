@@ -6,6 +6,7 @@ const entry = (command: string) => ({ command, timeout: TIMEOUT_SECONDS });
 export const cursor: Client = {
   summary: "Cursor: hooks, the MCP server and a section of AGENTS.md",
   detect: (env) => env.CURSOR_AGENT,
+  inItsShell: /^CURSOR_(AGENT|TRACE_ID|PROJECT_DIR)$/,
   files: [
     {
       json: ".cursor/hooks.json",

@@ -1,5 +1,5 @@
 import { dirname, sep } from "node:path";
-import type { Client } from "./client.js";
+import type { Client, ClientFault } from "./client.js";
 import {
   amountOf,
   eventsIn,
@@ -10,9 +10,9 @@ import {
   REPLIES,
   server,
   TIMEOUT_SECONDS,
-  troubleIn,
   withoutAngles,
 } from "./common.js";
+import { faultAtStart, faultInError, lastLineOf } from "./faults.js";
 
 interface Result {
   stats: { total_tokens: number };
@@ -22,9 +22,18 @@ interface Result {
 const SETTINGS = ".gemini/settings.json";
 const NO_LOGIN = 41;
 
+/** It writes its errors to standard error, and ends with the HTTP status, modulo 256. */
+function faultOf(exit: number, { error }: Partial<Result>, stderr: string): ClientFault | undefined {
+  const status = [400, 401, 402, 403, 404, 429, 500, 502, 503, 504].find((each) => each % 256 === exit);
+  const line = stderr.split("\n").findLast((each) => /error|"message"/i.test(each) && !/^\s+at /.test(each));
+  const words = String(error?.message ?? line?.trim() ?? "");
+  return exit === NO_LOGIN ? { kind: "refused", words: words || lastLineOf(stderr) } : faultInError(words, status);
+}
+
 export const gemini: Client = {
   summary: "Gemini CLI: hooks, the MCP server and a skill",
   detect: (env) => env.GEMINI_CLI,
+  inItsShell: /^GEMINI_(CLI|CLI_NO_RELAUNCH|PROJECT_DIR|SESSION_ID|CWD)$/,
   subagentIn({ tool_name, tool_input }) {
     const { agent_name: name, prompt } = Object(tool_input);
     return tool_name === "invoke_agent" ? { id: `${name} ${prompt}`, name } : undefined;
@@ -86,15 +95,15 @@ export const gemini: Client = {
     command: `gemini --output-format stream-json --yolo${modelFlag(model)}`,
     // --skip-trust would turn the hooks off.
     env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
-    read(exit, { stdout }) {
+    onlyTokens: true,
+    read(exit, output) {
+      const { stdout } = output;
       const end = eventsIn<Result>(stdout, "result").at(-1) ?? {};
-      // Its exit status is the HTTP status, modulo 256.
-      const status = [401, 403, 429, 500, 502, 503, 504].find((each) => each % 256 === exit);
       const [start = {}] = eventsIn<Record<"session_id" | "model", unknown>>(stdout, "init");
       return {
         told: { conversation: start.session_id, model: start.model },
         tokens: amountOf(end.stats?.total_tokens),
-        trouble: exit === NO_LOGIN ? "login" : troubleIn(String(status ?? end.error?.message)),
+        fault: exit ? (faultOf(exit, end, output.stderr) ?? faultAtStart(exit, output)) : undefined,
       };
     },
   }),

@@ -28,7 +28,7 @@ export async function copyTree(from: string, to: string): Promise<void> {
 }
 
 /** Go makes the folders of its downloads read-only, and nothing in such a folder can be deleted. */
-const unlock = (dir: string) => promisify(execFile)("chmod", ["-R", "u+rwX", "--", dir]);
+const unlock = (dir: string) => promisify(execFile)("chmod", ["-R", "--", "u+rwX", dir]);
 
 export async function removeTree(dir: string): Promise<void> {
   const remove = () => rm(dir, { recursive: true, force: true });

@@ -14,7 +14,7 @@ import type { Repo } from "../git/repo.js";
 import { workTreesOf } from "../git/repo.js";
 import { codeTree, tracksAny } from "../git/trees.js";
 import type { Policy } from "../policy/policy.js";
-import { WORK_BRANCHES } from "../rules/requests/runs.js";
+import { KEPT_BRANCHES, WORK_BRANCHES } from "../rules/run/branches.js";
 import { clip, listOf, shortId } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { redact } from "../text/secrets.js";
@@ -48,7 +48,11 @@ export const bareSettingOf = (policy: Policy): Setting => ({
 function isProjectRef(name: string, { ledgerBranch }: Setting): boolean {
   if (name.startsWith("refs/tags/")) return true;
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name)?.[1];
-  return branch !== undefined && branch !== ledgerBranch && !`/${branch}`.includes(`/${WORK_BRANCHES}`);
+  return (
+    branch !== undefined &&
+    branch !== ledgerBranch &&
+    ![WORK_BRANCHES, KEPT_BRANCHES].some((folder) => `/${branch}`.includes(`/${folder}`))
+  );
 }
 
 export interface RunOptions {

@@ -14,6 +14,8 @@ const [BEFORE, AFTER] = [1, 7];
 const FAILURE =
   /^\s*(not ok\b(?!.*# (TODO|SKIP))|[✖✗✘×●] |(--- )?FAIL|ERROR\b|E {3}|\d+\) |panic:|Traceback |(\w*(Error|Exception)|error(\[\w+\])?)( \[\w+\])?:)|\bFAILED\b|: error\b|panicked at/;
 
+export const marksAFailure = (line: string): boolean => FAILURE.test(line.slice(0, 400));
+
 interface Source {
   repo: Repo;
   env: Environment;
@@ -48,7 +50,7 @@ function excerpt(lines: string[]): string[] {
   };
   for (const [at, line] of lines.entries()) {
     if (shown.size >= MOST_LINES) break;
-    if (FAILURE.test(line.slice(0, 400))) show(at - BEFORE, at + 1 + AFTER);
+    if (marksAFailure(line)) show(at - BEFORE, at + 1 + AFTER);
   }
   show(lines.length - (shown.size > 0 ? 10 : MOST_LINES), lines.length);
   return [...shown]

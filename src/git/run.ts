@@ -28,6 +28,9 @@ export interface GitOptions {
   timeoutMs?: number;
 }
 
+/** A hook, a filter or a signing program can hang git, and nobody may be there to end it. */
+const LONGEST_MS = 1_800_000;
+
 /** Git leaves loose objects and refs unsynced unless told otherwise. */
 export const DURABLE = ["-c", "core.fsync=objects,reference"];
 
@@ -75,7 +78,7 @@ export function runGit({ cwd, env }: GitContext, args: string[], options: GitOpt
       "pipe",
     ],
     maxBuffer: 2 ** 30,
-    timeout: options.timeoutMs,
+    timeout: options.timeoutMs ?? LONGEST_MS,
   });
   if (file !== undefined) closeSync(file);
   // A git that stops reading early has its own, better, message.
@@ -121,7 +124,10 @@ export function requireRecentGit(context: GitContext): void {
 export function gitFailure(context: GitContext, args: string[], result: SpawnSyncReturns<Buffer>): LoopError {
   requireRecentGit(context);
   const verb = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
-  const said = result.stderr.toString().trim() || `it ended with ${result.signal ?? `exit ${result.status}`}`;
+  const isLate = codeOf(result.error) === "ETIMEDOUT";
+  const said =
+    (isLate ? "it gave no answer in time" : result.stderr.toString().trim()) ||
+    `it ended with ${result.signal ?? `exit ${result.status}`}`;
   return couldNot(
     "git-failed",
     `git ${verb} failed: ${said}`,
@@ -135,6 +141,8 @@ const cannotStart = (error: Error, cwd: string): LoopError =>
 export interface NetworkOptions {
   /** Never ask for a password or passphrase, and give up after this long. */
   unattendedMs?: number;
+  /** Ends an unattended call early. */
+  signal?: AbortSignal;
 }
 
 export interface NetworkResult {
@@ -179,10 +187,14 @@ export function gitOverNetwork(context: GitContext, args: string[], options: Net
     child.stderr.destroy();
   };
   const timer = unattendedMs === undefined ? undefined : setTimeout(giveUp, unattendedMs);
+  options.signal?.addEventListener("abort", giveUp);
   return new Promise<NetworkResult>((resolve, reject) => {
     child.on("error", (error) => reject(cannotStart(error, context.cwd)));
     child.on("close", (status) =>
       resolve({ status, stdout: output.stdout, stderr: redact(output.stderr.trim(), context.env) }),
     );
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    options.signal?.removeEventListener("abort", giveUp);
+  });
 }

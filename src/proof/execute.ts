@@ -33,6 +33,8 @@ export interface ExecuteOptions {
   shard?: { index: number; of: number };
   /** This process holds a signing key, and the code is another actor's. */
   guardsKey?: boolean;
+  /** Has the last word on each run of a job. */
+  amend?(job: Job, ran: Attempted): Attempted;
 }
 
 /** Runs each job in a fresh checkout, then the jobs that a failure calls for, and then the probes. */
@@ -44,7 +46,14 @@ export async function execute(
 ): Promise<JobResult[]> {
   const { shard = { index: 1, of: 1 }, jobs: limit = Math.min(availableParallelism(), 4) } = options;
   if (jobs.length === 0) return [];
-  const execution = new Execution(runner, setting, jobs, limit, openSandbox(runner, setting, options.guardsKey));
+  const execution = new Execution(
+    runner,
+    setting,
+    jobs,
+    limit,
+    openSandbox(runner, setting, options.guardsKey),
+    options.amend,
+  );
   const mine = jobs
     .filter((job) => !job.ifFailed || job.ifPassed)
     .filter((_, index) => index % shard.of === shard.index - 1);
@@ -69,6 +78,7 @@ class Execution implements Prober {
     private readonly plan: readonly Job[],
     readonly lanes: number,
     private readonly sandbox: Sandbox | undefined,
+    private readonly amend: NonNullable<ExecuteOptions["amend"]> = (_, ran) => ran,
   ) {
     this.env = verifierEnvironment(runner.env, setting.env);
   }
@@ -176,7 +186,8 @@ class Execution implements Prober {
 
   private async try(job: Job, workspace: Workspace, verb: string): Promise<Attempted> {
     this.runner.say(`${verb} ${describe(job)}`);
-    const review = (ran: Attempted, dir: string) => unlessLacking(this.runner, job, this.plan, ran, dir);
+    const review = (ran: Attempted, dir: string) =>
+      this.amend(job, unlessLacking(this.runner, job, this.plan, ran, dir));
     if (!job.accept) return workspace.run(job, this.env, { review });
     const files = new Map<string, string | Buffer>();
     for (const file of job.accept) {

@@ -3,7 +3,6 @@ import { costOf } from "../rules/requests/budget.js";
 import { type ChecklistRow, ROW_LABELS, tallyOf } from "../rules/requests/checklist.js";
 import { isQuestion, partsOf, type Request } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
-import { remedyFor, runHistoryOf, spendingText, workBranchOf } from "../rules/requests/runs.js";
 import {
   eventsWithin,
   hasPassed,
@@ -12,6 +11,10 @@ import {
   requestStatus,
   statusAt,
 } from "../rules/requests/state.js";
+import { workBranchOf } from "../rules/run/branches.js";
+import { remedyFor } from "../rules/run/remedy.js";
+import { hasLanded, runStateOf } from "../rules/run/state.js";
+import { spendingText } from "../rules/run/view.js";
 import { statusWords } from "../rules/status/status.js";
 import type { World } from "../rules/world.js";
 import { clip, listOf, plain, plural, shortId } from "../text/plain.js";
@@ -66,8 +69,9 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
   const { now } = world;
   const { request, hold, dead, unapproved, waitsFor, answer, losers, live } = state;
   const { to = "anyone", blocking, due, partOf, after = [], budget, priority } = request.body;
-  const run = runHistoryOf(world, request);
-  const landed = run.landed?.body.run;
+  const run = runStateOf(world, request);
+  const landed = hasLanded(run) && run.landing;
+  const waits = !state.cancel && (run.phase === "waiting" || run.phase === "left-out") && run.setback;
   const before = [...new Set([...after, ...waitsFor])].map(
     (id) => `${shortId(id)} (${waitsFor.includes(id) ? "not closed" : "closed"})`,
   );
@@ -77,13 +81,13 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     ["dead", live && dead],
     ["approval", live && unapproved && `needed: git loop approve ${shortId(unapproved.id)}`],
     ["priority", priority !== undefined && String(priority)],
-    ["branch", run.last && !run.landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
+    ["branch", run.touchedAt && !landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
     [
       "landed",
       landed &&
         `on ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
     ],
-    ["waits", !state.cancel && run.waiting && `${run.waiting.body.text ?? ""}\n${remedyFor(world, request, run)}`],
+    [run.phase === "waiting" ? "waits" : "left out", waits && `${waits.text}\n${remedyFor(world, request, run)}`],
     ["part of", partOf && shortId(partOf)],
     ["after", listOf(before, 10)],
     ["due", due && relative(due, now)],

@@ -3,8 +3,8 @@
 import { bold, dim, yellow } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
+import type { Progress } from "./events.js";
 import type { RunResult } from "./run.js";
-import type { Progress } from "./task.js";
 
 export function progressLine({ request, title, step, attempt, detail }: Progress): string {
   const which = step === "working" ? `, attempt ${attempt}` : "";
@@ -13,11 +13,20 @@ export function progressLine({ request, title, step, attempt, detail }: Progress
   );
 }
 
-export function runLines({ landed, waiting, cost, into, planned }: RunResult): string[] {
+export function runLines({ landed, waiting, leftOut, cost, into, planned }: RunResult): string[] {
   const named = ({ request, title }: { request: string; title: string }) =>
     `  ${yellow(shortId(request))}  ${plain(clip(title, 80))}`;
   const group = (heading: string, count: number, lines: string[]) =>
     count > 0 ? ["", bold(`${heading} (${count})`), ...lines] : [];
+  const withRemedies = (heading: string, items: RunResult["waiting"]) =>
+    group(
+      heading,
+      items.length,
+      items.flatMap((each) => [
+        `${named(each)}: ${plain(each.reason)}`,
+        ...(each.hint ? [dim(`${" ".repeat(16)}${plain(each.hint)}`)] : []),
+      ]),
+    );
   const [first] = planned ?? [];
   const lines = [
     ...group("Would start, in this order", planned?.length ?? 0, [
@@ -31,14 +40,8 @@ export function runLines({ landed, waiting, cost, into, planned }: RunResult): s
         (each) => `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
       ),
     ),
-    ...group(
-      "Not landed",
-      waiting.length,
-      waiting.flatMap((each) => [
-        `${named(each)}: ${plain(each.reason)}`,
-        ...(each.hint ? [dim(`${" ".repeat(16)}${plain(each.hint)}`)] : []),
-      ]),
-    ),
+    ...withRemedies("Not landed", waiting),
+    ...withRemedies("Left out", leftOut),
     ...(cost > 0 ? ["", `cost: ${costText(cost)}`] : []),
   ];
   return lines.length > 0

@@ -4,8 +4,8 @@ import { createLogUpdate } from "log-update";
 import { dim, table } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, shortId } from "../text/plain.js";
+import type { Progress } from "./events.js";
 import { progressLine } from "./lines.js";
-import type { Progress } from "./task.js";
 
 export function liveView(stream: NodeJS.WriteStream = process.stderr) {
   // The cursor stays, since nothing could bring it back after `kill -9`.

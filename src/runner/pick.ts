@@ -1,106 +1,142 @@
 // Which requests a run is for, and which of them can be started now.
 
 import { codeCommits } from "../change/commits.js";
-import { codeTreeOf } from "../change/range.js";
-import { isAncestor, resolveCommit } from "../git/refs.js";
-import { treeKey } from "../records/keys.js";
+import type { RunStep } from "../generated/types.js";
+import { resolveCommit } from "../git/refs.js";
+import { holds } from "../git/replay.js";
 import { oldestFirst } from "../records/record.js";
 import { linkedClaims } from "../rules/claims/links.js";
-import type { Request } from "../rules/requests/family.js";
-import { isQuestion, lineOf } from "../rules/requests/family.js";
+import { isQuestion, lineOf, type Request } from "../rules/requests/family.js";
 import { holdOf, sameTaker, takerOf } from "../rules/requests/lease.js";
 import { mayTake } from "../rules/requests/rights.js";
-import type { RunHistory } from "../rules/requests/runs.js";
-import { priorityOf, remedyFor, runHistoryOf, runsView, wasDoneByHand, workBranchOf } from "../rules/requests/runs.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
 import { takeRefusal } from "../rules/requests/take.js";
 import { isHandedOn, requestsView } from "../rules/requests/view.js";
-import type { World } from "../rules/world.js";
-import { about, getOf } from "../rules/world.js";
+import { nextStep } from "../rules/run/next.js";
+import { remedyFor, reviewSince } from "../rules/run/remedy.js";
+import { ownerOf } from "../rules/run/setback.js";
+import { hasLanded, type RunState, runStateOf } from "../rules/run/state.js";
+import { priorityOf, runsView, wasDoneByHand } from "../rules/run/view.js";
+import { about, getOf, type World } from "../rules/world.js";
 import { placeOf } from "../session/request-events.js";
 import { shortId } from "../text/plain.js";
-import type { Landing } from "./context.js";
-import type { Setback } from "./judge.js";
+import type { Landing } from "./delivery/landing.js";
+import { conditionsFor, type Terms } from "./worker.js";
 
-export interface Assignment {
-  request: Request;
-  /** The name that it is worked under. */
-  name: string;
-}
+export type Pick =
+  | { is: "startable"; request: Request; name: string; resumedBy?: RunStep["by"] }
+  | { is: "held-up"; reason: string; hint?: string }
+  /** It would start, if the run had time and money left. */
+  | { is: "stopped" }
+  /** It is done, or in other hands. */
+  | { is: "not-ours" };
+
+/** With --watch, how long until the machine or the client is tried again. */
+const RETRY_MS = 600_000;
 
 export class Picker {
-  /** Those that this run is done with, or is at. */
-  readonly seen = new Set<string>();
+  /** Those that a worker is at. */
+  readonly inHand = new Set<string>();
+  /** Those that this run has been at: when it let go, and what the tip was then. */
+  private readonly tried = new Map<string, { at: number; tip: string }>();
+  private readonly landed = new Set<string>();
 
   constructor(
     private readonly landing: Landing,
+    private readonly terms: Terms,
     private readonly name: string,
     /** Without any, all. */
     private readonly named: readonly string[],
   ) {}
 
-  /** All that have not landed and are not yet in hand: by priority, and then the oldest first. */
-  pending(world: World): Request[] {
-    const { records, policy } = world;
-    const rows = [...records.rows(requestsView, policy, "live"), ...records.rows(runsView, policy, "unfinished")];
-    const ids = this.named.length > 0 ? this.named : rows.map(({ subject }) => subject);
+  /** All that have not landed and are not in hand: by priority, and then the oldest first. */
+  pending({ records, policy }: World): Request[] {
+    const rows = () => [...records.rows(requestsView, policy, "live"), ...records.rows(runsView, policy, "unfinished")];
+    const ids = this.named.length > 0 ? this.named : rows().map(({ subject }) => subject);
     return [...new Set(ids)]
-      .flatMap((id) => (this.seen.has(id) ? [] : (getOf(records, id, "request") ?? [])))
+      .flatMap((id) => (this.inHand.has(id) ? [] : (getOf(records, id, "request") ?? [])))
       .filter((request) => !isQuestion(request) && (this.named.length > 0 || mayTake(policy, this.name, request)))
       .sort((a, b) => priorityOf(a) - priorityOf(b) || oldestFirst(a, b));
   }
 
-  /** A request that the user names is worked under its addressee's name. */
-  assign(request: Request): Assignment {
-    return { request, name: request.body.to ?? this.name };
+  noteTried(id: string, tip: string): void {
+    this.tried.set(id, { at: performance.now(), tip });
   }
 
-  /** Why it cannot be started now. An empty reason is nobody's problem: it is done, or in other hands. */
-  obstacleTo(world: World, { request, name }: Assignment, tip: string): Pick<Setback, "reason" | "hint"> | undefined {
-    const before = lineOf(world.records, request)
-      .flatMap(({ body }) => body.after ?? [])
-      .find((id) => !this.hasLanded(world, id, tip));
-    const history = runHistoryOf(world, request);
-    if (before && !history.landed)
-      return {
-        reason: `it comes after ${shortId(before)}, which has not landed`,
-        hint: `git loop show ${shortId(before)}`,
-      };
+  pick(world: World, request: Request, tip: string): Pick {
+    const run = runStateOf(world, request);
+    const isAsked = this.named.includes(request.id) && !this.tried.has(request.id);
+    // A request that the user names is worked under its addressee's name.
+    const name = request.body.to ?? this.name;
+    if (hasLanded(run)) {
+      const isMissing = isAsked && !this.hasLanded(world, request.id, tip);
+      const hint = `to bring it back: git loop land ${shortId(request.id)}`;
+      return isMissing
+        ? { is: "held-up", reason: `it has landed, and ${this.landing.into} does not have it`, hint }
+        : { is: "not-ours" };
+    }
     const state = requestState(world, request);
     const { hold, cancel, closed, blocked } = state;
     const taker = { name, place: placeOf(this.landing.session) };
     const isOthers =
       hold && !hold.released && !hasPassed(hold.until, world.now) && !sameTaker(takerOf(hold.take), taker);
-    const hasBranch =
-      history.last && resolveCommit(this.landing.session.repo, `refs/heads/${workBranchOf(request.id)}`);
-    const isClaimedByHand = (state.status === "claimed" && !history.last) || wasDoneByHand(world, request);
-    if (history.landed || cancel || isOthers || isClaimedByHand || (closed && !hasBranch) || isHandedOn(world, state))
-      return { reason: "" };
+    const isByHand = run.touchedAt ? wasDoneByHand(world, request) : closed || state.status === "claimed";
+    if (cancel || isOthers || isByHand || isHandedOn(world, state)) return { is: "not-ours" };
+    const before = lineOf(world.records, request)
+      .flatMap(({ body }) => body.after ?? [])
+      .find((id) => !this.hasLanded(world, id, tip));
+    if (before)
+      return {
+        is: "held-up",
+        reason: `it comes after ${shortId(before)}, which has not landed`,
+        hint: `git loop show ${shortId(before)}`,
+      };
 
-    const waiting = history.waiting?.body;
-    const isAsked = this.named.includes(request.id);
-    // The machine may have been put right since.
-    if (waiting && !isAsked && waiting.run.waitsFor !== "machine" && !this.wasReviewed(world, history))
-      return { reason: waiting.text ?? "it waits for a person", hint: remedyFor(world, request, history) };
+    const resumedBy = isAsked
+      ? "name"
+      : reviewSince(world, request, run)
+        ? "review"
+        : this.mayRetry(request.id, run, tip)
+          ? "retry"
+          : undefined;
+    const step = nextStep(run, conditionsFor(this.landing, request, this.terms, resumedBy));
+    if (step.do === "end" && step.why === "waiting")
+      return {
+        is: "held-up",
+        reason: run.setback?.text || "it waits for a person",
+        hint: remedyFor(world, request, run),
+      };
     if (blocked && !isAsked)
       return {
+        is: "held-up",
         reason: `blocked: ${blocked.body.reason}`,
         hint: `git loop reply ${shortId(request.id)} "<what changed>"`,
       };
-    // Work that has been judged has only to land, whatever it has spent.
-    const refusal =
-      hasBranch && history.last?.body.run.step !== "failed"
-        ? undefined
-        : takeRefusal(world, { ...state, live: true, hold: undefined, waitsFor: [] }, taker);
-    return refusal && { reason: refusal.message, hint: refusal.hint };
+    // Once a run has begun on it, its budget is the next step's business.
+    const refusal = takeRefusal(
+      world,
+      { ...state, live: true, hold: undefined, waitsFor: [], spent: run.touchedAt ? undefined : state.spent },
+      taker,
+    );
+    if (refusal) return { is: "held-up", reason: refusal.message, hint: refusal.hint };
+    const isRefusedBefore = step.do === "end" && step.why === "refused" && !this.terms.agentsEnd.aborted;
+    const wouldBeIdle = step.do === "resume" && this.terms.agentsEnd.aborted && run.resumesAt === "ready";
+    return (step.do === "end" && !isRefusedBefore) || wouldBeIdle
+      ? { is: "stopped" }
+      : { is: "startable", request, name, resumedBy };
+  }
+
+  private mayRetry(id: string, { setback }: RunState, tip: string): boolean {
+    const tried = this.tried.get(id);
+    if (!tried || performance.now() - tried.at > RETRY_MS) return !tried || this.terms.watches;
+    return setback !== undefined && ownerOf(setback.cause) === "base" && tried.tip !== tip;
   }
 
   /** Whether it comes after work that a run in another clone is at. Two runs that share a list finish it together. */
   awaitsAnotherRun(world: World, request: Request): boolean {
     const place = placeOf(this.landing.session);
     return (request.body.after ?? []).some((id) => {
-      const earlier = getOf(world.records, id, "request");
-      const hold = earlier && this.landing.remote ? holdOf(about(world.records, id, "event")) : undefined;
+      const hold = this.landing.remote ? holdOf(about(world.records, id, "event")) : undefined;
       return (
         hold?.take.body.unattended === true &&
         !hold.released &&
@@ -110,40 +146,29 @@ export class Picker {
     });
   }
 
+  /** For a dry run. */
   supposeLanded(id: string): void {
-    this.seen.add(id);
+    this.inHand.add(id);
     this.landed.add(id);
   }
 
-  wasReviewed({ records }: World, { waiting }: RunHistory): boolean {
-    const { waitsFor, commit } = waiting?.body.run ?? {};
-    const { session, policy } = this.landing;
-    if (waitsFor !== "review" || !commit || !resolveCommit(session.repo, commit)) return false;
-    return records
-      .find(treeKey(codeTreeOf(session, commit, policy.notCode)), "verdict")
-      .some(({ at, body }) => body.kind === "review" && at > (waiting?.at ?? ""));
-  }
-
-  private readonly landed = new Set<string>();
-
   private hasLanded(world: World, id: string, tip: string): boolean {
     if (this.landed.has(id)) return true;
-    const { repo } = this.landing.session;
+    const { session } = this.landing;
     const request = getOf(world.records, id, "request");
     if (!request) return false;
-    const { landed, last } = runHistoryOf(world, request);
-    const holds = (commit: string | undefined) =>
-      Boolean(commit && resolveCommit(repo, commit) && isAncestor(repo, commit, tip));
-    if (last && !landed && !wasDoneByHand(world, request)) return false;
-    const byHand = () => {
-      const { closed, work } = requestState(world, request);
-      const linked =
-        closed && work.length > 0
-          ? linkedClaims(world.records, codeCommits(this.landing.session, world.policy, ["--max-count=300", tip]))
-          : [];
-      return closed && work.every(({ row }) => linked.some((claim) => claim.id === row.claim));
-    };
-    if (holds(landed?.body.run.commit) || byHand()) this.landed.add(id);
-    return this.landed.has(id);
+    const { phase, landing, touchedAt } = runStateOf(world, request);
+    if (phase === "merged") return true;
+    const commit = phase === "landed" && landing?.commit && resolveCommit(session.repo, landing.commit);
+    if (commit && holds(session.repo, tip, commit)) return true;
+    if (touchedAt && phase !== "landed" && !wasDoneByHand(world, request)) return false;
+    const { closed, work } = requestState(world, request);
+    const linked =
+      closed && work.length > 0
+        ? linkedClaims(world.records, codeCommits(session, world.policy, ["--max-count=300", tip]))
+        : [];
+    const isByHand = closed && work.every(({ row }) => linked.some((claim) => claim.id === row.claim));
+    if (isByHand && !touchedAt) this.landed.add(id);
+    return isByHand;
   }
 }

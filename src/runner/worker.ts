@@ -1,159 +1,194 @@
-// One request, from its take to its landing. Each step is in the ledger before the next begins.
+// One request, from its take until it lands or waits: state, next step, stage, record, and again.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { LoopError, toLoopError } from "../errors.js";
-import type { Proof } from "../generated/types.js";
-import { deleteRefs, isAncestor, resolveCommit } from "../git/refs.js";
-import { claimState } from "../rules/claims/claims.js";
-import { provedBy } from "../rules/claims/grades.js";
-import { remedyFor } from "../rules/requests/runs.js";
+import type { RunStep } from "../generated/types.js";
+import type { Request } from "../rules/requests/family.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
-import { about } from "../rules/world.js";
-import { listOf, plural } from "../text/plain.js";
-import { attemptIt } from "./attempt.js";
-import { worldFor } from "./context.js";
-import { checkedOutAt, gitIn } from "./git.js";
-import type { Setback } from "./judge.js";
-import { judge } from "./judge.js";
-import { landedAs } from "./target.js";
-import type { Task } from "./task.js";
+import { type Conditions, type Ending, type NextStep, nextStep, stepFor } from "../rules/run/next.js";
+import { ownerOf } from "../rules/run/setback.js";
+import type { RunState } from "../rules/run/state.js";
+import { span } from "../text/time.js";
+import { Assignment, type Outcome, type RunContext } from "./assignment/assignment.js";
+import { letGo } from "./assignment/let-go.js";
+import { titleOf } from "./delivery/candidate.js";
+import { type Landing, worldFor } from "./delivery/landing.js";
+import { PROGRESS_OF, type Progress, progressAtEnd } from "./events.js";
+import { collect } from "./stages/collect.js";
+import { land } from "./stages/land.js";
+import { prepare } from "./stages/prepare.js";
+import { prove } from "./stages/prove.js";
+import { review } from "./stages/review.js";
+import { work } from "./stages/work.js";
 
-export type Outcome =
-  | { step: "landed"; commit: string; proof: Proof | null; attempts: number }
-  | { step: "waiting"; reason: string; hint?: string }
-  /** Given back as it was. */
-  | { step: "stopped" };
+/** What the scheduler lets its workers do. */
+export interface Terms extends Pick<Conditions, "isPatient"> {
+  signal: AbortSignal;
+  /** Ends once no more agents are to start, so that nobody waits out a limit for nothing. */
+  agentsEnd: AbortSignal;
+  /** It waits for more once nothing is left. */
+  watches: boolean;
+  spend(cost: number): void;
+  report(progress: Progress): void;
+  /** In place of waiting. */
+  pause?(ms: number): Promise<unknown>;
+}
+
+/** These stop the whole run. Any other error is the machine's, and concerns one request. */
+const STOPS_THE_RUN = ["base-fails", "unsure-what-was-taken", "cannot-follow", "diverged"];
+/** How often a worker looks whether its request has been cancelled. */
+const WATCH_MS = 500;
+
+export function conditionsFor(landing: Landing, request: Request, terms: Terms, resumedBy?: RunStep["by"]): Conditions {
+  const world = worldFor(landing);
+  const { spent, cancel } = requestState(world, request);
+  return {
+    passed: [],
+    isLost: cancel !== undefined,
+    isInterrupted: terms.signal.aborted,
+    mayStartAgent: !terms.agentsEnd.aborted,
+    isPatient: terms.isPatient,
+    resumedBy,
+    maxAttempts: request.body.budget?.attempts,
+    spentBudget: hasPassed(spent?.at, world.now) ? spent?.what : undefined,
+    now: world.now.getTime(),
+  };
+}
 
 /** Undefined when someone else has the request. */
-export async function workOn(task: Task): Promise<Outcome | undefined> {
-  if (!(await task.lease.take())) return undefined;
+export async function workOn(
+  context: RunContext,
+  terms: Terms,
+  { request, name, resumedBy }: { request: Request; name: string; resumedBy?: RunStep["by"] },
+): Promise<Ending | undefined> {
+  const lost = new AbortController();
+  const assignment = new Assignment(context, request, name, AbortSignal.any([terms.signal, lost.signal]));
+  if (!(await assignment.lease.take())) return undefined;
+  const watch = setInterval(() => assignment.lease.hasBeenLost() && lost.abort(), WATCH_MS);
+  let why: Ending = "interrupted";
   try {
-    const outcome = await work(task);
-    if (outcome.step === "stopped") await task.lease.giveBack();
-    task.report(
-      outcome.step,
-      outcome.step === "waiting"
-        ? outcome.reason
-        : outcome.step === "landed"
-          ? (outcome.proof ?? undefined)
-          : undefined,
+    why = await follow(assignment, terms, resumedBy);
+    return why;
+  } finally {
+    clearInterval(watch);
+    context.conflictTurns.release(request.id);
+    await letGo(assignment, why);
+    const { setback, landing } = assignment.state();
+    report(
+      assignment,
+      terms,
+      progressAtEnd(why),
+      why === "landed" ? landing?.proof : why === "waiting" ? setback?.text : undefined,
     );
-    return outcome;
-  } catch (error) {
-    const stops = task.shift.signal.aborted || (error instanceof LoopError && error.code === "bad-login");
-    if (!stops) {
-      const { message, hint } = toLoopError(error);
-      task.report("waiting", message);
-      return wait(task, { next: "machine", reason: hint ? `${message} (${hint})` : message });
-    }
-    await task.lease.giveBack();
-    if (!task.shift.signal.aborted) throw error;
-    return { step: "stopped" };
   }
 }
 
-async function work(task: Task): Promise<Outcome> {
-  const { landing, queue } = task.shift;
-  const { repo } = landing.session;
-  const { last, waiting } = task.history();
-  const ended = last?.body.run;
-  const isJudged =
-    ended &&
-    (ended.step === "worked" ||
-      (ended.step === "waiting" && ended.waitsFor !== "person" && (waiting || ended.waitsFor === "machine")));
-  // A person may have added to the branch since.
-  let commit = isJudged && ended.commit ? resolveCommit(repo, `refs/heads/${task.branch}`) : undefined;
-  let setback: Setback | undefined =
-    last && !commit ? { next: ended?.wantsTest ? "untested" : "again", reason: last.body.text ?? "" } : undefined;
-  const tip = await queue.tip();
-  const already =
-    landedAs(repo, tip, task.request.id) ?? (commit && isAncestor(repo, commit, tip) ? commit : undefined);
-  if (already) {
-    const world = worldFor(landing);
-    const runs = about(world.records, task.request.id, "claim").flatMap((claim) => claimState(world, claim).runs);
-    return landed(task, already, provedBy(runs).proof);
-  }
-
+async function follow(assignment: Assignment, terms: Terms, by: RunStep["by"]): Promise<Ending> {
+  let passed: NextStep["do"][] = [];
+  let resumedBy = by;
   for (;;) {
-    if (task.lease.isLost()) return { step: "stopped" };
-    if (!commit) {
-      const givenUp = spent(task, setback);
-      if (givenUp) return wait(task, givenUp);
-      if (!task.shift.mayStart()) return { step: "stopped" };
+    const state = assignment.state();
+    const conditionsNow = () => ({
+      ...conditionsFor(assignment.landing, assignment.request, terms, resumedBy),
+      isLost: assignment.lease.isLost(),
+      passed,
+    });
+    const step = nextStep(state, conditionsNow());
+    resumedBy = undefined;
+    if (step.do === "end") return step.why;
+    announce(assignment, terms, state, step);
+
+    const outcome = await perform(assignment, terms, state, step).catch((error): Outcome | undefined => {
+      if (assignment.signal.aborted) return undefined;
+      if (error instanceof LoopError && STOPS_THE_RUN.includes(error.code)) throw error;
+      const { message, hint } = toLoopError(error);
+      return { setback: { cause: "error", text: `${message} (${hint})` } };
+    });
+    if (!outcome) return terms.signal.aborted ? "interrupted" : "lost";
+    const { setback } = outcome;
+    const run = setback
+      ? {
+          ...setback,
+          text: undefined,
+          step: step.do === "give-up" ? ("waiting" as const) : stepFor(state, setback, conditionsNow()),
+        }
+      : outcome.step;
+    passed = run ? [] : [...passed, step.do];
+    if (run) await record(assignment, state, run, outcome);
+  }
+}
+
+async function perform(
+  assignment: Assignment,
+  terms: Terms,
+  state: RunState,
+  step: Exclude<NextStep, { do: "end" }>,
+): Promise<Outcome> {
+  const { driver } = assignment.context;
+  switch (step.do) {
+    case "prepare":
+      return prepare(assignment, state);
+    case "work":
+      return driver ? work(assignment, state, driver, terms.spend) : {};
+    case "collect":
+      return collect(assignment, state);
+    case "prove":
+      return prove(assignment, state, step.mayAskForProof && driver !== undefined);
+    case "review":
+      return review(assignment);
+    case "land":
+      return land(assignment, state);
+    case "resume":
+      return { step: { step: "resumed", by: step.by } };
+    case "give-up":
+      return { setback: step.setback };
+    case "pause": {
+      const ends = state.setback?.cause === "limit" ? [assignment.signal, terms.agentsEnd] : [assignment.signal];
+      await (terms.pause?.(step.ms) ??
+        sleep(Math.min(step.ms, 2 ** 31 - 1), undefined, { signal: AbortSignal.any(ends) }).catch(() => {}));
+      return {};
     }
-    const made = commit ?? (await attemptIt(task, setback));
-    const result = typeof made === "string" ? await judgeAndLand(task, made) : made;
-    if ("step" in result) return result;
-    if (result.next !== "again" && result.next !== "untested")
-      return wait(task, result, typeof made === "string" ? made : undefined);
-    await task.lease.note(
-      { ...task.step("failed"), wantsTest: result.next === "untested" || undefined },
-      { text: result.reason },
+  }
+}
+
+async function record(
+  assignment: Assignment,
+  state: RunState,
+  step: NonNullable<Outcome["step"]>,
+  outcome: Outcome,
+): Promise<void> {
+  const { lease, tree } = assignment;
+  const { setback, text = setback?.text, cost, tokens, records } = outcome;
+  const run: RunStep = { ...step, tokens, attempt: state.attempts + Number(step.step === "ran"), branch: tree.branch };
+  await lease.note(run, { text, cost }, records);
+  // What the agent has claimed so far has been dealt with.
+  if (state.phase === "ran" && assignment.state().phase !== "ran" && setback?.cause !== "error" && tree.notes())
+    tree.note({ since: undefined });
+}
+
+function announce(assignment: Assignment, terms: Terms, { setback }: RunState, step: NextStep): void {
+  const isAfterAFailure = setback && ["work", "queue", "base"].includes(ownerOf(setback.cause) ?? "");
+  if (step.do === "prepare" && isAfterAFailure) report(assignment, terms, "retrying", setback.text);
+  if (step.do === "pause")
+    report(
+      assignment,
+      terms,
+      setback?.cause === "limit" ? "rate limited" : "retrying",
+      `${setback?.text}; trying again in ${span(step.ms)}`,
     );
-    if (!spent(task, result)) task.report("retrying", result.reason);
-    [setback, commit] = [result, undefined];
-  }
+  const progress = PROGRESS_OF[step.do];
+  if (progress) report(assignment, terms, progress);
 }
 
-function spent(task: Task, last: Setback | undefined): Setback | undefined {
-  const world = worldFor(task.shift.landing);
-  const { spent } = requestState(world, task.request);
-  const what =
-    task.attempt >= task.lastAttempt
-      ? plural(task.attempt, "attempt")
-      : hasPassed(spent?.at, world.now) && `its budget of ${spent?.what}`;
-  return what
-    ? { next: "person", reason: `gave up after ${what}${last?.reason ? `: ${last.reason}` : ""}` }
-    : undefined;
-}
-
-async function judgeAndLand(task: Task, commit: string): Promise<Outcome | Setback> {
-  const { landing, queue } = task.shift;
-  task.report("judging");
-  const mayAskForTest = !task.history().events.some(({ body }) => body.run.wantsTest) && !spent(task, undefined);
-  const tip = await queue.tip();
-  const judged = await judge(landing, tip, commit, { unattended: true, mayAskForTest });
-  if (judged.next !== "land" && judged.next !== "review") return judged;
-  // Nobody is asked to review work that still lacks rows.
-  const open = requestState(worldFor(landing), task.request)
-    .work.filter(
-      ({ row, claims }) =>
-        !row.closed &&
-        (judged.next === "land" || (task.request.body.items?.length && !claims.some(({ live }) => live))),
-    )
-    .map(({ row }) => row);
-  if (open.length > 0) return { next: "again", reason: `no claim closes ${listOf(open.map(({ name }) => name))}` };
-  if (judged.next !== "land") return judged;
-  if (task.lease.isLost()) return { step: "stopped" };
-
-  task.report("landing");
-  const queued = await queue.submit({
-    commit,
-    title: task.request.body.title,
-    requests: [task.request.id],
-    judgedOn: tip,
+function report(assignment: Assignment, terms: Terms, step: Progress["step"], detail?: string): void {
+  const { request } = assignment;
+  const { attempts, cost } = assignment.state();
+  terms.report({
+    request: request.id,
+    title: titleOf(request),
+    step,
+    attempt: attempts + Number(step === "working"),
+    cost,
+    detail,
   });
-  return queued.next === "landed" ? landed(task, queued.commit, judged.proof) : queued;
-}
-
-async function landed(task: Task, commit: string, proof: Proof | null): Promise<Outcome> {
-  const { session, into } = task.shift.landing;
-  await task.tree.remove();
-  if (!checkedOutAt(session.repo, task.branch)) deleteRefs(session.repo, [`refs/heads/${task.branch}`]);
-  await task.lease.giveBack({ ...task.step("landed"), commit, into, proof: proof ?? undefined });
-  return { step: "landed", commit, proof, attempts: task.attempt };
-}
-
-/** The work keeps its branch, and loses its work tree. */
-async function wait(task: Task, { next, reason, proof }: Setback, commit?: string): Promise<Outcome> {
-  const { session, remote } = task.shift.landing;
-  await task.tree.remove();
-  const ref = `refs/heads/${task.branch}`;
-  if (remote && resolveCommit(session.repo, ref)) {
-    await gitIn(session.repo.cwd, session.env)
-      .push(remote, `+${ref}:${ref}`)
-      .catch(() => session.say(`warning: could not push ${task.branch}`));
-  }
-  const waitsFor = next === "review" || next === "machine" ? next : "person";
-  await task.lease.giveBack({ ...task.step("waiting"), commit, waitsFor, proof }, reason);
-  return { step: "waiting", reason, hint: remedyFor(worldFor(task.shift.landing), task.request, task.history()) };
 }

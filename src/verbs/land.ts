@@ -10,13 +10,16 @@ export const LANDING = {
 
 export default verb({
   name: "land",
-  summary: "merge branches whose gates are open, checking the merged code first",
+  summary: "land requests or branches whose gates are open, checking the merged code first",
   details:
-    "The merge queue of run, by hand. It merges the branches onto the tip, checks that tree once, and halves a batch " +
-    "that fails, so every tip that it leaves has passed. Exits 1 if a branch did not land.",
-  takes: { branches: text("branches", "the branches to land", { required: true, many: true }), ...LANDING },
+    "The merge queue of run, by hand. A request's work becomes one commit, and comes back if it was left out. Other " +
+    "branches are merged as they are. Every tip that it leaves has been checked. Exits 1 if something did not land.",
+  takes: {
+    branches: text("branches", "the requests, by their ids, or the branches to land", { required: true, many: true }),
+    ...LANDING,
+  },
   args: ["branches"],
-  examples: ["land fix-dates fix-names", "land loop/work/3f2a91c07b44 --into main --push"],
+  examples: ["land 3f2a91", "land fix-dates fix-names --into main --push"],
   interruptible: true,
   run: async (session, given) => (await import("../runner/land.js")).land(session, given),
   text: ({ landed, waiting, into }) => [

@@ -3,8 +3,8 @@ import { written } from "../render/record.js";
 import { isQuestion } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayAnswer } from "../rules/requests/rights.js";
-import { runHistoryOf } from "../rules/requests/runs.js";
 import { endedRefusal } from "../rules/requests/take.js";
+import { runStateOf } from "../rules/run/state.js";
 import { writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
@@ -29,7 +29,11 @@ export async function reply(session: Session, { id, text, cost }: ReplyOptions):
       ? `an answer from ${request.body.to ?? "someone else"}`
       : `git loop claim --closes ${shortId(request.id)}${request.body.items?.length ? ":<item>" : ""}`;
     remark =
-      state.live && !state.blocked && !runHistoryOf(world, request).waiting && !mayAnswer(world.policy, actor, request)
+      state.live &&
+      !state.blocked &&
+      !runStateOf(world, request).touchedAt &&
+      !state.hold?.take.body.unattended &&
+      !mayAnswer(world.policy, actor, request)
         ? closer
         : undefined;
     return { kind: "reply", text, cost };

@@ -1,5 +1,5 @@
+import type { Progress } from "../runner/events.js";
 import { progressLine, runLines } from "../runner/lines.js";
-import type { Progress } from "../runner/task.js";
 import type { Session } from "../session/session.js";
 import { parseWhen } from "../text/time.js";
 import { amount, count, duration, flag, type Given, text } from "./define/options.js";
@@ -16,7 +16,7 @@ const takes = {
   jobs: count("n", "requests to work on at once (default: 1)", { short: "j" }),
   ...LANDING,
   until: text("when", "stop then, such as 07:00 or 8h; unfinished work keeps its branch"),
-  maxCost: amount("amount", "start no attempt once this much is spent, as the agents report it"),
+  maxCost: amount("amount", "start no agent once this much is spent, as the agents report it"),
   timeout: duration("duration", "end an agent that is silent for this long (default: 30m)"),
   watch: flag("when nothing is left, wait for more"),
   dryRun: flag("print what would be started, and start nothing"),

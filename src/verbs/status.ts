@@ -31,6 +31,7 @@ export const status = inClone(look);
 const HEADINGS: Record<keyof Status, [heading: string, command: string]> = {
   landed: ["Landed", "show ID"],
   waiting: ["Not landed: needs a person", "show ID"],
+  leftOut: ["Left out", "land ID"],
   stuck: ["Stuck", "health"],
   approval: ["Waiting for approval", "approve ID"],
   review: ["Waiting for a review", "review ID"],

@@ -54,7 +54,7 @@ type Basis = { records: Records; policy: Policy };
 export function claimState({ records, policy }: Basis, claim: Entry<"claim">): ClaimState {
   const verdicts = about(records, claim.id, "verdict");
   const counting = verdicts.filter((verdict) => !whyNotCounted(policy, verdict, [claim]));
-  const runs = counting.filter(({ body }) => body.kind === "run");
+  const runs = standingRuns(counting.filter(({ body }) => body.kind === "run"));
   const reviews = standingReviews(counting.filter(({ body }) => body.kind === "review"));
   const draws = about(records, claim.id, "draw").filter((draw) => drawCounts(policy, draw, claim));
   const withdrawal = about(records, claim.id, "withdrawal").find(
@@ -105,6 +105,16 @@ export function claimState({ records, policy }: Basis, claim: Entry<"claim">): C
     flakyTrees,
     waived,
   };
+}
+
+/** A failure that was not the code's does not stand, once the verifier who saw it has overturned it. */
+export function standingRuns(runs: Entry<"verdict">[]): Entry<"verdict">[] {
+  const overturning = runs.filter(({ body }) => body.overturns && body.result === "pass");
+  const isOverturned = ({ id, actor, body }: Entry<"verdict">) =>
+    overturning.some(
+      (by) => by.body.overturns === id && by.body.tree === body.tree && sameName(by.actor.name, actor.name),
+    );
+  return overturning.length > 0 ? runs.filter((run) => !isOverturned(run)) : runs;
 }
 
 /** A forge's approval can be taken back: the approver's last word on a tree replaces the earlier. `reviews` are oldest first. */

@@ -9,7 +9,7 @@ import { canonical, oldestFirst } from "../../records/record.js";
 import { clip, shortId } from "../../text/plain.js";
 import { isSignedByListedKey, standingOf, whyNotCounted } from "../actors.js";
 import type { RunOutcome } from "../claims/claims.js";
-import { type ClaimState, headOf, isWaived, outcomeOf, standingReviews } from "../claims/claims.js";
+import { type ClaimState, headOf, isWaived, outcomeOf, standingReviews, standingRuns } from "../claims/claims.js";
 import { provedBy } from "../claims/grades.js";
 import { type Command, commandFor, labelOf } from "../commands.js";
 import { isAsDefined } from "../definitions.js";
@@ -58,10 +58,11 @@ export function treeEvidenceFor(
 }
 
 function runsOn({ records, policy }: Basis, tree: string): Pick<TreeEvidence, "runs" | "alike" | "reviewed"> {
-  const runs = records.find(treeKey(tree), "verdict").filter((verdict) => {
+  const counting = records.find(treeKey(tree), "verdict").filter((verdict) => {
     const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
     return verdict.body.kind === "run" && verdict.body.tree === tree && !whyNotCounted(policy, verdict, claims);
   });
+  const runs = standingRuns(counting);
   const groups = groupBy(
     runs.flatMap((verdict) => (verdict.body.runs ?? []).filter(isPlain).map((run) => ({ run, verdict }))),
     ({ run, verdict }) => canonical([verdict.actor.name, { ...run, attempts: [] }]),

@@ -13,7 +13,7 @@ import { requestsView } from "../requests/view.js";
 import { withStatus } from "../status/status.js";
 import type { View, World } from "../world.js";
 import { healthOf } from "./health.js";
-import { landedSection, waitingSection } from "./night.js";
+import { landedSection, leftOutSection, waitingSection } from "./night.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
@@ -43,9 +43,10 @@ export interface StatusSection {
   cost?: number;
 }
 
-/** `stuck` is what `health` reports; `waiting`, `approval` and `requests` hold requests, the last two facts, and the rest claims. */
+/** `stuck` is what `health` reports; `waiting`, `leftOut`, `approval` and `requests` hold requests, the last two facts, and the rest claims. */
 export const SECTIONS = [
   "waiting",
+  "leftOut",
   "stuck",
   "approval",
   "review",
@@ -77,6 +78,7 @@ export function statusOf(world: World, most?: number, changed?: Changed, since?:
   return {
     ...(since && { landed: landedSection(world, most ?? NIGHT_ITEMS, since) }),
     waiting: waitingSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
+    leftOut: leftOutSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
     stuck: {
       count,
       items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),

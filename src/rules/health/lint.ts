@@ -4,7 +4,7 @@ import { isAuthentic } from "../actors.js";
 import { claimsView } from "../claims/claims.js";
 import { provedBy } from "../claims/grades.js";
 import { mayAnswer } from "../requests/rights.js";
-import { isOfRun } from "../requests/runs.js";
+import { isOfRun } from "../run/branches.js";
 import { about, allRows, getOf, type World } from "../world.js";
 import type { Convention, ConventionRates } from "./conventions.js";
 import { Meter } from "./conventions.js";

@@ -4,34 +4,49 @@ import { summaryOf } from "../../records/summary.js";
 import { clip } from "../../text/plain.js";
 import { rounded } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
-import type { RunHistory } from "../requests/runs.js";
-import { remedyFor, runHistoryOf, runsView, spendingText, wasDoneByHand } from "../requests/runs.js";
+import { remedyFor } from "../run/remedy.js";
+import { type RunState, runStateOf } from "../run/state.js";
+import { runsView, spendingText, wasDoneByHand } from "../run/view.js";
 import type { Row, World } from "../world.js";
 import { allRows, getOf } from "../world.js";
 import type { StatusItem, StatusSection } from "./attention.js";
 
-export function waitingSection(world: World, limit: number): StatusSection {
-  const rows = world.records.rows(runsView, world.policy, "waiting").filter(({ subject }) => {
-    const request = getOf(world.records, subject, "request");
-    return request && !wasDoneByHand(world, request);
-  });
-  return sectionOf(world, rows, limit, (request, history) => ({
-    text: `${summaryOf(request, 60)} (${spendingText(history)}): ${clip(history.waiting?.body.text ?? "", 300)}`,
-    proof: history.waiting?.body.run.proof,
-    hint: remedyFor(world, request, history),
-  }));
-}
+/** Work that a person left out needs nothing, so it is listed only while it is news. */
+const LEFT_OUT_MS = 7 * 86_400_000;
 
-export function landedSection(world: World, limit: number, since: string): StatusSection {
+function rowsSince({ records, policy }: World, tag: string, since: string): Row<unknown>[] {
   const rows: Row<unknown>[] = [];
-  for (const row of allRows(world.records, runsView, world.policy, "landed")) {
+  for (const row of allRows(records, runsView, policy, tag)) {
     if (row.at < since) break;
     rows.push(row);
   }
-  return sectionOf(world, rows, limit, (request, history) => {
-    const { proof, commit, into } = history.landed?.body.run ?? {};
+  return rows;
+}
+
+function withRemedies(world: World, rows: Row<unknown>[], limit: number): StatusSection {
+  const open = rows.filter(({ subject }) => {
+    const request = getOf(world.records, subject, "request");
+    return request && !wasDoneByHand(world, request);
+  });
+  return sectionOf(world, open, limit, (request, state) => ({
+    text: `${summaryOf(request, 60)} (${spendingText(state)}): ${clip(state.setback?.text ?? "", 300)}`,
+    proof: state.setback?.proof,
+    hint: remedyFor(world, request, state),
+  }));
+}
+
+export const waitingSection = (world: World, limit: number): StatusSection =>
+  withRemedies(world, world.records.rows(runsView, world.policy, "waiting"), limit);
+
+export const leftOutSection = (world: World, limit: number): StatusSection =>
+  withRemedies(world, rowsSince(world, "left-out", new Date(world.now.getTime() - LEFT_OUT_MS).toISOString()), limit);
+
+export function landedSection(world: World, limit: number, since: string): StatusSection {
+  const rows = rowsSince(world, "landed", since);
+  return sectionOf(world, rows, limit, (request, state) => {
+    const { proof, commit, into } = state.landing ?? {};
     return {
-      text: `${summaryOf(request, 60)} (${[proof === "exempt" ? "exempt: only prose or tests changed" : proof, spendingText(history)].filter(Boolean).join("; ")})`,
+      text: `${summaryOf(request, 60)} (${[proof === "exempt" ? "exempt: only prose or tests changed" : proof, spendingText(state)].filter(Boolean).join("; ")})`,
       proof,
       commit,
       into,
@@ -43,13 +58,13 @@ function sectionOf(
   world: World,
   rows: Row<unknown>[],
   limit: number,
-  describe: (request: Request, history: RunHistory) => Omit<StatusItem, "id" | "at">,
+  describe: (request: Request, state: RunState) => Omit<StatusItem, "id" | "at">,
 ): StatusSection {
   const items = rows.flatMap(({ subject, at }) => {
     const request = getOf(world.records, subject, "request");
     if (!request) return [];
-    const history = runHistoryOf(world, request);
-    return [{ id: subject, at, attempts: history.attempts, cost: history.cost, ...describe(request, history) }];
+    const state = runStateOf(world, request);
+    return [{ id: subject, at, attempts: state.attempts, cost: state.cost, ...describe(request, state) }];
   });
   return {
     count: items.length,

@@ -1,8 +1,9 @@
 import { clip, compareText, shortId } from "../../text/plain.js";
 import { after } from "../requests/budget.js";
-import { remedyFor, runHistoryOf } from "../requests/runs.js";
 import { requestState } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
+import { remedyFor } from "../run/remedy.js";
+import { runStateOf } from "../run/state.js";
 import { getOf } from "../world.js";
 import { type Alarm, type AlarmSource, type BreachKind, thresholdsOf, titled } from "./alarm.js";
 import { failedAlike } from "./repeats.js";
@@ -35,7 +36,8 @@ export const requestAlarms: AlarmSource = {
     if (due) ring("overdue", compareText(due, request.at) < 0 ? request.at : due, "is past its due time", look);
     else if (waitsFor.length === 0)
       ring("oldest-open", after(readyAt, oldestOpen), `is open after ${oldestOpen}`, look);
-    const { waiting } = runHistoryOf(basis, request);
+    const run = runStateOf(basis, request);
+    const waiting = run.phase === "waiting" && run.setback;
     if (blocked) {
       const what = `needs a person: ${blocked.actor.name} is blocked by "${clip(blocked.body.reason ?? "", 120)}"`;
       ring(
@@ -46,8 +48,8 @@ export const requestAlarms: AlarmSource = {
         blocked.id,
       );
     } else if (waiting) {
-      const what = `needs a person: ${clip(waiting.body.text ?? "", 200)}`;
-      ring("blocked", waiting.at, what, remedyFor(basis, request, { waiting }), waiting.id);
+      const what = `needs a person: ${clip(waiting.text, 200)}`;
+      ring("blocked", waiting.at, what, remedyFor(basis, request, run), waiting.id);
     } else if (status === "taken" && hold) {
       const what = `was taken by ${hold.take.actor.name}, whose lease lapsed`;
       ring("lapsed-lease", hold.until, what, `git loop take ${id}, or git loop cancel ${id}`, hold.take.id);

@@ -1,22 +1,24 @@
 // What the runner takes from an agent's own ledger, and the claim that it makes for an agent that made none.
 
-import { describeDiff } from "../change/diff.js";
-import { codeTreeOf } from "../change/range.js";
-import type { ClaimBody } from "../generated/types.js";
-import { mergeBase } from "../git/refs.js";
-import { nameMark } from "../records/marks.js";
-import { type Draft, type Entry, oldestFirst } from "../records/record.js";
-import { sameName } from "../rules/actors.js";
-import { claimState } from "../rules/claims/claims.js";
-import { requiredChecks } from "../rules/claims/classes.js";
-import type { Request } from "../rules/requests/family.js";
-import { isQuestion } from "../rules/requests/family.js";
-import { isOfRun, workBranchOf } from "../rules/requests/runs.js";
-import { requestState } from "../rules/requests/state.js";
-import type { World } from "../rules/world.js";
-import { about } from "../rules/world.js";
-import type { Landing } from "./context.js";
-import { worldFor } from "./context.js";
+import { describeDiff } from "../../change/diff.js";
+import { codeTreeOf } from "../../change/range.js";
+import type { ClaimBody } from "../../generated/types.js";
+import { nameMark } from "../../records/marks.js";
+import { type Draft, type Entry, oldestFirst } from "../../records/record.js";
+import { sameName } from "../../rules/actors.js";
+import { claimState } from "../../rules/claims/claims.js";
+import { requiredChecks } from "../../rules/claims/classes.js";
+import type { Request } from "../../rules/requests/family.js";
+import { isQuestion } from "../../rules/requests/family.js";
+import { requestState } from "../../rules/requests/state.js";
+import { isOfRun, workBranchOf } from "../../rules/run/branches.js";
+import { liveClaimsOf } from "../../rules/run/view.js";
+import type { World } from "../../rules/world.js";
+import { about } from "../../rules/world.js";
+import type { Work } from "../delivery/base.js";
+import { titleOf } from "../delivery/candidate.js";
+import type { Landing } from "../delivery/landing.js";
+import { worldFor } from "../delivery/landing.js";
 
 /** Facts, questions and remarks. Verdicts, reviews and new work stay behind: an agent judges nothing, and hands out nothing. */
 export const isWorthKeeping = (entry: Entry): boolean =>
@@ -58,8 +60,7 @@ function rowsClaimed(world: World, request: Request, said: Entry<"claim">[]): Se
 export function claimsFor(
   landing: Landing,
   request: Request,
-  tip: string,
-  commit: string,
+  { commit, base }: Work,
   said: Entry<"claim">[],
 ): (Entry<"claim"> | Draft<"claim">)[] {
   const { session, policy } = landing;
@@ -70,7 +71,6 @@ export function claimsFor(
   const hasRows = Boolean(request.body.items?.length);
   if (own.length > 0 && !hasRows) return own;
 
-  const base = mergeBase(session.repo, tip, commit) ?? tip;
   const { patch, classes } = describeDiff(session, policy, base, tree);
   const world = worldFor(landing);
   const rows = requestState(world, request).work.map(({ row }) => row);
@@ -91,7 +91,7 @@ export function claimsFor(
   const checks = [...policy.checks.values()].filter(
     (check) => required.length === 0 || required.includes(check) || open.some((row) => row.check === check.name),
   );
-  const { title = request.body.title, uncertain } = said.at(-1)?.body ?? {};
+  const { title = titleOf(request), uncertain } = said.at(-1)?.body ?? {};
   const body: ClaimBody = {
     title,
     uncertain,
@@ -105,8 +105,7 @@ export function claimsFor(
 }
 
 /** The claims of earlier attempts, which the next one replaces. A failure among them still counts. */
-export function withdrawalsFor(world: World, request: Request, name: string): Draft<"withdrawal">[] {
-  return about(world.records, request.id, "claim")
-    .filter((claim) => sameName(claim.actor.name, name) && isOfRun(claim) && claimState(world, claim).live)
-    .map(({ id }) => ({ type: "withdrawal", about: [id], body: { why: "another attempt follows" } }));
-}
+export const withdrawalsFor = (world: World, request: string, name: string, why: string): Draft<"withdrawal">[] =>
+  liveClaimsOf(world, request)
+    .filter((claim) => sameName(claim.actor.name, name))
+    .map(({ id }) => ({ type: "withdrawal", about: [id], body: { why } }));

@@ -1,29 +1,29 @@
 // A worker's hold on its request, and the events in which it says what it has done.
 
-import { messageOf } from "../errors.js";
-import { ownEnvironment } from "../evidence/command.js";
-import type { Actor, EventBody, RunStep } from "../generated/types.js";
-import type { Draft, Entry } from "../records/record.js";
-import { after } from "../rules/requests/budget.js";
-import type { Taker } from "../rules/requests/lease.js";
-import { leaseOf, roundOf, sameTaker, standingTakes, takerOf } from "../rules/requests/lease.js";
-import { runHistoryOf } from "../rules/requests/runs.js";
-import type { RequestState } from "../rules/requests/state.js";
-import { hasPassed, requestState } from "../rules/requests/state.js";
-import { nextRound } from "../rules/requests/take.js";
-import { currentWriter } from "../session/actor.js";
-import { placeOf } from "../session/request-events.js";
-import type { Session } from "../session/session.js";
-import { writeAny } from "../session/write.js";
-import { clip } from "../text/plain.js";
-import { redact } from "../text/secrets.js";
-import { parseDuration } from "../text/time.js";
-import type { Landing } from "./context.js";
-import { exchangeRecords, worldFor } from "./context.js";
-import type { Assignment } from "./pick.js";
+import { messageOf } from "../../errors.js";
+import { ownEnvironment } from "../../evidence/command.js";
+import type { Actor, EventBody, RunStep } from "../../generated/types.js";
+import type { Draft, Entry } from "../../records/record.js";
+import { after } from "../../rules/requests/budget.js";
+import type { Request } from "../../rules/requests/family.js";
+import type { Taker } from "../../rules/requests/lease.js";
+import { leaseOf, roundOf, sameTaker, standingTakes, takerOf } from "../../rules/requests/lease.js";
+import type { RequestState } from "../../rules/requests/state.js";
+import { hasPassed, requestState } from "../../rules/requests/state.js";
+import { nextRound } from "../../rules/requests/take.js";
+import { currentWriter } from "../../session/actor.js";
+import { placeOf } from "../../session/request-events.js";
+import type { Session } from "../../session/session.js";
+import { writeAny } from "../../session/write.js";
+import { clip } from "../../text/plain.js";
+import { redact } from "../../text/secrets.js";
+import { parseDuration } from "../../text/time.js";
+import type { Landing } from "../delivery/landing.js";
+import { worldFor } from "../delivery/landing.js";
 
 export class Lease {
   private round = 1;
+  private lookedAt: string | undefined;
   private fields: Partial<Actor> = {};
   private timer: NodeJS.Timeout | undefined;
   private readonly taker: Taker;
@@ -32,20 +32,22 @@ export class Lease {
 
   constructor(
     private readonly landing: Landing,
-    private readonly assignment: Assignment,
+    private readonly request: Request,
+    name: string,
     model: string | undefined,
   ) {
     const { session } = landing;
     this.session = {
       ...session,
-      as: assignment.name,
+      as: name,
       env: { ...ownEnvironment(session.env), LOOP_KIND: "agent", LOOP_MODEL: model },
     };
-    this.taker = { name: assignment.name, place: placeOf(session) };
+    this.taker = { name, place: placeOf(session) };
   }
 
   /** False when another has it. Between clones, whoever reached the remote first keeps it. */
   async take(): Promise<boolean> {
+    const { remote } = this.landing;
     let isFree = false;
     await this.write((state, now) => {
       const { hold } = state;
@@ -54,32 +56,50 @@ export class Lease {
       return isFree ? { kind: "take", until: this.until(now), unattended: true } : undefined;
     });
     if (!isFree) return false;
-    const reached = await exchangeRecords(this.landing);
+    const reached = (await remote?.tryExchange()) ?? true;
     const world = worldFor(this.landing);
-    const { events } = requestState(world, this.assignment.request);
+    const { events } = requestState(world, this.request);
     const rivals = standingTakes(events).filter(
       (take) => roundOf(take) >= this.round && !sameTaker(takerOf(take), this.taker),
     );
-    if (!reached || rivals.length > 0 || runHistoryOf(world, this.assignment.request).landed) {
+    if (!reached || rivals.length > 0) {
       await this.giveBack();
       return false;
     }
     const renew = () =>
       this.write((_, now) => ({ kind: "progress", until: this.until(now), unattended: true })).then(() =>
-        exchangeRecords(this.landing),
+        remote?.tryExchange(),
       );
     const every = Math.min(parseDuration(leaseOf(this.landing.policy)) / 3, 2 ** 30);
     this.timer = setInterval(
       () => renew().catch((error) => this.session.say(`warning: could not renew a lease: ${messageOf(error)}`)),
       every,
-    );
+    ).unref();
     return true;
   }
 
   /** Someone has cancelled the request, or taken it over. */
   isLost(): boolean {
-    const { cancel, hold } = requestState(worldFor(this.landing), this.assignment.request);
+    const { cancel, hold } = requestState(worldFor(this.landing), this.request);
     return cancel !== undefined || (hold !== undefined && hold.round > this.round);
+  }
+
+  /** As `isLost`, for asking often, and from a timer. */
+  hasBeenLost(): boolean {
+    try {
+      const tip = this.session.ledger.tip();
+      const isNew = tip !== this.lookedAt;
+      this.lookedAt = tip;
+      return isNew && this.isLost();
+    } catch {
+      // The stage that is under way meets the same trouble, and reports it.
+      return false;
+    }
+  }
+
+  /** For records that are not events. */
+  store(records: (Entry | Draft)[]): Promise<void> {
+    return this.write(() => undefined, records);
   }
 
   /** What it writes from now on names the client that did the work. */
@@ -92,11 +112,11 @@ export class Lease {
     return this.write((_, now) => ({ kind: "progress", until: this.until(now), run, ...said }), also);
   }
 
-  /** With a step, the work has ended there. The lease itself spends no attempt: the runner counts those. */
-  async giveBack(run?: RunStep, text?: string): Promise<void> {
+  /** The lease itself spends no attempt: the runner counts those. */
+  async giveBack(also: Draft[] = []): Promise<void> {
     clearInterval(this.timer);
-    await this.write(() => ({ kind: "release", voids: true, run, text }));
-    await exchangeRecords(this.landing);
+    await this.write(() => ({ kind: "release", voids: true }), also);
+    await this.landing.remote?.tryExchange();
   }
 
   private until(now: Date): string {
@@ -107,7 +127,7 @@ export class Lease {
     decide: (state: RequestState, now: Date) => EventBody | undefined,
     also: (Entry | Draft)[] = [],
   ): Promise<void> {
-    const { request } = this.assignment;
+    const { request } = this;
     const { policy } = this.landing;
     const writer = currentWriter(this.session, policy);
     await writeAny(
@@ -124,7 +144,7 @@ export class Lease {
                 body: { ...body, text, round: this.round, place: this.taker.place },
               },
             ]
-          : [];
+          : also;
       },
       { policy, writer: { ...writer, actor: { ...writer.actor, ...this.fields } } },
     );

@@ -1,0 +1,46 @@
+// What the runner knows of an agent, however it is talked to.
+
+import type { Usage } from "../agents/client.js";
+import type { Output } from "../evidence/output.js";
+import type { Actor } from "../generated/types.js";
+import { toldText } from "../session/harness.js";
+import type { Session } from "../session/session.js";
+import type { Environment } from "../text/secrets.js";
+
+export interface Driver {
+  name: string;
+  client?: string;
+  model?: string;
+  /** What is started, for `--dry-run`. */
+  command: string;
+  /** False for a client that says how many tokens it used, and not what they cost. */
+  givesPrice: boolean;
+  /** Never throws for what the agent does, and gives what a turn cost also when `signal` ends it. */
+  run(session: Session, turn: Turn): Promise<TurnResult>;
+}
+
+/** One prompt, and all that the agent does about it. */
+export interface Turn {
+  dir: string;
+  env: Environment;
+  prompt: string;
+  /** The words that go before the agent's command, such as a sandbox's. */
+  wrap?: string[];
+  mostMs: number;
+  signal: AbortSignal;
+}
+
+export interface TurnResult extends Usage {
+  /** `crashed` is any end but the agent's own, with 0. */
+  end: { kind: "finished" | "aborted" } | { kind: "crashed"; how: string };
+  /** All that it printed. It is not stored until the caller keeps it. */
+  output: Output;
+}
+
+/** For what the runner writes on the agent's behalf. */
+export const actorFieldsOf = ({ client, model }: Driver, { told }: Usage): Partial<Actor> => ({
+  client,
+  model: toldText(told?.model) ?? model,
+  clientVersion: toldText(told?.version),
+  conversation: toldText(told?.conversation),
+});

@@ -1,0 +1,131 @@
+// From a request's state to the one thing that is done next. docs/architecture.md has the picture.
+
+import type { RunStep } from "../../generated/types.js";
+import { plural } from "../../text/plain.js";
+import { ownerOf, type Setback } from "./setback.js";
+import { type RunState, waitsOnOthers } from "./state.js";
+
+export type Stage = "prepare" | "work" | "collect" | "prove" | "review" | "land";
+
+/** Why a worker lets go of a request. */
+export type Ending = "landed" | "waiting" | "lost" | "interrupted" | "no-agent" | "refused";
+
+export type NextStep =
+  | { do: Exclude<Stage, "prove"> }
+  | { do: "prove"; mayAskForProof: boolean }
+  | { do: "pause"; ms: number }
+  | { do: "resume"; by: NonNullable<RunStep["by"]> }
+  | { do: "give-up"; setback: Setback }
+  | { do: "end"; why: Ending };
+
+/** What the records do not say. */
+export interface Conditions {
+  /** What has been done since the last record. These steps leave none, so after a crash they are done again. */
+  passed: readonly NextStep["do"][];
+  /** Someone has cancelled the request, or taken it over. */
+  isLost: boolean;
+  isInterrupted: boolean;
+  /** The run has an agent, and money for it. */
+  mayStartAgent: boolean;
+  /** The run has a limit of its own, so it waits out a client's for as long as that takes. */
+  isPatient: boolean;
+  /** Why work that waits may be taken up again. */
+  resumedBy?: RunStep["by"];
+  /** The request's own limit, which no reply renews. */
+  maxAttempts?: number;
+  /** The part of the request's budget that has run out, in words. */
+  spentBudget?: string;
+  /** In milliseconds. */
+  now: number;
+}
+
+const ATTEMPTS = 3;
+const CONFLICTS = 5;
+const CLIENT_WAITS = { firstMs: 10_000, mostMs: 300_000, tries: 8, latestResetMs: 86_400_000 };
+const MACHINE_WAITS_MS = [1000, 4000];
+
+export function attemptsLeft({ spent }: RunState, { maxAttempts }: Pick<Conditions, "maxAttempts">): number {
+  return maxAttempts === undefined ? ATTEMPTS - spent.lately.length : maxAttempts - spent.ever.length;
+}
+
+const end = (why: Ending): NextStep => ({ do: "end", why });
+
+export function nextStep(state: RunState, conditions: Conditions): NextStep {
+  const { phase, setback } = state;
+  const { passed, resumedBy } = conditions;
+  const isDone = phase === "landed" || phase === "merged";
+  if (isDone && resumedBy !== "land") return end("landed");
+  if (conditions.isLost) return end("lost");
+  if (conditions.isInterrupted) return end("interrupted");
+  if (resumedBy === "land" && phase !== "worked") return { do: "resume", by: resumedBy };
+  if (phase === "left-out") return end("waiting");
+  if (phase === "waiting") return mayResume(state, resumedBy) ? { do: "resume", by: resumedBy } : end("waiting");
+  if (setback?.cause === "refused") return end("refused");
+
+  const step = onward(state, conditions);
+  const ms =
+    step.do === "end" || step.do === "give-up" || passed.includes("pause") ? 0 : pauseFor(state, conditions.now);
+  return ms > 0 ? { do: "pause", ms } : step;
+}
+
+function mayResume(state: RunState, by: RunStep["by"]): by is NonNullable<RunStep["by"]> {
+  return (
+    by === "name" || (by === "review" ? state.setback?.cause === "review" : by === "retry" && waitsOnOthers(state))
+  );
+}
+
+function onward(state: RunState, conditions: Conditions): NextStep {
+  const { passed } = conditions;
+  const left = attemptsLeft(state, conditions);
+  if (state.phase === "ran") return { do: "collect" };
+  // A reply that came while the agent worked reaches it before the work lands.
+  const hasNews = state.replies.all > state.replies.heard && !conditions.spentBudget;
+  if (state.phase === "worked" && !hasNews) {
+    const mayAskForProof = !state.wasAskedForProof && left > 1 && !conditions.spentBudget;
+    if (!passed.includes("prove")) return { do: "prove", mayAskForProof };
+    return { do: passed.includes("review") ? "land" : "review" };
+  }
+
+  const { feedback } = state;
+  const last = feedback?.text ? `: ${feedback.text}` : "";
+  const giveUp = (what: string): NextStep => ({
+    do: "give-up",
+    setback: { cause: "gave-up", text: `gave up after ${what}${last}`, output: feedback?.output },
+  });
+  if (left <= 0) return giveUp(plural(state.attempts, "attempt"));
+  if (conditions.spentBudget) return giveUp(`its budget of ${conditions.spentBudget}`);
+  if (state.conflicts > CONFLICTS)
+    return { do: "give-up", setback: { cause: "conflict", text: `it was overtaken ${state.conflicts} times${last}` } };
+  if (!conditions.mayStartAgent) return end("no-agent");
+  return { do: passed.includes("prepare") ? "work" : "prepare" };
+}
+
+function pauseFor({ setback, faults }: RunState, now: number): number {
+  if (setback?.cause === "error") return MACHINE_WAITS_MS[faults - 1] ?? 0;
+  if (setback?.cause !== "limit") return 0;
+  const backoff = Math.min(CLIENT_WAITS.firstMs * 2 ** (faults - 1), CLIENT_WAITS.mostMs);
+  const untilReset = setback.resetsAt ? Date.parse(setback.resetsAt) - now : 0;
+  return untilReset > 0 ? untilReset : backoff;
+}
+
+/** How a setback is recorded: as `failed` where this run can do more about it, and otherwise as `waiting`. */
+export function stepFor(state: RunState, { cause, resetsAt }: Setback, conditions: Conditions): "failed" | "waiting" {
+  const goesOn = (): boolean => {
+    switch (cause) {
+      case "limit": {
+        const isSoon = !resetsAt || Date.parse(resetsAt) - conditions.now <= CLIENT_WAITS.latestResetMs;
+        return conditions.isPatient || (isSoon && state.faults < CLIENT_WAITS.tries);
+      }
+      case "error":
+        return state.faults < MACHINE_WAITS_MS.length;
+      case "base-red":
+        return false;
+      // A person who asks for it again, on a base that still fails, wants this request to mend that.
+      case "base-broken":
+        return state.isAsked;
+      default:
+        return ownerOf(cause) !== undefined;
+    }
+  };
+  return goesOn() ? "failed" : "waiting";
+}

@@ -1,0 +1,64 @@
+// What a person does about work that has not landed. It is made here, so that no record can put a command in their way.
+
+import { treeKey } from "../../records/keys.js";
+import type { Entry } from "../../records/record.js";
+import { shortId } from "../../text/plain.js";
+import { whyNotCounted } from "../actors.js";
+import type { Basis } from "../gate/requirements.js";
+import type { Request } from "../requests/family.js";
+import { requestState } from "../requests/state.js";
+import { ownerOf } from "./setback.js";
+import type { RunState } from "./state.js";
+import { liveClaimsOf } from "./view.js";
+
+/** The latest review of the work that waits, made since it began to. */
+export function reviewSince(basis: Basis, request: Request, { setback }: RunState): Entry<"verdict"> | undefined {
+  if (setback?.cause !== "review") return undefined;
+  const claims = liveClaimsOf(basis, request.id);
+  const tree = claims.at(-1)?.body.subject?.tree ?? "";
+  return basis.records
+    .find(treeKey(tree), "verdict")
+    .findLast(
+      (verdict) =>
+        verdict.body.kind === "review" &&
+        verdict.body.result !== "error" &&
+        verdict.at > setback.at &&
+        !whyNotCounted(basis.policy, verdict, claims),
+    );
+}
+
+export function remedyFor(basis: Basis, request: Request, state: RunState): string {
+  const id = shortId(request.id);
+  const { phase, setback, resumesAt } = state;
+  const land = `git loop land ${id}`;
+  const reply = (words: string) => `git loop reply ${id} "${words}"`;
+  if (phase === "left-out") return `to bring it back: ${land}`;
+  if (phase !== "waiting" || !setback) return phase === "worked" ? land : "the next git loop run goes on with it";
+  if (setback.cause === "review") return reviewRemedy(basis, request, state);
+  if (setback.cause === "erased") return `git loop cancel ${id}, and ask again`;
+  if (setback.cause === "blocked" || requestState(basis, request).blocked)
+    return `once that is solved: ${reply("<what changed>")}`;
+  const owner = ownerOf(setback.cause);
+  if (owner === "queue") return `to have its agent resolve that in the next run: ${reply("Resolve the conflict")}`;
+  if (owner) {
+    const when = owner === "base" ? "once that passes" : "once that is put right";
+    return resumesAt === "ready" ? `${when}, the next git loop run goes on with it` : `${when}: ${land}`;
+  }
+  const again = request.body.budget ? "then cancel it, and ask again" : `to have it tried again: ${reply("<advice>")}`;
+  return `git loop show ${id}; ${again}`;
+}
+
+function reviewRemedy(basis: Basis, request: Request, state: RunState): string {
+  const id = shortId(request.id);
+  const review = reviewSince(basis, request, state);
+  if (review?.body.result === "fail")
+    return `it has failed its review: git loop run tries again, unless you git loop cancel ${id}`;
+  if (review) return `it has passed its review: git loop land ${id}`;
+  const [claim, other] = liveClaimsOf(basis, request.id);
+  const base = claim?.body.subject?.base ?? state.work?.base ?? "";
+  // Without a range, a review shows all that the default branch lacks, and so the work that landed before this.
+  const range =
+    (other || base !== request.body.commit) && `--range ${shortId(base)}..${shortId(state.work?.commit ?? "")}`;
+  const what = [claim && !other && shortId(claim.id), range].filter(Boolean).join(" ");
+  return `git loop review ${what}; once it passes: git loop land ${id}`;
+}

@@ -1,0 +1,44 @@
+// Why work has not landed, and whose fault that is.
+
+import type { Cause, RunStep } from "../../generated/types.js";
+
+/** Only a failure of the work spends an attempt, or touches a track record. */
+export type Owner = "work" | "client" | "machine" | "base" | "queue";
+
+/** A cause without an owner is no failure: a person has something to decide. */
+const OWNERS: Record<Cause, Owner | undefined> = {
+  "no-change": "work",
+  unfinished: "work",
+  uncollectable: "work",
+  "check-failed": "work",
+  unproved: "work",
+  "rows-open": "work",
+  rejected: "work",
+  "gate-closed": "work",
+  limit: "client",
+  refused: "client",
+  error: "machine",
+  interrupted: "machine",
+  missing: "machine",
+  "base-red": "base",
+  "base-broken": "base",
+  conflict: "queue",
+  clash: "queue",
+  blocked: undefined,
+  review: undefined,
+  "gave-up": undefined,
+  erased: undefined,
+  "left-out": undefined,
+  reverted: undefined,
+  purged: undefined,
+};
+
+export const ownerOf = (cause: Cause): Owner | undefined => OWNERS[cause];
+
+export interface Setback extends Pick<RunStep, "output" | "proof" | "resetsAt" | "paths"> {
+  cause: Cause;
+  /** For people and agents. It may quote records, and nothing is decided by it. */
+  text: string;
+}
+
+export const isSetback = (value: object): value is Setback => "cause" in value;

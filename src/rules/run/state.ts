@@ -1,0 +1,197 @@
+// Folds a request's events into the one state that the runner, the views and the docs speak of.
+
+import type { Cause, EventBody, RunStep } from "../../generated/types.js";
+import { isAuthentic } from "../actors.js";
+import type { Basis } from "../gate/requirements.js";
+import { costOf } from "../requests/budget.js";
+import type { Request } from "../requests/family.js";
+import { about } from "../world.js";
+import { ownerOf, type Setback } from "./setback.js";
+
+export type Phase =
+  /** An agent has something to do. */
+  | "ready"
+  /** The agent has stopped, and its files are still only in its work tree. */
+  | "ran"
+  /** The work is on its branch, and has yet to be proved and landed. */
+  | "worked"
+  /** For a person, or for the client, the machine or the base to be put right. */
+  | "waiting"
+  | "landed"
+  /** The default branch has it. */
+  | "merged"
+  /** It had landed, and a person did not take it, or took it out again. */
+  | "left-out";
+
+/** The part of an event that the fold reads. */
+export interface RunEvent {
+  id: string;
+  at: string;
+  body: EventBody;
+}
+
+type Dated<T> = T & Pick<RunEvent, "id" | "at">;
+
+export interface RunState {
+  phase: Phase;
+  /** Where work that waits goes on once the client, the machine or the base is right again. */
+  resumesAt: Phase;
+  /** When a run last did something about it. Undefined while none has. */
+  touchedAt?: string;
+  /** The number of the latest attempt. Every turn of an agent that its client saw through is one. */
+  attempts: number;
+  /** The attempts that failed by their own fault: all, and those since a person last asked for more. */
+  spent: { ever: number[]; lately: number[] };
+  /** How often it lost a race in the queue, since a person last asked for more. */
+  conflicts: number;
+  /** How often in a row the client or the machine has failed it, in this take. */
+  faults: number;
+  /** What went wrong last, until it is got past. Of work that waits or was left out, the reason. */
+  setback?: Dated<Setback>;
+  /** What the agent's next turn is to put right. */
+  feedback?: Setback;
+  wasAskedForProof: boolean;
+  /** A person has asked for it since the agent's last turn. */
+  isAsked: boolean;
+  /** How many replies it has, and how many of those the agent has been told. */
+  replies: { all: number; heard: number };
+  /** How the agent's last turn ended, where that was not of its own accord and with 0. */
+  crash?: string;
+  /** The latest work that was collected, and the commit that it was made on. */
+  work?: Pick<RunStep, "base"> & { commit: string };
+  /** Its latest landing, with the commit as it is now. */
+  landing?: Dated<RunStep>;
+  cost: number;
+}
+
+const START: RunState = {
+  phase: "ready",
+  resumesAt: "ready",
+  attempts: 0,
+  spent: { ever: [], lately: [] },
+  conflicts: 0,
+  faults: 0,
+  wasAskedForProof: false,
+  isAsked: false,
+  replies: { all: 0, heard: 0 },
+  cost: 0,
+};
+
+export function runStateOf({ records, policy }: Basis, request: Request): RunState {
+  const all = about(records, request.id, "event").filter((event) => isAuthentic(policy, event));
+  // What an agent says of its own run is worth nothing, except for what it has spent.
+  return { ...foldRun(all.filter(({ actor }) => !actor.inRun)), cost: costOf(all) };
+}
+
+/** `events` are oldest first. */
+export const foldRun = (events: readonly RunEvent[]): RunState => events.reduce(after, START);
+
+export const hasLanded = ({ phase }: RunState): boolean => phase === "landed" || phase === "merged";
+
+function after(state: RunState, event: RunEvent): RunState {
+  const { kind, run } = event.body;
+  if (kind === "reply") return afterReply(state);
+  if (kind === "take" && isUnderWay(state)) return { ...state, faults: 0, setback: undefined };
+  if (!run) return state;
+  const attempts = Math.max(state.attempts, run.attempt);
+  return { ...state, attempts, touchedAt: event.at, ...changeBy(state, event, run) };
+}
+
+const isUnderWay = ({ phase }: RunState): boolean => phase === "ready" || phase === "ran" || phase === "worked";
+
+function changeBy(state: RunState, event: RunEvent, run: RunStep): Partial<RunState> {
+  const { id, at, body } = event;
+  const onward = { setback: undefined, faults: 0 };
+  switch (run.step) {
+    case "ran": {
+      const replies = { ...state.replies, heard: run.heard ?? 0 };
+      return { ...onward, phase: "ran", crash: run.crashed ? (body.text ?? "") : undefined, isAsked: false, replies };
+    }
+    case "worked": {
+      const { commit, base } = run;
+      // Before there was a step `ran`, this one stood for both.
+      const replies = state.phase === "ran" ? state.replies : allHeard(state);
+      return commit
+        ? { ...onward, phase: "worked", work: { commit, base }, feedback: undefined, replies }
+        : { ...onward, phase: "ready", replies };
+    }
+    case "failed":
+      return afterFailure(state, setbackIn(event, run), run.attempt);
+    case "waiting": {
+      const resumesAt = isUnderWay(state) ? state.phase : state.phase === "waiting" ? state.resumesAt : "worked";
+      return { phase: "waiting", resumesAt, setback: setbackIn(event, run), isAsked: false };
+    }
+    case "resumed":
+      return afterResuming(state, run.by);
+    case "landed":
+      return { ...onward, phase: "landed", landing: { ...run, id, at }, feedback: undefined };
+    case "moved":
+      return state.landing ? { landing: { ...state.landing, commit: run.commit, base: run.base } } : {};
+    case "merged":
+      return { ...onward, phase: "merged", landing: state.landing ?? { ...run, id, at } };
+    case "left-out":
+      return { phase: "left-out", setback: setbackIn(event, run) };
+  }
+}
+
+function setbackIn({ id, at, body }: RunEvent, run: RunStep): Dated<Setback> {
+  const { cause = causeOfOldStep(body, run), output, proof, resetsAt, paths } = run;
+  return { id, at, cause, text: body.text ?? "", output, proof, resetsAt, paths };
+}
+
+/** Ledgers hold steps from before causes were recorded. */
+function causeOfOldStep({ cost }: EventBody, { step, wantsTest, waitsFor }: RunStep): Cause {
+  if (step === "failed") return cost ? "limit" : wantsTest ? "unproved" : "check-failed";
+  return waitsFor === "review" ? "review" : waitsFor === "machine" ? "error" : "gave-up";
+}
+
+function afterFailure(state: RunState, setback: Dated<Setback>, attempt: number): Partial<RunState> {
+  const { cause } = setback;
+  const back = { phase: "ready", setback, feedback: setback, faults: 0 } as const;
+  const adding = (attempts: number[]) => (attempts.includes(attempt) ? attempts : [...attempts, attempt]);
+  switch (ownerOf(cause)) {
+    case "work":
+      return {
+        ...back,
+        spent: { ever: adding(state.spent.ever), lately: adding(state.spent.lately) },
+        wasAskedForProof: state.wasAskedForProof || cause === "unproved",
+      };
+    case "queue":
+      return { ...back, conflicts: state.conflicts + 1 };
+    case "base":
+      return back;
+    default:
+      return { setback, faults: state.faults + 1, phase: cause === "missing" ? "ready" : state.phase };
+  }
+}
+
+const afresh = ({ spent }: RunState) => ({ spent: { ...spent, lately: [] }, conflicts: 0, isAsked: true });
+
+const allHeard = ({ replies: { all } }: RunState) => ({ all, heard: all });
+
+/** Whether it waits for something that may be right again, with no change to the work. */
+export const waitsOnOthers = ({ phase, setback }: RunState): boolean =>
+  phase === "waiting" && setback !== undefined && ["client", "machine", "base"].includes(ownerOf(setback.cause) ?? "");
+
+function afterResuming(state: RunState, by: RunStep["by"]): Partial<RunState> {
+  const keepsPlace = waitsOnOthers(state) && (by !== "land" || state.resumesAt !== "ready");
+  const isJudgedAgain = by === "land" || state.setback?.cause === "review";
+  return {
+    ...(by === "name" && afresh(state)),
+    phase: keepsPlace ? state.resumesAt : isJudgedAgain ? "worked" : "ready",
+    // A person who lands it has had the last word.
+    replies: by === "land" ? allHeard(state) : state.replies,
+    setback: undefined,
+    faults: 0,
+  };
+}
+
+function afterReply(state: RunState): RunState {
+  const replied = { ...state, ...afresh(state), replies: { ...state.replies, all: state.replies.all + 1 } };
+  if (state.phase !== "waiting") return replied;
+  // "The database is back" asks for another check, and not for another attempt.
+  if (waitsOnOthers(state))
+    return { ...replied, phase: state.resumesAt, setback: undefined, faults: 0, replies: allHeard(replied) };
+  const feedback = state.setback?.cause === "gave-up" ? state.feedback : undefined;
+  return { ...replied, phase: "ready", setback: undefined, feedback: feedback ?? state.setback };
+}

@@ -1,0 +1,64 @@
+// Requests by what runs have done about them.
+
+import type { RunStep } from "../../generated/types.js";
+import type { Entry } from "../../records/record.js";
+import { plural } from "../../text/plain.js";
+import { claimState } from "../claims/claims.js";
+import type { Basis } from "../gate/requirements.js";
+import { costText } from "../requests/budget.js";
+import type { Request } from "../requests/family.js";
+import { mayCancel } from "../requests/rights.js";
+import { requestState } from "../requests/state.js";
+import { about, getOf, type View } from "../world.js";
+import { isOfRun } from "./branches.js";
+import { hasLanded, type RunState, runStateOf } from "./state.js";
+
+export const priorityOf = ({ body }: Request): number => body.priority ?? 2;
+
+export const spendingText = ({ attempts, cost }: RunState): string =>
+  `${plural(attempts, "attempt")}${cost > 0 ? `; cost ${costText(cost)}` : ""}`;
+
+/** Someone else's claim has closed it, so the run's own work is no longer wanted. */
+export function wasDoneByHand(basis: Basis, request: Request): boolean {
+  const { closed, work } = requestState(basis, request);
+  const closing = work.flatMap(({ row, claims }) => claims.filter(({ claim }) => claim.id === row.claim));
+  return closed && !closing.some(({ claim }) => isOfRun(claim));
+}
+
+/** The claims that stand for a run's work on it, oldest first. */
+export const liveClaimsOf = (basis: Basis, request: string): Entry<"claim">[] =>
+  about(basis.records, request, "claim").filter((claim) => isOfRun(claim) && claimState(basis, claim).live);
+
+/**
+ * `landed`, `waiting` and `left-out` are by when that happened. `untaken` has what landed and is not known to be merged, with
+ * its landing as the value. `unfinished` has all that a run began and has yet to land.
+ */
+export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = {
+  name: "runs",
+  basis: (policy) => policy.config.actors,
+  types: ["event", "request"],
+  subjectsOf(entry) {
+    if (entry.type !== "event") return [entry.id];
+    return entry.body.run || ["reply", "cancel"].includes(entry.body.kind) ? (entry.about ?? []) : [];
+  },
+  *candidates(records) {
+    for (const { about = [], body } of records.newest({ type: "event" })) if (body.run) yield* about;
+  },
+  rowsOf(id, records, policy) {
+    const request = getOf(records, id, "request");
+    if (!request) return [];
+    const state = runStateOf({ records, policy }, request);
+    const { phase, landing, touchedAt } = state;
+    if (hasLanded(state) && landing) {
+      const { at, commit, into, base } = landing;
+      const untaken = phase === "landed" ? [{ tag: "untaken", at, value: { commit, into, base } }] : [];
+      return [{ tag: "landed", at, value: null }, ...untaken];
+    }
+    const isCancelled = about(records, id, "event").some(
+      (event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request),
+    );
+    if (!touchedAt || isCancelled) return [];
+    const tags = phase === "left-out" ? [phase] : phase === "waiting" ? ["unfinished", phase] : ["unfinished"];
+    return tags.map((tag) => ({ tag, at: touchedAt, value: null }));
+  },
+};

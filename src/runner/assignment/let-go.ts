@@ -1,0 +1,57 @@
+// What is done with a request's work tree, branch and lease when a worker has finished with it.
+
+import { messageOf } from "../../errors.js";
+import { changedPaths } from "../../git/diff.js";
+import { deleteRefs, resolveCommit } from "../../git/refs.js";
+import type { Request } from "../../rules/requests/family.js";
+import { requestState } from "../../rules/requests/state.js";
+import type { Ending } from "../../rules/run/next.js";
+import { hasLanded, runStateOf } from "../../rules/run/state.js";
+import { shortId } from "../../text/plain.js";
+import { checkedOutAt, type Landing, worldFor } from "../delivery/landing.js";
+import type { Assignment } from "./assignment.js";
+import { withdrawalsFor } from "./claims.js";
+import { saveWork } from "./save.js";
+import type { WorkTree } from "./work-tree.js";
+
+export async function letGo(
+  { context: { landing }, tree, lease, request, name }: Assignment,
+  why: Ending,
+): Promise<void> {
+  const { session, remote } = landing;
+  await putAway(landing, tree, request);
+  const commit = why === "waiting" && resolveCommit(session.repo, `refs/heads/${tree.branch}`);
+  if (remote && commit) {
+    const { refusal } = await remote.push(`+${commit}`, tree.branch).catch((error) => ({ refusal: messageOf(error) }));
+    if (refusal !== undefined) session.say(`warning: could not push ${tree.branch}`);
+  }
+  const world = worldFor(landing);
+  await lease.giveBack(
+    requestState(world, request).cancel ? withdrawalsFor(world, request.id, name, "it was cancelled") : [],
+  );
+}
+
+/** What an agent wrote is landed or on a branch before its work tree goes. One that the next turn will use stays. */
+export async function putAway(landing: Landing, tree: WorkTree, request: Request): Promise<void> {
+  const { session, policy } = landing;
+  const { repo } = session;
+  const world = worldFor(landing);
+  const state = runStateOf(world, request);
+  const ref = `refs/heads/${tree.branch}`;
+  try {
+    if (tree.notes()?.isSaved === false) {
+      const { work } = await saveWork(landing, tree, request);
+      if (!state.attempts && changedPaths(repo, work.base, work.commit, policy.notCode).length === 0)
+        deleteRefs(repo, [ref]);
+    }
+    const phase = state.phase === "waiting" ? state.resumesAt : state.phase;
+    const isOver = hasLanded(state) || !requestState(world, request).live;
+    const isNeeded = !isOver && (state.phase === "ready" || phase === "ran") && state.setback?.cause !== "blocked";
+    if (tree.notes()?.isSaved === false) {
+      if (!isNeeded) session.say(`warning: what ${shortId(request.id)}'s branch cannot hold is kept in ${tree.dir}`);
+    } else if (!isNeeded) await tree.remove();
+    if (hasLanded(state) && !checkedOutAt(repo, tree.branch)) deleteRefs(repo, [ref]);
+  } catch (error) {
+    session.say(`warning: ${shortId(request.id)}'s files stay in ${tree.dir}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,34 @@
+// What the terminal, and whoever else watches a run, hears of it.
+
+import type { Ending, NextStep } from "../rules/run/next.js";
+
+export interface Progress {
+  request: string;
+  title: string;
+  step:
+    | "preparing"
+    | "working"
+    | "rate limited"
+    | "proving"
+    | "reviewing"
+    | "landing"
+    | "retrying"
+    | "landed"
+    | "waiting"
+    | "stopped";
+  attempt: number;
+  cost: number;
+  /** It may quote records. */
+  detail?: string;
+}
+
+/** The steps that take long enough to be told of. */
+export const PROGRESS_OF: Partial<Record<NextStep["do"], Progress["step"]>> = {
+  prepare: "preparing",
+  work: "working",
+  prove: "proving",
+  land: "landing",
+};
+
+export const progressAtEnd = (why: Ending): Progress["step"] =>
+  why === "landed" || why === "waiting" ? why : "stopped";

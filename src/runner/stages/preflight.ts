@@ -1,0 +1,68 @@
+// What would spoil the night, said before the first agent is paid.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { couldNot, type LoopError } from "../../errors.js";
+import { outputLines } from "../../evidence/failure.js";
+import { changedPaths } from "../../git/diff.js";
+import { describeObjects } from "../../git/objects.js";
+import { currentBranch, mergeBase, resolveCommit } from "../../git/refs.js";
+import { failureText } from "../../rules/commands.js";
+import type { Request } from "../../rules/requests/family.js";
+import { checkResultOf } from "../../rules/run/blame.js";
+import { listOf, plural, shellWord } from "../../text/plain.js";
+import type { Landing } from "../delivery/landing.js";
+import { checksOn } from "../delivery/verify.js";
+
+/** Runs the checks on the base. Returns why no work could be proved there, if that is so. */
+export async function baseProblem(landing: Landing, tip: string): Promise<LoopError | undefined> {
+  const { session, policy, defaultBranch } = landing;
+  for (const [check, result] of await checksOn(landing, tip, [...policy.checks.values()])) {
+    const { passes, failing } = checkResultOf(result);
+    const attempt = result.attempts.at(-1);
+    if (passes) continue;
+    if (failing.length > 0) {
+      session.say(`warning: ${check} already fails on ${defaultBranch}: ${listOf(failing, 3)}`);
+      session.say("hint: work that fixes some of that lands now; the rest is kept, and lands once it passes");
+      continue;
+    }
+    const lines = outputLines(session, attempt?.output).slice(-12);
+    return couldNot(
+      "base-fails",
+      [
+        `${check} fails on ${defaultBranch}, before any agent has started`,
+        `  ${failureText({ ...attempt, run: check })}`,
+        ...lines,
+      ].join("\n"),
+      "make it pass in a fresh checkout, and run this again",
+      "to have an agent do that, make a request for it and name it: git loop run ID",
+    );
+  }
+  return undefined;
+}
+
+/** Agents start from the tip, and the person who wrote the requests may have had more before them. */
+export function warnOfUnseenFiles({ session, defaultBranch, into }: Landing, tip: string, requests: Request[]): void {
+  const { repo, say } = session;
+  const [branch, head] = [currentBranch(repo), resolveCommit(repo, "HEAD")];
+  if (!repo.workTree || !head || requests.length === 0) return;
+  const fork = branch === defaultBranch || branch === into ? head : mergeBase(repo, tip, head);
+  const paths = fork && fork !== head ? changedPaths(repo, fork, head, []) : [];
+  if (paths.length > 0) {
+    say(`warning: agents will not see what ${branch ?? "HEAD"} has and ${defaultBranch} lacks: ${listOf(paths, 3)}`);
+    say(`hint: merge it first${branch ? `, or work on it with --into ${shellWord(branch)}` : ""}`);
+    return;
+  }
+  const words = requests.flatMap(
+    ({ body }) => `${body.title} ${body.description ?? ""}`.match(/(?<![\w./-])\w[\w./-]*\.\w+/g) ?? [],
+  );
+  const named = [...new Set(words)].filter((path) => !path.includes("..") && existsSync(join(repo.cwd, path)));
+  const held = describeObjects(
+    repo,
+    named.map((path) => `${tip}:${path}`),
+  );
+  const unseen = named.filter((_, at) => !held[at]);
+  if (unseen.length === 0) return;
+  say(`warning: agents will not see ${plural(unseen.length, "file")} that the requests name: ${listOf(unseen, 3)}`);
+  say(`hint: commit ${unseen.length === 1 ? "it" : "them"} on ${defaultBranch} first`);
+}

@@ -1,0 +1,90 @@
+// Runs the checks and the proof on the work as it would be merged.
+
+import { codeTreeOf } from "../../change/range.js";
+import { resolveCommit, setRef } from "../../git/refs.js";
+import { holds } from "../../git/replay.js";
+import { claimState } from "../../rules/claims/claims.js";
+import { provedBy } from "../../rules/claims/grades.js";
+import { requestState } from "../../rules/requests/state.js";
+import { askForProof } from "../../rules/run/judgement.js";
+import { isSetback } from "../../rules/run/setback.js";
+import type { RunState } from "../../rules/run/state.js";
+import { liveClaimsOf } from "../../rules/run/view.js";
+import { listOf } from "../../text/plain.js";
+import type { Assignment, Outcome } from "../assignment/assignment.js";
+import { claimsFor, withdrawalsFor } from "../assignment/claims.js";
+import { tipsOf, type Work, workOf } from "../delivery/base.js";
+import { landedAs } from "../delivery/candidate.js";
+import { proveWork } from "../delivery/gate.js";
+import { worldFor } from "../delivery/landing.js";
+
+export async function prove(assignment: Assignment, state: RunState, mayAskForProof: boolean): Promise<Outcome> {
+  const { context, landing, request } = assignment;
+  const tip = await context.queue.tip();
+  const work = await findWork(assignment, state, tip);
+  const already = landedAlready(assignment, state, tip, work);
+  if (already) return already;
+  if (!work) return { setback: { cause: "missing", text: `its branch ${assignment.tree.branch} is gone` } };
+  await claimIfUnclaimed(assignment, work);
+
+  const proved = await proveWork(landing, tip, work, true);
+  if (isSetback(proved)) return { setback: proved };
+  const ask = mayAskForProof ? askForProof(proved.gate) : undefined;
+  if (ask) return { setback: ask };
+  // Nobody is asked to review work that still lacks rows.
+  const open = requestState(worldFor(landing), request).work.filter(
+    ({ row, claims }) =>
+      !row.closed && (proved.gate.open || (request.body.items?.length && !claims.some(({ live }) => live))),
+  );
+  if (open.length > 0)
+    return { setback: { cause: "rows-open", text: `no claim closes ${listOf(open.map(({ row }) => row.name))}` } };
+  assignment.proved = { ...proved, work };
+  return {};
+}
+
+/** Work that waited in another clone has its branch on the remote. Work that landed has only its commit. */
+async function findWork(
+  { landing, request, tree }: Assignment,
+  state: RunState,
+  tip: string,
+): Promise<Work | undefined> {
+  const { remote, session } = landing;
+  const find = () => workOf(landing, request.id, tip, state.work?.base);
+  const here = find();
+  if (here) return here;
+  await remote?.fetch([tree.branch]);
+  const places = [remote?.copyOf(tree.branch), ...(state.landing ? [state.work?.commit, state.landing.commit] : [])];
+  const commit = places.map((each) => each && resolveCommit(session.repo, each)).find(Boolean);
+  if (commit) setRef(session.repo, `refs/heads/${tree.branch}`, commit);
+  return find();
+}
+
+/** A crash came between the landing and its record, or a person has merged the branch. */
+function landedAlready(
+  { landing, request }: Assignment,
+  state: RunState,
+  tip: string,
+  work: Work | undefined,
+): Outcome | undefined {
+  const { repo } = landing.session;
+  // What landed before is in the history whether or not it is in the code.
+  if (state.landing) return undefined;
+  const since = work?.base ?? (state.work?.base && resolveCommit(repo, state.work.base));
+  const commit =
+    (since && landedAs(repo, tip, request.id, since)) || (work && holds(repo, tip, work.commit) && work.commit);
+  if (!commit) return undefined;
+  const world = worldFor(landing);
+  const { proof } = provedBy(liveClaimsOf(world, request.id).flatMap((claim) => claimState(world, claim).runs));
+  return {
+    step: { step: "landed", commit, into: landing.into, proof: proof ?? undefined, base: tipsOf(landing).main },
+  };
+}
+
+/** A person has added to the branch, or lands what an agent left unfinished. */
+async function claimIfUnclaimed({ landing, request, lease, name }: Assignment, work: Work): Promise<void> {
+  const world = worldFor(landing);
+  const tree = codeTreeOf(landing.session, work.commit, landing.policy.notCode);
+  if (liveClaimsOf(world, request.id).some(({ body }) => body.subject?.tree === tree)) return;
+  await lease.store(withdrawalsFor(world, request.id, name, "its branch has changed"));
+  await lease.store(claimsFor(landing, request, work, []));
+}
