@@ -28,8 +28,9 @@ export const changedPaths = (repo: GitContext, from: string, to: string, notCode
     ),
   );
 
+/** For a reader, so a moved file is shown as a rename and an edit inside it stands out. */
 export const diffText = (repo: GitContext, from: string, to: string, notCode: readonly string[]): string =>
-  git(repo, [...PATCH, from, to, ...except(notCode)], { env: PINNED_ENV });
+  git(repo, [...PATCH, "--find-renames", from, to, ...except(notCode)], { env: PINNED_ENV });
 
 /** The verbatim patch id between two commits or trees; undefined when no code differs. */
 export const patchId = (repo: GitContext, from: string, to: string, notCode: readonly string[]): string | undefined =>

@@ -9,8 +9,9 @@ import { type Conditions, type Ending, type NextStep, nextStep, stepFor } from "
 import { ownerOf } from "../rules/run/setback.js";
 import type { RunState } from "../rules/run/state.js";
 import { span } from "../text/time.js";
-import { Assignment, type Outcome, type RunContext } from "./assignment/assignment.js";
+import { Assignment, type RunContext } from "./assignment/assignment.js";
 import { letGo } from "./assignment/let-go.js";
+import type { Outcome } from "./assignment/outcome.js";
 import { titleOf } from "./delivery/candidate.js";
 import { type Landing, worldFor } from "./delivery/landing.js";
 import { PROGRESS_OF, type Progress, progressAtEnd } from "./events.js";

@@ -1,10 +1,7 @@
 // One request in a worker's hands, and what the stages of a run share.
 
 import type { Driver } from "../../drivers/driver.js";
-import type { RunStep } from "../../generated/types.js";
-import type { Draft, Entry } from "../../records/record.js";
 import type { Request } from "../../rules/requests/family.js";
-import type { Setback } from "../../rules/run/setback.js";
 import { type RunState, runStateOf } from "../../rules/run/state.js";
 import { getOf } from "../../rules/world.js";
 import type { Environment } from "../../text/secrets.js";
@@ -25,17 +22,6 @@ export interface RunContext {
   root: string;
   /** Throws what would spoil the night. Called before each agent starts. */
   preflight(request: string): Promise<void>;
-}
-
-/** What a stage gives back. With neither a step nor a setback it has passed, and leaves no record. */
-export interface Outcome {
-  step?: Omit<RunStep, "attempt" | "branch">;
-  setback?: Setback;
-  text?: string;
-  cost?: number;
-  tokens?: number;
-  /** Stored with the step, or not at all. */
-  records?: (Entry | Draft)[];
 }
 
 export class Assignment {

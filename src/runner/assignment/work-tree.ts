@@ -1,5 +1,6 @@
 // An agent's work tree. It is a repository of its own that borrows our objects, so whatever the agent does to refs and
 // records stays there, and the runner takes only what it wants.
+
 import {
   appendFileSync,
   copyFileSync,
@@ -31,6 +32,7 @@ import { stateHome } from "../../session/state-home.js";
 import { shortId } from "../../text/plain.js";
 import type { Work } from "../delivery/base.js";
 import type { Landing } from "../delivery/landing.js";
+import type { Outcome } from "./outcome.js";
 
 /** What the runner knows of a work tree. It is kept beside it, where the agent's sandbox does not reach. */
 interface Notes {
@@ -49,6 +51,8 @@ interface Notes {
   setupEdit?: { before: string; after: string };
   /** When the first turn began that has not been collected. */
   since?: string;
+  /** The agent's last turn, in case that could not be recorded. */
+  finished?: { attempt: number; outcome: Outcome };
 }
 
 const excluding = (paths: string[]): string => asLines(paths.map((path) => `/${path.replace(/[\\*?[\n]/g, "\\$&")}`));

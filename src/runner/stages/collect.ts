@@ -4,8 +4,9 @@ import { describeDiff } from "../../change/diff.js";
 import { sameName } from "../../rules/actors.js";
 import type { RunState } from "../../rules/run/state.js";
 import { listOf, shortId } from "../../text/plain.js";
-import type { Assignment, Outcome } from "../assignment/assignment.js";
+import type { Assignment } from "../assignment/assignment.js";
 import { blockedClaim, claimsFor } from "../assignment/claims.js";
+import type { Outcome } from "../assignment/outcome.js";
 import { saveWork } from "../assignment/save.js";
 
 export async function collect(assignment: Assignment, { crash }: RunState): Promise<Outcome> {

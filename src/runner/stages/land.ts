@@ -4,7 +4,8 @@ import { couldNot } from "../../errors.js";
 import { isSetback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
 import { liveClaimsOf } from "../../rules/run/view.js";
-import type { Assignment, Outcome } from "../assignment/assignment.js";
+import type { Assignment } from "../assignment/assignment.js";
+import type { Outcome } from "../assignment/outcome.js";
 import { hasOthersCommits, messageFor, titleOf } from "../delivery/candidate.js";
 import { worldFor } from "../delivery/landing.js";
 

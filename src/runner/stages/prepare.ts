@@ -6,7 +6,8 @@ import { SETUP_TIMEOUT_MS } from "../../environment/workspace.js";
 import { attempt } from "../../evidence/attempt.js";
 import { keptOutput } from "../../evidence/output.js";
 import type { RunState } from "../../rules/run/state.js";
-import type { Assignment, Outcome } from "../assignment/assignment.js";
+import type { Assignment } from "../assignment/assignment.js";
+import type { Outcome } from "../assignment/outcome.js";
 import { workOf } from "../delivery/base.js";
 
 export async function prepare(assignment: Assignment, state: RunState): Promise<Outcome> {
@@ -14,6 +15,7 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   const { id, erased } = assignment.request;
   if (erased)
     return { setback: { cause: "erased", text: "its words were erased, so no agent can be told what to do" } };
+  if (tree.notes()?.finished?.attempt === state.attempts + 1) return {};
   await context.preflight(id);
   if (state.feedback?.paths) await context.conflictTurns.take(id, state.feedback.paths);
   const tip = await context.queue.tip();

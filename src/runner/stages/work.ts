@@ -14,8 +14,9 @@ import { attemptsLeft } from "../../rules/run/next.js";
 import type { Setback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
 import { clip } from "../../text/plain.js";
-import type { Assignment, Outcome } from "../assignment/assignment.js";
+import type { Assignment } from "../assignment/assignment.js";
 import { isWorthKeeping, withdrawalsFor } from "../assignment/claims.js";
+import type { Outcome } from "../assignment/outcome.js";
 import { type Briefing, promptFor } from "../assignment/prompt.js";
 import { worldFor } from "../delivery/landing.js";
 import { sandboxFor } from "./prepare.js";
@@ -29,6 +30,8 @@ export async function work(
 ): Promise<Outcome> {
   const { tree, lease, landing, name, signal } = assignment;
   const { session } = landing;
+  const unrecorded = tree.notes()?.finished;
+  if (unrecorded?.attempt === state.attempts + 1) return unrecorded.outcome;
   const withdrawals = withdrawalsFor(worldFor(landing), assignment.request.id, name, "another attempt follows");
   if (withdrawals.length > 0) await lease.store(withdrawals);
   tree.note({ isSaved: false, since: tree.notes()?.since ?? session.now().toISOString() });
@@ -42,6 +45,17 @@ export async function work(
     signal,
   });
   spend(result.cost ?? 0);
+  const { fault, end } = result;
+  const crash = end.kind === "crashed" ? end.how : undefined;
+  const step = { step: "ran", heard: state.replies.all, crashed: crash ? true : undefined } as const;
+  // The ledger's disk may be full, and a turn must not be paid for twice.
+  if (!fault && end.kind !== "aborted")
+    tree.note({
+      finished: {
+        attempt: state.attempts + 1,
+        outcome: { step, text: crash, cost: result.cost, tokens: result.tokens },
+      },
+    });
 
   lease.speakFor(actorFieldsOf(driver, result));
   await tree.reclaim();
@@ -52,11 +66,10 @@ export async function work(
   );
   const reported = costOf(written.filter((entry) => entry.type === "event"));
   spend(Math.max(reported - (result.cost ?? 0), 0));
-  const unrecorded = erased ? Math.max(result.cost ?? 0, reported) : (result.cost ?? 0) - reported;
-  const used = { cost: unrecorded > 0 ? unrecorded : undefined, tokens: result.tokens, records: erased ? [] : written };
+  const rest = erased ? Math.max(result.cost ?? 0, reported) : (result.cost ?? 0) - reported;
+  const used = { cost: rest > 0 ? rest : undefined, tokens: result.tokens, records: erased ? [] : written };
   const output = erased ? undefined : result.output.keep(session.repo, session.env);
 
-  const { fault, end } = result;
   if (end.kind === "aborted")
     return { ...used, setback: { cause: "interrupted", text: "its agent was ended", output } };
   if (fault && !(fault.unlessWorked && tree.snapshot().tree !== before)) {
@@ -64,12 +77,7 @@ export async function work(
     const text = `${driver.name} ${fault.kind === "limit" ? "is rate limited or down" : "cannot work"}: ${clip(fault.words, 600)}`;
     return { ...used, setback: { cause: fault.kind, text, output, resetsAt } };
   }
-  const crash = end.kind === "crashed" ? end.how : undefined;
-  return {
-    ...used,
-    step: { step: "ran", output, heard: state.replies.all, crashed: crash ? true : undefined },
-    text: crash,
-  };
+  return { ...used, step: { ...step, output }, text: crash };
 }
 
 function promptOf(assignment: Assignment, state: RunState): string {
