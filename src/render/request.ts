@@ -1,4 +1,5 @@
 import type { Budget } from "../generated/types.js";
+import { statedExpect } from "../rules/claims/expect.js";
 import { costOf } from "../rules/requests/budget.js";
 import { type ChecklistRow, ROW_LABELS, tallyOf } from "../rules/requests/checklist.js";
 import { isQuestion, partsOf, type Request } from "../rules/requests/family.js";
@@ -76,6 +77,7 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     [isQuestion(request) ? "asked of" : "to", `${to}${blocking && live ? "; its sender is blocked" : ""}`],
     ["dead", live && dead],
     ["approval", live && unapproved && `needed: git loop approve ${shortId(unapproved.id)}`],
+    ["expects", statedExpect(request)],
     ["priority", priority !== undefined && String(priority)],
     ["branch", run.last && !run.landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
     [

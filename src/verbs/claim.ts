@@ -19,6 +19,7 @@ import { requireWorkTree } from "../git/repo.js";
 import { unheldEdits } from "../git/snapshot.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
 import { written } from "../render/record.js";
+import { EXPECTS } from "../rules/claims/expect.js";
 import { cannotFail } from "../rules/claims/hollow.js";
 import { suggestedEvidence } from "../rules/claims/suggest.js";
 import { type Command, claimLine, commandFor, commandOfCheck, labelOf } from "../rules/commands.js";
@@ -31,7 +32,7 @@ import type { Session } from "../session/session.js";
 import { credentialGuard, recordingRefusals, writeOne } from "../session/write.js";
 import { clip, listOf, plural } from "../text/plain.js";
 import { redactAll } from "../text/secrets.js";
-import { flag, type Given, text } from "./define/options.js";
+import { choice, flag, type Given, text } from "./define/options.js";
 import { verb } from "./define/verb.js";
 
 const takes = {
@@ -43,6 +44,7 @@ const takes = {
     many: true,
     offers: ["request"],
   }),
+  expect: choice("kind", EXPECTS, "the kind of work, for a claim that closes no request"),
   uncertain: text("text", "what you are not sure of"),
   noRun: flag("leave the running to the verifier"),
   staged: flag("claim only what is staged, and run the evidence in a clean checkout of it"),
@@ -69,7 +71,8 @@ export function claim(session: Session, given: ClaimOptions): Promise<Shown<"cla
       blocked === undefined
         ? await done(session, policy, { ...options, closing: closes })
         : blockedBy(blocked, options);
-    const body = { title, uncertain, closes, ...outcome };
+    if (closes && options.expect) session.say("note: --expect is left out, since the request says the kind of work");
+    const body = { title, uncertain, closes, expect: closes ? undefined : options.expect, ...outcome };
     const about = [...new Set(closes?.map(({ request }) => request))];
     const entry = await writeOne(session, () => ({ type: "claim", about, body }), { policy: inForce });
     keepSnapshot(session, entry);

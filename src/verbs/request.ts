@@ -4,6 +4,7 @@ import { markClaim } from "../git/private-objects.js";
 import { resolveCommit } from "../git/refs.js";
 import type { Policy } from "../policy/policy.js";
 import { written } from "../render/record.js";
+import { EXPECTS, expectInTitle, statedExpect } from "../rules/claims/expect.js";
 import { resolveRecord } from "../rules/ids.js";
 import { itemOf } from "../rules/requests/closes.js";
 import { isAsking, isQuestion, type Request } from "../rules/requests/family.js";
@@ -30,6 +31,7 @@ const takes = {
   ),
   to: text("actor", "who it is for; without one, anyone may take it", { offers: "actor" }),
   description: text("text", "what is wanted, in full"),
+  expect: choice("kind", EXPECTS, "the kind of work, which decides what lands without a review (default: change)"),
   item: text("name[=check]", "a row of the checklist, as NAME, or as NAME=CHECK with the check that proves it", {
     many: true,
   }),
@@ -112,6 +114,7 @@ async function requestsFrom(session: Session, file: string, options: RequestOpti
             ...options,
             ...task,
             priority,
+            expect: options.question || isAsking(task.title) ? undefined : (options.expect ?? task.expect),
             item: items.map((name) => `${name}=`),
           }),
           source,
@@ -144,6 +147,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
   if (!title.trim()) throw badInput("bad-title", "a request needs a title", 'git loop request "<what is wanted>"');
 
   if (options.question && options.work) throw usageError("give --question or --work, not both", "request -h");
+  const { expect } = options;
   const kind = options.question ? "question" : options.work ? "work" : options.kind;
   const whole = options.partOf === undefined ? undefined : resolveRecord(records, options.partOf, "request");
   const items = whole ? sharedItems(whole, item) : item.map((spec) => newItem(policy, spec));
@@ -156,9 +160,13 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
       "make a request for each item",
     );
   }
-  const isWork = items.length > 0 || check !== undefined || options.accept !== undefined;
+  const isWork = items.length > 0 || check !== undefined || options.accept !== undefined || expect !== undefined;
   if (kind === "question" && isWork) {
-    throw badInput("usage", "a question has no items, check or tests", "ask the question in a request of its own");
+    throw badInput(
+      "usage",
+      "a question has no items, check, tests or --expect",
+      "ask the question in a request of its own",
+    );
   }
   if (time !== undefined) parseDuration(time);
   const after = [...new Set(options.after?.map((id) => resolveRecord(records, id, "request").id))];
@@ -169,6 +177,7 @@ function bodyOf({ records, policy, now }: World, options: RequestOptions): Reque
     title,
     description: description?.trim() ? description : undefined,
     kind: kind ?? (!isWork && isAsking(title) ? "question" : "work"),
+    expect: expect ?? (whole && !expectInTitle(title) ? statedExpect(whole) : undefined),
     to: to?.trim(),
     check,
     items: items.length > 0 ? items : undefined,
@@ -224,11 +233,14 @@ export default verb({
   details:
     "Only a claim that passes its gate closes work or one of its items. A reply closes a question; a title that " +
     "ends in a question mark makes one, unless there are items or a check. A request that the policy's routes " +
-    "forbid is stored but not delivered (a dead letter), and the exit status is 1.",
+    "forbid is stored but not delivered (a dead letter), and the exit status is 1.\n\n" +
+    "Without --expect, a title's prefix says the kind of work: docs:, test:, and refactor:, perf:, style:, chore: or " +
+    "build: for a refactoring. With --from, so does an issue's label.",
   takes,
   args: ["title"],
   examples: [
     "request --from TODO.md",
+    'request "Split the parser into two files" --expect refactor',
     'request "Port the parsers" --to builder --item json=test --item yaml=test --due 4h',
     'request "Port the YAML parser" --part-of 3f2a91 --item yaml --to helper',
     'request "Parse dates" --held-out --accept test/dates.test.js',

@@ -5,12 +5,13 @@ import { readRange } from "../../change/range.js";
 import { claimsMadeHere } from "../../change/snapshots.js";
 import { settingOf } from "../../environment/workspace.js";
 import { couldNot } from "../../errors.js";
-import type { Plan, ProofPlan } from "../../generated/types.js";
+import type { Expect, Plan, ProofPlan } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { isMark } from "../../records/marks.js";
 import { type Entry, idOf } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { requiresProof } from "../../rules/claims/classes.js";
+import { expectedOfClaims } from "../../rules/claims/expect.js";
 import { cannotFail } from "../../rules/claims/hollow.js";
 import { standsIn } from "../../rules/gate/range.js";
 import { layered } from "../../rules/layered.js";
@@ -40,6 +41,8 @@ export interface PlanOptions {
   noAudit?: boolean;
   /** For `git loop run`, which has nobody to look at a pass before it lands. */
   unattended?: boolean;
+  /** The kind of work, where the caller knows better than the claims and their requests. */
+  expect?: Expect;
   /** For several changes at once: no claim is judged, and no grade is given. */
   only?: Only;
 }
@@ -103,7 +106,10 @@ export async function planVerification(session: Session, options: PlanOptions): 
   const targets = [...definitions].flatMap(([revision, defined]) => {
     const toRun = revision.claims.filter(({ claim }) => !isLetThrough(claim, revision));
     const made = targetsFor({ jobs, world, isRange: Boolean(range), only: options.only }, revision, defined, toRun);
-    proofs.push(made.proof);
+    const claims = revision.claims.map(({ claim }) => claim);
+    const expect =
+      options.expect ?? expectedOfClaims(world.records, claims) ?? (options.unattended ? "change" : undefined);
+    proofs.push({ ...made.proof, expect });
     return made.targets.map((target) => ({ ...target, proof: proofs.length - 1 }));
   });
 

@@ -76,7 +76,14 @@ export function proofPlanFor(
     const before = triesBefore ? jobs.add(newTests, command, { ifPassed: job, probing }) : undefined;
     return { check: command.check, job, base, oldTests: second, before, grades };
   });
-  return { changes, steps, ungraded, lostFiles: deleted.length > added.length ? deleted.slice(0, 50) : undefined };
+  const exemptAs = changedTests.length === 0 ? "docs" : tests.length + parts.length > 0 ? "tests" : undefined;
+  return {
+    changes,
+    exemptAs,
+    steps,
+    ungraded,
+    lostFiles: deleted.length > added.length ? deleted.slice(0, 50) : undefined,
+  };
 }
 
 /** The requester's tests go over the base's, so that nothing the change did to tests or scripts can keep them from running. */

@@ -18,6 +18,7 @@ const TONES: Record<string, Tone> = {
   verified: "good",
   accepted: "good",
   tested: "good",
+  preserved: "good",
   untested: "warn",
   exempt: "quiet",
   pass: "good",

@@ -117,6 +117,8 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
       ...(stands &&
         !proofPlan?.ungraded && {
           proof: accepted ? "accepted" : graded?.proof,
+          expect: proofPlan?.expect,
+          exemptAs: !accepted && graded?.proof === "exempt" ? proofPlan?.exemptAs : undefined,
           why: accepted ? undefined : (unproved ?? graded?.why),
           unnoticed: graded?.unnoticed.length ? graded.unnoticed : undefined,
         }),

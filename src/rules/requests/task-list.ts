@@ -2,9 +2,11 @@
 
 import { Lexer, type Token, type Tokens } from "marked";
 import { badInput, messageOf } from "../../errors.js";
+import type { Expect } from "../../generated/types.js";
 import { digestOf } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
 import { clip, fold } from "../../text/plain.js";
+import { expectInLabels, expectInTitle } from "../claims/expect.js";
 import { append, groupBy } from "../memo.js";
 import { isAsking, type Request } from "./family.js";
 
@@ -13,6 +15,7 @@ export interface Task {
   description?: string;
   items: string[];
   priority?: number;
+  expect?: Expect;
   /** Equal for the same task in a later version of the list. */
   source: string;
   /** In a Markdown list, its own words: the title may also say where it stands. */
@@ -190,6 +193,7 @@ function listed(name: string, text: string): TaskList {
         title: hasNamesake ? pathOf([...under, words]) : words,
         description: [...notes, ...where].join("\n\n"),
         items: rows,
+        expect: expectInTitle(words),
         source: sourceOf(task),
         words,
       };
@@ -223,6 +227,7 @@ function issuesIn(name: string, text: string): Task[] {
         title: oneLine(title),
         description: clip(description, 60_000) || undefined,
         items: [],
+        expect: expectInTitle(title) ?? expectInLabels(names),
         priority: priority ? Number(priority) : undefined,
         source: digestOf(known ?? fold(oneLine(title))),
       },
