@@ -1,8 +1,8 @@
 import { readdirSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { expireOld } from "../../src/environment/expire.ts";
+import { refuseSnapshotRefs } from "../../src/hooks/git/snapshot-refs.ts";
 import { verify } from "../../src/proof/verify/verify.ts";
-import { upgradeBeforePush } from "../../src/setup/git/upgrade.ts";
 import { claim } from "../../src/verbs/claim.ts";
 import { claimIt } from "../support/hooks.js";
 import { sandbox } from "../support/sandbox.js";
@@ -107,9 +107,9 @@ test("any command moves the snapshot refs of version 0.1, and their claims can s
 
 test("a push that already lists snapshot refs is refused, and one that deletes them is not", async () => {
   const { repo, made, ref } = await withSnapshotRef(sandbox());
-  await expect(repo.do(upgradeBeforePush, [{ ref, to: made.body.subject.tree }])).rejects.toMatchObject({
+  await expect(repo.do(refuseSnapshotRefs, [{ ref, to: made.body.subject.tree }])).rejects.toMatchObject({
     code: "snapshot-refs",
     hint: expect.stringContaining("push again"),
   });
-  await expect(repo.do(upgradeBeforePush, [{ ref }, { ref: "refs/heads/main", to: "1" }])).resolves.toBeUndefined();
+  await expect(repo.do(refuseSnapshotRefs, [{ ref }, { ref: "refs/heads/main", to: "1" }])).resolves.toBeUndefined();
 });

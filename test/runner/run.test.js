@@ -46,9 +46,15 @@ test.each([
 });
 
 test("--until ends the agent and gives the request back, and --watch waits for more", async () => {
-  const { repo, ask, run, exec } = night();
-  const id = await ask("slow", "sleep 600");
-  expect(run("--until", "2s").waiting.slow.reason).toBe("the run's time was up");
+  const { repo, ask, exec, home } = night();
+  const id = await ask("slow", `code begun 0; echo '{"cost": 2}'; sh -c 'sleep 600; :' $home/asleep`);
+  const ended = repo.startLoop("run", "--exec", exec, "--json", "--until", "12s");
+  const isAsleep = () => repo.run("ps", ["-eww", "-o", "args"]).stdout.includes(home.path("asleep"));
+  await until(isAsleep);
+  expect(JSON.parse((await ended).stdout)).toMatchObject({ cost: 2, waiting: [{ reason: "the run's time was up" }] });
+  await until(() => !isAsleep());
+  expect(repo.json("show", id).status).toBe("open");
+  expect(repo.git("show", `loop/work/${id.slice(0, 12)}:src/begun.js`)).toContain("return 0");
   repo.loop("cancel", id);
 
   const watching = repo.startLoop("run", "--exec", exec, "--watch");
@@ -83,9 +89,9 @@ test("two clones that share a remote land each request once", async () => {
     "c",
   ]);
   expect(remote.git("log", "--first-parent", "--format=%s", "main..loop/landed").split("\n").sort()).toEqual([
-    "Land: a",
-    "Land: b",
-    "Land: c",
+    "a",
+    "b",
+    "c",
   ]);
 });
 

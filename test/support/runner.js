@@ -1,9 +1,10 @@
 // A project with real tests, and agents that are shell scripts, chosen by the title of their request.
 import { existsSync, readdirSync } from "node:fs";
+import { vi } from "vitest";
 import { request } from "../../src/verbs/request.ts";
 import { project } from "./proof.js";
 
-/** `add NAME` writes a module and its test. Each prompt is kept as prompts/TITLE.ATTEMPT. */
+/** `add NAME` writes a module and its test, and `pause` waits for the file `go`. Each prompt is kept as prompts/TITLE.ATTEMPT. */
 const AGENT = `#!/bin/sh
 home=$(dirname "$0")
 prompt=$(cat)
@@ -13,6 +14,7 @@ code() { printf 'module.exports = (x) => {\\n  return %s;\\n};\\n' "$2" > "src/$
 tests() { printf 'const it = require("../src/%s");\\ntest("%s", () => { %s });\\n' "$1" "$2" "$3" > "test/$1.js"; }
 fix() { code half "x / 2"; echo 'test("halves ten", () => equal(half(10), 5));' >> test/half.js; }
 add() { code "$1" "x + 1"; printf 'test("%s", () => equal(require("../src/%s")(1), 2));\\n' "$1" "$1" > "test/$1.js"; }
+pause() { touch "$home/paused"; until [ -e "$home/go" ]; do sleep 0.1; done; }
 . "$home/scripts/$title"
 `;
 
@@ -38,6 +40,8 @@ export function night(policy = {}) {
       const byTitle = (list = []) => Object.fromEntries(list.map((each) => [each.title, each]));
       return { ...result, status, stderr, landed: byTitle(result.landed), waiting: byTitle(result.waiting) };
     },
+    /** Until an agent has made this file in its home. */
+    until: (name) => vi.waitUntil(() => existsSync(home.path(name)), { timeout: 120_000, interval: 100 }),
     prompt: (title, attempt) => home.read(`prompts/${title}.${attempt}`),
     started: () => readdirSync(home.path("prompts")).filter((name) => name !== ".keep"),
     workTrees() {

@@ -92,6 +92,14 @@ export function newKey() {
   return { pem, publicKey: parseKey(pem, "test").publicKey, env: { LOOP_KEY: pem } };
 }
 
+/** Under `npm run coverage`, the runner is started from a build that counts. */
+function commandFor(args, env) {
+  const counts = ["run", "land"].includes(args[0]) && process.env.LOOP_TEST_COVERAGE;
+  return counts
+    ? [[join(ROOT, "dist/covered.cjs"), ...args], { env: { ...env, NODE_V8_COVERAGE: counts } }]
+    : [[BIN, ...args]];
+}
+
 class Place {
   constructor(dir, env) {
     this.dir = dir;
@@ -174,11 +182,11 @@ class Place {
 
   /** The built command: `{ status, stdout, stderr }`. */
   loop(...args) {
-    return this.run(process.execPath, [BIN, ...args]);
+    return this.run(process.execPath, ...commandFor(args, this.env));
   }
 
   startLoop(...args) {
-    return this.start(process.execPath, [BIN, ...args]);
+    return this.start(process.execPath, ...commandFor(args, this.env));
   }
 
   /** The built command's `--json` value, whatever its exit status. An error is thrown. */

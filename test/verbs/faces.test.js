@@ -142,14 +142,19 @@ test.each([
   ["--agent toString", /"toString" is not a choice for --agent/],
 ])("%s is refused with its cause", (line, message) => expect(parseNew(line)).rejects.toThrow(message));
 
-test("each option is used by a test of what it does", () => {
+test("each option is given to its own verb, in a test that asserts something", () => {
   const tests = readdirSync(join(ROOT, "test"), { recursive: true })
-    .filter((file) => file.endsWith(".js") && !file.endsWith("faces.test.js"))
-    .map((file) => readFileSync(join(ROOT, "test", file), "utf8"));
+    .filter((file) => file.endsWith(".test.js") && !file.endsWith("faces.test.js"))
+    .flatMap((file) =>
+      readFileSync(join(ROOT, "test", file), "utf8")
+        .split(/^\s*test\b/m)
+        .slice(1),
+    )
+    .filter((body) => body.includes("expect("));
   const unused = VERBS.flatMap(({ name, takes, args = [], method = [] }) => {
-    const own = tests.filter((source) => new RegExp(`["/.( ]${name}["(.,]`).test(source));
+    const own = tests.filter((body) => new RegExp(`["/.( ]${name}["(., ]`).test(body));
     const isUsed = (key) =>
-      own.some((source) => new RegExp(`${flagOf(key)}(?![\\w-])|[{,]\\s+${key}(:|,| })`).test(source));
+      own.some((body) => new RegExp(`${flagOf(key)}(?![\\w-])|[{,]\\s+${key}(:|,| })`).test(body));
     return Object.keys(takes).flatMap((key) =>
       [...args, ...method].includes(key) || isUsed(key) ? [] : `${name} ${flagOf(key)}`,
     );

@@ -9,10 +9,10 @@ import type { Policy } from "../../policy/policy.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
 import { recordViolation } from "../../session/write.js";
-import { upgradeBeforePush } from "../../setup/git/upgrade.js";
 import { carryClaims } from "./carry.js";
 import { unlessObserving, warn } from "./observe.js";
 import { beforeThePolicy, inputLines, objectOrNone, pushRefusal, type Update, uncoveredIn } from "./pushed.js";
+import { refuseSnapshotRefs } from "./snapshot-refs.js";
 
 /** For each call to the remote. The user's push is waiting. */
 const NETWORK_MS = 15_000;
@@ -25,7 +25,7 @@ export async function prePush(session: Session, [remote, url]: string[]): Promis
     const [to, ref = "", from] = line.split(" ").slice(-3);
     return { ref, from: objectOrNone(from), to: objectOrNone(to) };
   });
-  upgradeBeforePush(session, updates);
+  refuseSnapshotRefs(session, updates);
   // What would leak is refused in every mode.
   await unlessObserving(session, () => loadPolicy(session));
   const policy = await loadPolicy(session).catch(() => undefined);

@@ -57,7 +57,7 @@ export function nextStep(state: RunState, conditions: Conditions): NextStep {
   if (isDone && resumedBy !== "land") return end("landed");
   if (conditions.isLost) return end("lost");
   if (conditions.isInterrupted) return end("interrupted");
-  if (resumedBy === "land" && phase !== "worked") return { do: "resume", by: resumedBy };
+  if (resumedBy === "land") return { do: "resume", by: resumedBy };
   if (phase === "left-out") return end("waiting");
   if (phase === "waiting") return mayResume(state, resumedBy) ? { do: "resume", by: resumedBy } : end("waiting");
   if (setback?.cause === "refused") return end("refused");

@@ -8,7 +8,7 @@ import type { Basis } from "../gate/requirements.js";
 import type { Request } from "../requests/family.js";
 import { requestState } from "../requests/state.js";
 import { ownerOf } from "./setback.js";
-import type { RunState } from "./state.js";
+import { type RunState, waitsOnOthers } from "./state.js";
 import { liveClaimsOf } from "./view.js";
 
 /** The latest review of the work that waits, made since it began to. */
@@ -27,25 +27,40 @@ export function reviewSince(basis: Basis, request: Request, { setback }: RunStat
     );
 }
 
+/** The verb that gets it going again. */
+export function remedyOf(
+  { phase, setback, resumesAt }: RunState,
+  hasBudget: boolean,
+): "land" | "run" | "review" | "reply" | "cancel" {
+  if (phase === "left-out" || phase === "worked") return "land";
+  if (phase !== "waiting" || !setback) return "run";
+  const { cause } = setback;
+  if (cause === "review") return "review";
+  if (cause === "erased" || (cause === "gave-up" && hasBudget)) return "cancel";
+  if (!waitsOnOthers({ phase, setback })) return "reply";
+  return resumesAt === "ready" ? "run" : "land";
+}
+
 export function remedyFor(basis: Basis, request: Request, state: RunState): string {
   const id = shortId(request.id);
-  const { phase, setback, resumesAt } = state;
-  const land = `git loop land ${id}`;
+  const { phase, setback } = state;
   const reply = (words: string) => `git loop reply ${id} "${words}"`;
-  if (phase === "left-out") return `to bring it back: ${land}`;
-  if (phase !== "waiting" || !setback) return phase === "worked" ? land : "the next git loop run goes on with it";
-  if (setback.cause === "review") return reviewRemedy(basis, request, state);
-  if (setback.cause === "erased") return `git loop cancel ${id}, and ask again`;
-  if (setback.cause === "blocked" || requestState(basis, request).blocked)
-    return `once that is solved: ${reply("<what changed>")}`;
-  const owner = ownerOf(setback.cause);
-  if (owner === "queue") return `to have its agent resolve that in the next run: ${reply("Resolve the conflict")}`;
-  if (owner) {
-    const when = owner === "base" ? "once that passes" : "once that is put right";
-    return resumesAt === "ready" ? `${when}, the next git loop run goes on with it` : `${when}: ${land}`;
+  if (requestState(basis, request).blocked) return `once that is solved: ${reply("<what changed>")}`;
+  const when = setback && ownerOf(setback.cause) === "base" ? "once that passes" : "once that is put right";
+  switch (remedyOf(state, request.body.budget !== undefined)) {
+    case "land":
+      return `${phase === "left-out" ? "to bring it back: " : phase === "waiting" ? `${when}: ` : ""}git loop land ${id}`;
+    case "run":
+      return `${phase === "waiting" ? `${when}, ` : ""}the next git loop run goes on with it`;
+    case "review":
+      return reviewRemedy(basis, request, state);
+    case "cancel":
+      return `git loop show ${id}; then git loop cancel ${id}, and ask again`;
+    case "reply":
+      return setback?.cause === "conflict"
+        ? `to have its agent resolve that in the next run: ${reply("Resolve the conflict")}`
+        : `git loop show ${id}; to have it tried again: ${reply("<advice>")}`;
   }
-  const again = request.body.budget ? "then cancel it, and ask again" : `to have it tried again: ${reply("<advice>")}`;
-  return `git loop show ${id}; ${again}`;
 }
 
 function reviewRemedy(basis: Basis, request: Request, state: RunState): string {

@@ -118,8 +118,9 @@ function changeBy(state: RunState, event: RunEvent, run: RunStep): Partial<RunSt
     case "failed":
       return afterFailure(state, setbackIn(event, run), run.attempt);
     case "waiting": {
-      const resumesAt = isUnderWay(state) ? state.phase : state.phase === "waiting" ? state.resumesAt : "worked";
-      return { phase: "waiting", resumesAt, setback: setbackIn(event, run), isAsked: false };
+      const setback = setbackIn(event, run);
+      const before = isUnderWay(state) ? state.phase : state.phase === "waiting" ? state.resumesAt : "worked";
+      return { phase: "waiting", resumesAt: setback.cause === "blocked" ? "ready" : before, setback, isAsked: false };
     }
     case "resumed":
       return afterResuming(state, run.by);
@@ -170,7 +171,7 @@ const afresh = ({ spent }: RunState) => ({ spent: { ...spent, lately: [] }, conf
 const allHeard = ({ replies: { all } }: RunState) => ({ all, heard: all });
 
 /** Whether it waits for something that may be right again, with no change to the work. */
-export const waitsOnOthers = ({ phase, setback }: RunState): boolean =>
+export const waitsOnOthers = ({ phase, setback }: Pick<RunState, "phase" | "setback">): boolean =>
   phase === "waiting" && setback !== undefined && ["client", "machine", "base"].includes(ownerOf(setback.cause) ?? "");
 
 function afterResuming(state: RunState, by: RunStep["by"]): Partial<RunState> {

@@ -5,8 +5,10 @@ import { changedPaths } from "../../git/diff.js";
 import { deleteRefs, resolveCommit } from "../../git/refs.js";
 import type { Request } from "../../rules/requests/family.js";
 import { requestState } from "../../rules/requests/state.js";
+import { keeping } from "../../rules/run/keep.js";
 import type { Ending } from "../../rules/run/next.js";
-import { hasLanded, runStateOf } from "../../rules/run/state.js";
+import { runStateOf } from "../../rules/run/state.js";
+import { wasDoneByHand } from "../../rules/run/view.js";
 import { shortId } from "../../text/plain.js";
 import { checkedOutAt, type Landing, worldFor } from "../delivery/landing.js";
 import type { Assignment } from "./assignment.js";
@@ -44,13 +46,12 @@ export async function putAway(landing: Landing, tree: WorkTree, request: Request
       if (!state.attempts && changedPaths(repo, work.base, work.commit, policy.notCode).length === 0)
         deleteRefs(repo, [ref]);
     }
-    const phase = state.phase === "waiting" ? state.resumesAt : state.phase;
-    const isOver = hasLanded(state) || !requestState(world, request).live;
-    const isNeeded = !isOver && (state.phase === "ready" || phase === "ran") && state.setback?.cause !== "blocked";
-    if (tree.notes()?.isSaved === false) {
-      if (!isNeeded) session.say(`warning: what ${shortId(request.id)}'s branch cannot hold is kept in ${tree.dir}`);
-    } else if (!isNeeded) await tree.remove();
-    if (hasLanded(state) && !checkedOutAt(repo, tree.branch)) deleteRefs(repo, [ref]);
+    const isCancelled = requestState(world, request).cancel !== undefined || wasDoneByHand(world, request);
+    const kept = keeping(state, { isSaved: tree.notes()?.isSaved !== false, isCancelled });
+    if (kept.tree === "no") await tree.remove();
+    if (kept.tree === "only-copy")
+      session.say(`warning: what ${shortId(request.id)}'s branch cannot hold is kept in ${tree.dir}`);
+    if (!kept.branch && !checkedOutAt(repo, tree.branch)) deleteRefs(repo, [ref]);
   } catch (error) {
     session.say(`warning: ${shortId(request.id)}'s files stay in ${tree.dir}: ${messageOf(error)}`);
   }

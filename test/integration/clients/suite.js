@@ -80,12 +80,12 @@ export function clientSuite(client) {
   });
 
   test.for([
-    [401, "login"],
-    [429, "busy"],
+    [401, "refused"],
+    [429, "limit"],
     [400, undefined],
-  ])("HTTP %i from the model reads as %s", async ([status, trouble], context) => {
+  ])("HTTP %i from the model reads as %s", async ([status, kind], context) => {
     const { run } = await projectFor(client, context);
     const { exit, usage, heard, stdout, stderr } = await run([{ status }]);
-    expect([exit > 0, heard.length > 0, usage.trouble], stdout + stderr).toEqual([true, true, trouble]);
+    expect([exit > 0, heard.length > 0, usage.fault?.kind], stdout + stderr).toEqual([true, true, kind]);
   });
 }

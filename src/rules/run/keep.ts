@@ -1,0 +1,19 @@
+// What of a request's work may be cleared away.
+
+import { hasLanded, type RunState } from "./state.js";
+
+export interface Keeping {
+  /** `for-next-turn`: the run is not over with it. `only-copy`: the branch could not take all that it holds. */
+  tree: "for-next-turn" | "only-copy" | "no";
+  branch: boolean;
+}
+
+/** What an agent wrote is landed or on a branch, and is never only deleted. */
+export function keeping(
+  state: RunState,
+  { isSaved, isCancelled }: { isSaved: boolean; isCancelled: boolean },
+): Keeping {
+  const { phase, resumesAt } = state;
+  const goesOn = !isCancelled && (phase === "ready" || phase === "ran" || (phase === "waiting" && resumesAt === "ran"));
+  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: !hasLanded(state) };
+}
