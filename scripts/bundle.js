@@ -3,6 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 import { licencesOf, onUse, writeChunks } from "./chunks.js";
+import { packedGrammars, writeGrammars } from "./grammars.js";
 
 const library = {
   entryPoints: ["src/index.ts"],
@@ -12,7 +13,7 @@ const library = {
   target: "node20",
   format: "cjs",
   external: ["@photostructure/sqlite"],
-  plugins: [onUse],
+  plugins: [packedGrammars, onUse],
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
@@ -56,7 +57,7 @@ const onlyQuick = {
   },
 };
 
-const quick = { ...command, outfile: "dist/quick.cjs", plugins: [onlyQuick, onUse] };
+const quick = { ...command, outfile: "dist/quick.cjs", plugins: [onlyQuick, packedGrammars, onUse] };
 const validators = { ...library, entryPoints: [VALIDATORS], outfile: "dist/validators.cjs", minify: true, inject: [] };
 const thread = {
   ...validators,
@@ -74,7 +75,11 @@ const launcher = {
 rmSync("dist", { recursive: true, force: true });
 const built = await Promise.all([command, quick, validators, thread, library].map(build));
 await build(launcher);
-const inputs = [...built.flatMap(({ metafile }) => Object.keys(metafile.inputs)), ...(await writeChunks())];
+const inputs = [
+  ...built.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+  ...(await writeChunks()),
+  ...writeGrammars(),
+];
 // ASCII loads quicker, and esbuild leaves other characters in regular expressions and tagged templates.
 const escaped = (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 for (const { outfile } of [command, quick])

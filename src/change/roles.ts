@@ -6,13 +6,14 @@ import type { GitContext } from "../git/run.js";
 import type { Policy } from "../policy/policy.js";
 import { commandOfCheck } from "../rules/commands.js";
 import { runsTests, scriptsBehind } from "../rules/proof/checks.js";
-import { classifier, matcher, RUNNER_PATHS, testFilesAmong } from "../rules/proof/paths.js";
+import { classifier, isProse, isSetting, testMatcher } from "../rules/proof/paths.js";
 import { mixedKindOf } from "../rules/proof/test-parts.js";
 
 export interface Roles {
   code: string[];
   /** Whole files that decide what a check runs and expects. */
   tests: string[];
+  /** With the settings of runners, linters and type checkers. */
   scripts: string[];
   /** Files that hold both code and tests, and whose tests changed. */
   parts: string[];
@@ -23,8 +24,6 @@ export interface Roles {
   deleted: string[];
 }
 
-const PROSE =
-  /\.(md|markdown|mdx|rst|adoc)$|(^|\/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|CHANGES|HISTORY|NEWS)(\.txt)?$|^docs?\/.*\.(txt|png|jpe?g|gif|svg|pdf)$/i;
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** The text of each of these files that a tree has. */
@@ -41,7 +40,7 @@ export function textsAt(repo: GitContext, tree: string, paths: readonly string[]
 }
 
 export function rolesOf(repo: GitContext, policy: Policy, from: string, to: string, paths: readonly string[]): Roles {
-  const tests = new Set(testFilesAmong(policy, paths));
+  const tests = new Set(paths.filter(testMatcher(policy)));
   const rest = paths.filter((path) => !tests.has(path));
   const commands = [
     policy.config.setup ?? "",
@@ -53,7 +52,6 @@ export function rolesOf(repo: GitContext, policy: Policy, from: string, to: stri
   // The base says which scripts there are, or a change could call its code a script.
   const scripts = () => scriptsBehind(commands, (path) => textsAt(repo, from, [path]).get(path));
   const called = rest.length > 0 ? remembered(repo, [from], ["scripts", commands], scripts) : new Set();
-  const isRunner = matcher(RUNNER_PATHS);
   const isExempt = exemptPaths(policy);
   const mixed = rest.filter(mixedKindOf);
   const [before, after] = [textsAt(repo, from, mixed), textsAt(repo, to, mixed)];
@@ -63,8 +61,8 @@ export function rolesOf(repo: GitContext, policy: Policy, from: string, to: stri
     const [was, is] = [before, after].map((texts) => mixedKindOf(path)?.split(texts.get(path) ?? ""));
     if (was?.tests !== is?.tests) roles.parts.push(path);
     if (was?.tests !== is?.tests && was?.code === is?.code) continue;
-    if (!was && (isRunner(path) || called.has(path))) roles.scripts.push(path);
-    else (PROSE.test(path) || isExempt(path) ? roles.other : roles.code).push(path);
+    if (!was && (isSetting(path) || called.has(path))) roles.scripts.push(path);
+    else (isProse(path) || isExempt(path) ? roles.other : roles.code).push(path);
   }
   const testing = [...roles.tests, ...roles.parts.filter((path) => path.endsWith(".rs"))].filter(
     (path) => !path.includes("\n"),

@@ -79,9 +79,10 @@ export function assess(
   const safe = (text: string) => clip(mask(text), 200);
   const cases =
     report &&
-    (report.cases ?? []).map(({ name, outcome, message }) => ({
+    (report.cases ?? []).map(({ name, outcome, message, cause }) => ({
       name: safe(name),
       outcome,
+      ...(cause && { cause }),
       ...(message && { message: clipBeforePlace(mask(message)) }),
     }));
   const failing = cases?.filter(isFailing) ?? [];

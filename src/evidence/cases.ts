@@ -1,6 +1,7 @@
 // What the readers of each report format have in common.
 import { stripVTControlCharacters } from "node:util";
 import type { Attempt, TestCase } from "../generated/types.js";
+import { causeOf } from "../rules/proof/failures.js";
 
 export type Counts = NonNullable<Attempt["tests"]>;
 
@@ -33,6 +34,8 @@ const NODE_SUMMARY = new RegExp(
   "g",
 );
 
+export const hasNodeSummary = (text: string): boolean => text.search(NODE_SUMMARY) >= 0;
+
 /** Node's entries cannot be counted: an empty `describe` looks like a test, and a test with subtests like a suite. */
 export function withNodeSummary(parsed: Parsed, text: string): Parsed {
   const summary = [...text.matchAll(NODE_SUMMARY)].at(-1);
@@ -50,6 +53,12 @@ export function withNodeSummary(parsed: Parsed, text: string): Parsed {
 const FRAME = /^\s*(at |at: |❯ |File ")/;
 const PLACE = /(?:^|[\s("'])(?:file:\/\/)?((?:[A-Z]:)?[^\s()"':]{1,500}\.[A-Za-z]\w{0,5})(?::|", line )(\d+)/gm;
 const NOT_OURS = /node_modules|(site|dist)-packages|^\/usr\/lib|^internal\/.*\.js$|^Assert\w*\.java$/;
+
+/** All that is kept of a failure: `said` is its message, and `trace` the rest of what the runner wrote about it. */
+export const failureOf = (said: string, trace: string): Pick<TestCase, "message" | "cause"> => ({
+  message: failureMessage(said, trace),
+  cause: causeOf(stripVTControlCharacters(trace)) ?? causeOf(stripVTControlCharacters(said)),
+});
 
 /** What went wrong, as one line, and the first place in `trace` that is the project's own. */
 export function failureMessage(said: string, trace: string): string | undefined {

@@ -1,11 +1,13 @@
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import type { TestCase } from "../generated/types.js";
+import { causeOf } from "../rules/proof/failures.js";
 import { countsOf, failureMessage, isFailing, type Parsed, SCRIPT, withNodeSummary } from "./cases.js";
 
 interface Element {
   name?: string;
   classname?: string;
   message?: string;
+  type?: string;
   status?: string;
   file?: string;
   line?: string;
@@ -74,21 +76,26 @@ function casesOf(suite: Element, path: string[]): TestCase[] {
   ];
   const admitsFailure = Number(suite.failures) > 0 || Number(suite.errors) > 0 || suite["<error"] || suite["<failure"];
   // Node counts a failing test that is marked "todo" among a suite's failures.
-  const explained = cases.some(isFailing) || suite.testcase?.some((test) => test["<failure"]);
+  const explained = cases.some(isFailing) || holdsFailure(suite);
   return admitsFailure && !explained ? [...cases, { name: suite.name ?? "the suite", outcome: "load-error" }] : cases;
 }
+
+const holdsFailure = ({ testcase = [], testsuite = [] }: Element): boolean =>
+  testcase.some((test) => test["<failure"]) || testsuite.some(holdsFailure);
 
 const problemOf = (test: Element): Element | undefined => test["<failure"]?.[0] ?? test["<error"]?.[0];
 
 function caseOf(test: Element, suite: Element, path: string[]): TestCase {
   const found = { name: nameOf(test, path), outcome: outcomeOf(test, suite) };
   if (!isFailing(found)) return found;
-  const { message, "#text": text = "" } = problemOf(test) ?? {};
+  const { message, type = "", "#text": text = "" } = problemOf(test) ?? {};
   // Node drops the line breaks from its `message`, and pytest's says nothing of why a file did not load.
   const [, byNode] = /^\[?Error \[ERR_TEST_FAILURE\]: (.*?)\] \{\s+code:/s.exec(text) ?? [];
   const byPytest = message === "collection failure" ? /^E +(.*)/m.exec(text)?.[1] : undefined;
   const trace = test.file && test.line ? `${text}\n${test.file}:${test.line}` : text;
-  return { ...found, message: failureMessage(byNode || byPytest || message || text, trace) };
+  // Node wraps the test's own error in one of its own, and pytest prints the test's source before it.
+  const own = /\[ERR_TEST_FAILURE\].*?\n\s*cause: (.*)/s.exec(text)?.[1] ?? `${type}\n${message ?? ""}\n${text}`;
+  return { ...found, message: failureMessage(byNode || byPytest || message || text, trace), cause: causeOf(own) };
 }
 
 function nameOf({ classname, name = "" }: Element, path: string[]): string {

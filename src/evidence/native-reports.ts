@@ -3,7 +3,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { TestCase } from "../generated/types.js";
 import type { Parsed } from "./cases.js";
-import { countsOf, failureMessage, isFailing } from "./cases.js";
+import { countsOf, failureMessage, failureOf, isFailing } from "./cases.js";
 
 /** Undefined when the text is none of those. Throws if it is one, and is cut short. */
 export function parseNative(raw: string): Parsed | undefined {
@@ -33,7 +33,7 @@ function jest(text: string): TestCase[] {
       ({ ancestorTitles, title, status, failureMessages: [said = ""] = [] }): TestCase => ({
         name: [...ancestorTitles, title].join(" > "),
         outcome: status === "passed" || status === "failed" ? status : "skipped",
-        message: failureMessage(said, said),
+        ...failureOf(said, said),
       }),
     );
     const didNotLoad = status === "failed" && !cases.some(isFailing);
@@ -67,6 +67,7 @@ function cargo(text: string): TestCase[] {
                 ? "load-error"
                 : "failed",
         message: failureMessage(body.replace(/^(thread '.*panicked at .*:|note: run with .*)$/gm, ""), body),
+        ...(result === "FAILED" && { cause: /^assertion |did not panic/m.test(body) ? "assertion" : undefined }),
       };
     },
   );
@@ -102,6 +103,7 @@ function go(text: string): TestCase[] {
           ...test,
           name: `${module} > ${test.name}`,
           message: failureMessage(/^panic: .*/m.exec(log)?.[0] ?? log.replace(/^\s*\S+\.go:\d+: /gm, ""), log),
+          ...(isFailing(test) && { cause: /^panic: /m.test(log) ? "exception" : "assertion" }),
         });
       }
       if (end === "FAIL" && !tests.some(isFailing))

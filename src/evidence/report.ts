@@ -53,9 +53,10 @@ function joined(runs: Parsed[], cwd: string): Report {
   return {
     cases: runs
       .flatMap(({ cases }) => cases)
-      .map(({ name, outcome, message }) => ({
+      .map(({ name, outcome, message, cause }) => ({
         name: local(name),
         outcome,
+        ...(cause && { cause }),
         ...(message && { message: local(message) }),
       })),
     counts: { total: sum("total"), passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") },

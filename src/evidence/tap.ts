@@ -1,7 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { Parser } from "tap-parser";
 import type { TestCase } from "../generated/types.js";
-import { countsOf, failureMessage, isFailing, isTestFile, type Parsed, SCRIPT, withNodeSummary } from "./cases.js";
+import { causeOf } from "../rules/proof/failures.js";
+import {
+  countsOf,
+  failureMessage,
+  failureOf,
+  hasNodeSummary,
+  isFailing,
+  isTestFile,
+  type Parsed,
+  SCRIPT,
+  withNodeSummary,
+} from "./cases.js";
 
 interface Point {
   ok: boolean;
@@ -45,8 +56,8 @@ function documentsIn(text: string): string[] {
     const plan = /^1\.\.(\d+)\s*(#|$)/.exec(line);
     const isPoint = /^(not )?ok( |$)/.test(line);
     const startsAnother = /^TAP version \d/i.test(line)
-      ? planned !== undefined || points > 0
-      : planned !== undefined && (plan || (isPoint && points >= planned));
+      ? planned === 0 || points > 0
+      : planned !== undefined && ((plan && (planned === 0 || points > 0)) || (isPoint && points >= planned));
     if (startsAnother) {
       documents.push(`${lines.join("\n")}\n`);
       [lines, planned, points] = [[], undefined, 0];
@@ -66,10 +77,22 @@ function parseDocument(text: string): TestCase[] {
   if (bailout !== undefined)
     return [...cases, { name: "Bail out!", outcome: "load-error", message: failureMessage(String(bailout), "") }];
   const [plan] = details("plan") as { start: number; end: number }[];
-  if (!plan || !/^\s*1\.\.\d/m.test(text)) throw new Error("it is neither JUnit XML nor TAP with a plan");
+  if (!plan || !/^\s*\d+\.\.\d/m.test(text)) throw new Error("it is neither JUnit XML nor TAP with a plan");
   const points = details("assert").length;
   if (plan.end - plan.start + 1 !== points) throw new Error(`it plans ${plan.end} tests and reports ${points}`);
+  // Node numbers a file that holds no test apart from the tests, and its summary is used in place of the numbers.
+  const [fault] = cases.some(isFailing) || hasNodeSummary(text) ? [] : faultsIn(events);
+  if (fault) throw new Error(fault);
   return cases;
+}
+
+/** What the parser finds wrong with the document itself, such as a test's number that comes twice, or is not in the plan. */
+function faultsIn(events: Event[]): string[] {
+  return events.flatMap(([type, detail]) => {
+    if (type === "child") return faultsIn(detail as Event[]);
+    const { failures = [] } = type === "complete" ? (detail as { failures?: { tapError?: string | null }[] }) : {};
+    return failures.flatMap(({ tapError }) => tapError ?? []);
+  });
 }
 
 /** A point that follows a subtest sums it up: the tests are the leaves. Tape's points are assertions, under a comment that names their test. */
@@ -89,8 +112,11 @@ function casesOf(events: Event[], byTape = false): TestCase[] {
     if (outcome !== "failed") {
       if (children.length === 0 && !(diag?.type === "suite" && outcome === "passed")) cases.push({ name, outcome });
     } else if (!children.some(isFailing)) {
-      const message = messageOf(point, linesAfter(events, at));
-      cases.push({ name, outcome: isFile(point) ? "load-error" : outcome, message });
+      cases.push({
+        name,
+        outcome: isFile(point) ? "load-error" : outcome,
+        ...failureAt(point, linesAfter(events, at)),
+      });
     }
     children = [];
   }
@@ -114,10 +140,15 @@ function linesAfter(events: Event[], at: number): string {
     .join("");
 }
 
-function messageOf({ diag }: Point, after: string): string | undefined {
-  if (!diag) return failureMessage(after, after);
-  const { error, message, expected, actual, location, at, stack } = diag;
-  const said = [(error as { message?: unknown } | null)?.message, error, message].find((it) => typeof it === "string");
+function failureAt({ diag }: Point, after: string): Pick<TestCase, "message" | "cause"> {
+  if (!diag) return failureOf(after, after);
+  const { error, message, expected, actual, location, at, stack, name, type, operator } = diag;
+  const inner = (error ?? {}) as { message?: unknown; name?: unknown };
+  const texts = (...values: unknown[]) => values.filter((it) => typeof it === "string");
+  const [said] = texts(inner.message, error, message);
   const compared = "expected" in diag ? `expected ${JSON.stringify(expected)}, got ${JSON.stringify(actual)}` : "";
-  return failureMessage(said ?? compared, [at, stack, location].filter((it) => typeof it === "string").join("\n"));
+  return {
+    message: failureMessage(said ?? compared, texts(at, stack, location).join("\n")),
+    cause: compared && operator !== "error" ? "assertion" : causeOf(texts(name, type, inner.name, said).join("\n")),
+  };
 }

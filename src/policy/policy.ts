@@ -30,6 +30,8 @@ const TEST_PATHS = [
 export interface Check {
   name: string;
   run: string;
+  /** The same for some test files, with `{files}` in it. */
+  only?: string;
   timeoutMs: number;
   retries: number;
   report?: string;
@@ -67,9 +69,10 @@ export function policyAmong(names: readonly string[], where = ""): string | unde
 
 export function policyFrom(config: Config): Policy {
   const checks = Object.entries(config.checks ?? {}).map(
-    ([name, { run, timeout, retries = 0, report }]): Check => ({
+    ([name, { run, only, timeout, retries = 0, report }]): Check => ({
       name,
       run,
+      only,
       retries,
       timeoutMs: timeout ? parseDuration(timeout) : DEFAULT_TIMEOUT_MS,
       report: report === "-" ? STDOUT : report?.replace(/^(\.\/)+|\/+$/g, ""),

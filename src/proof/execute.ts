@@ -11,20 +11,24 @@ import { verifierEnvironment } from "../evidence/command.js";
 import { failureLines } from "../evidence/failure.js";
 import { contentOf, withoutDetails } from "../evidence/held-out.js";
 import { keptOutput } from "../evidence/output.js";
-import type { Job, JobResult } from "../generated/types.js";
+import type { Job, JobResult, Plan, ProofPlan, ProofStep } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
 import { describeObjects } from "../git/objects.js";
 import { digestOf } from "../records/record.js";
 import type { Outcome } from "../rules/claims/claims.js";
-import { labelOf } from "../rules/commands.js";
+import { labelOf, narrowed } from "../rules/commands.js";
 import { isHeldOut, isPathInside } from "../rules/proof/acceptance.js";
+import { namesWith } from "../rules/proof/failures.js";
+import { agreed, missingFrom } from "../rules/proof/old-tests.js";
 import { resultOf } from "../rules/proof/verdict.js";
-import { clip, shortId } from "../text/plain.js";
+import { clip, listOf, shortId } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { redact } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
-import type { Prober } from "./probing.js";
+import { keepRun, keptRun } from "./kept-runs.js";
+import type { Jobs } from "./prober.js";
 import { findingFor } from "./probing.js";
+import { unnoticedLines } from "./unnoticed.js";
 
 export interface ExecuteOptions {
   /** How many jobs run at once. */
@@ -35,52 +39,61 @@ export interface ExecuteOptions {
   guardsKey?: boolean;
   /** Has the last word on each run of a job. */
   amend?(job: Job, ran: Attempted): Attempted;
+  /** Takes the probes that no grade needs, in place of their being run now. They give the results again, with their finds. */
+  later?(probe: () => Promise<JobResult[]>): void;
 }
 
-/** Runs each job in a fresh checkout, then the jobs that a failure calls for, and then the probes. */
+type Terms = Setting & Pick<Plan, "proofs">;
+
+/** Runs each job in a fresh checkout, then the jobs that the results call for, and then the probes. */
 export async function execute(
   runner: Runner,
-  setting: Setting,
+  terms: Terms,
   jobs: readonly Job[],
   options: ExecuteOptions = {},
 ): Promise<JobResult[]> {
-  const { shard = { index: 1, of: 1 }, jobs: limit = Math.min(availableParallelism(), 4) } = options;
+  const { shard = { index: 1, of: 1 }, jobs: limit = Math.min(availableParallelism(), 4), later } = options;
   if (jobs.length === 0) return [];
   const execution = new Execution(
     runner,
-    setting,
+    terms,
     jobs,
     limit,
-    openSandbox(runner, setting, options.guardsKey),
+    openSandbox(runner, terms, options.guardsKey),
     options.amend,
   );
   const mine = jobs
     .filter((job) => !job.ifFailed || job.ifPassed)
     .filter((_, index) => index % shard.of === shard.index - 1);
-  await execution.runAll(
-    mine.toSorted((a, b) => Number(Boolean(a.ifPassed)) - Number(Boolean(b.ifPassed))),
-    true,
-  );
-  await execution.runAll(
-    jobs.filter(({ id, ifFailed }) => !execution.known(id) && ifFailed?.some((each) => execution.callsForMore(each))),
-  );
-  await execution.probe();
-  return [...execution.results.values()];
+  await execution.runWanted(mine.toSorted((a, b) => Number(Boolean(a.ifPassed)) - Number(Boolean(b.ifPassed))));
+  await execution.compareWithBases();
+  await execution.find();
+  const probe = () => execution.probeTheRest().then(() => [...execution.results.values()]);
+  if (!later) return probe();
+  if (execution.probings().length > 0) later(probe);
+  return structuredClone([...execution.results.values()]);
 }
 
-class Execution implements Prober {
+class Execution implements Jobs {
   readonly results = new Map<string, JobResult>();
   readonly env: Environment;
+  /** The bases whose results are from an earlier run. */
+  private readonly kept = new Set<string>();
+  private readonly steps: { proof: ProofPlan; step: ProofStep }[];
 
   constructor(
     readonly runner: Runner,
-    private readonly setting: Setting,
+    private readonly setting: Terms,
     private readonly plan: readonly Job[],
     readonly lanes: number,
     private readonly sandbox: Sandbox | undefined,
     private readonly amend: NonNullable<ExecuteOptions["amend"]> = (_, ran) => ran,
   ) {
     this.env = verifierEnvironment(runner.env, setting.env);
+    const ids = new Set(plan.map(({ id }) => id));
+    this.steps = (setting.proofs ?? []).flatMap((proof) =>
+      proof.steps.filter(({ base }) => ids.has(base)).map((step) => ({ proof, step })),
+    );
   }
 
   job(id: string): Job {
@@ -89,14 +102,13 @@ class Execution implements Prober {
     throw badInput("bad-file", "the plan names a job that it does not have", "git loop verify --plan FILE");
   }
 
-  known(id: string): JobResult | undefined {
-    return this.results.get(id);
+  result(id: string | undefined): JobResult | undefined {
+    return this.results.get(id ?? "");
   }
 
-  /** The change's own run that could not start explains itself. A run with other tests may break in any way. */
-  callsForMore(id: string): boolean {
-    const outcome = this.outcomeOf(id);
-    return outcome === "fail" || (outcome === "error" && this.job(id).overlay !== undefined);
+  private outcome(id: string): Outcome | undefined {
+    const result = this.result(id);
+    return result && resultOf(result.attempts);
   }
 
   checkout(job: Job, shared = false): Workspace {
@@ -110,8 +122,8 @@ class Execution implements Prober {
   }
 
   async once(job: Job): Promise<JobResult> {
-    if (!this.known(job.id)) await this.runAll([job]);
-    return this.known(job.id) as JobResult;
+    if (!this.result(job.id) && !this.recall(job)) await this.runAll([job]);
+    return this.result(job.id) as JobResult;
   }
 
   again(job: Job): Promise<Attempted> {
@@ -119,7 +131,37 @@ class Execution implements Prober {
     return this.try(job, workspace, "repeating").finally(() => workspace.dispose());
   }
 
-  async runAll(jobs: readonly Job[], mayBeMoot = false): Promise<void> {
+  /** One result can call for another job, so this goes on until none does. */
+  async runWanted(mine: readonly Job[]): Promise<void> {
+    const isOpen = ({ id }: Job) => !this.result(id) || this.kept.has(id);
+    for (;;) {
+      const own = mine.filter((job) => !this.result(job.id) && !this.isMoot(job) && !this.recall(job));
+      await this.runAll(own, true);
+      const explaining = this.plan.filter((job) => isOpen(job) && job.ifFailed?.some((id) => this.callsForMore(id)));
+      await this.runAll(explaining);
+      if (own.length + explaining.length === 0) return;
+    }
+  }
+
+  /** A base is run a second time before its failure is believed, or the loss of one of its tests. */
+  async compareWithBases(): Promise<void> {
+    const due = this.steps.filter(({ step }) => step.needsBase && this.result(step.job) && !this.hasFailed(step.job));
+    const bases = [...new Set(due.map(({ step }) => this.job(step.base)))];
+    await this.runAll(bases.filter((job) => !this.result(job.id) && !this.recall(job)));
+    for (const base of bases) {
+      const first = this.result(base.id) as JobResult;
+      const passed = namesWith(first.cases, "passed");
+      const seemsLost = due.some(({ proof, step }) => {
+        const own = step.base === base.id ? this.result(step.job) : undefined;
+        return own?.cases && missingFrom(own, passed, first, proof.tests).length > 0;
+      });
+      if (!seemsLost && this.outcome(base.id) !== "fail") continue;
+      await this.runAll([base]);
+      this.results.set(base.id, agreed(first, this.result(base.id) as JobResult));
+    }
+  }
+
+  private async runAll(jobs: readonly Job[], mayBeMoot = false): Promise<void> {
     const byCode = new Map<string, Job[]>();
     for (const job of jobs) {
       const code = digestOf([job.tree, job.overlay, job.setting, job.conflicts]);
@@ -135,7 +177,7 @@ class Execution implements Prober {
     const pending = queue.values();
     const work = async () => {
       for (const { job, workspace, left } of pending) {
-        if (!(mayBeMoot && job.ifPassed?.every((id) => this.hasFailed(id)))) await this.run(job, workspace);
+        if (!(mayBeMoot && this.isMoot(job))) await this.run(job, workspace);
         left.delete(job);
         if (left.size === 0) await workspace.dispose();
       }
@@ -148,9 +190,9 @@ class Execution implements Prober {
   }
 
   /** In the shard that ran the change's tests on the old code. */
-  async probe(): Promise<void> {
+  async find(): Promise<void> {
     for (const job of this.plan) {
-      const result = this.known(job.id);
+      const result = this.result(job.id);
       const wanted = job.probings?.filter((probing) => !this.hasFailed(probing.job)) ?? [];
       if (!result || wanted.length === 0) continue;
       result.findings = [];
@@ -158,23 +200,77 @@ class Execution implements Prober {
     }
   }
 
-  private outcomeOf(id: string): Outcome | undefined {
-    const result = this.known(id);
-    return result && resultOf(result.attempts);
+  /** Those of changes that their own tests notice, with time to spend on which lines they do not. */
+  probings() {
+    return this.plan.flatMap((job) => {
+      const result = this.result(job.id);
+      return (job.probings ?? []).flatMap((probing) => {
+        const finding = result?.findings?.find((each) => each.job === probing.job);
+        return result && finding?.outcome === "noticed" && probing.budgetMs > 0
+          ? [{ job, result, probing, finding }]
+          : [];
+      });
+    });
+  }
+
+  async probeTheRest(): Promise<void> {
+    for (const { job, result, probing, finding } of this.probings())
+      finding.unnoticed = await unnoticedLines(this, job, result, probing);
+  }
+
+  /** The change's own run that could not start explains itself. A run with other tests may break in any way. */
+  private callsForMore(id: string): boolean {
+    const outcome = this.outcome(id);
+    return outcome === "fail" || (outcome === "error" && this.job(id).overlay !== undefined);
+  }
+
+  private isMoot({ ifPassed }: Job): boolean {
+    return ifPassed?.every((id) => this.hasFailed(id)) === true;
   }
 
   private hasFailed(id: string): boolean {
-    return this.outcomeOf(id) === "fail" || this.outcomeOf(id) === "error";
+    return this.outcome(id) === "fail" || this.outcome(id) === "error";
   }
 
-  private async run(job: Job, workspace: Workspace): Promise<void> {
-    const tries = [await this.try(job, workspace, "running")];
+  /** Takes a base's result from an earlier pass. The code under judgement is always run. */
+  private recall(job: Job): boolean {
+    const isBase = (job.ifFailed || job.ifPassed) && this.steps.some(({ step }) => step.base === job.id);
+    const result = isBase ? keptRun(this.runner.repo, this.setting, job) : undefined;
+    if (!result) return false;
+    this.results.set(job.id, result);
+    this.kept.add(job.id);
+    return true;
+  }
+
+  private async run(planned: Job, workspace: Workspace): Promise<void> {
+    let job = planned;
+    let tries = [await this.try(job, workspace, "running")];
     const failed = () => tries.at(-1)?.attempt.result === "fail";
-    while (tries.length <= job.retries && failed()) tries.push(await this.try(job, workspace, "retrying"));
-    if (job.confirm && tries.length === 1 && failed()) tries.push(await this.again(job));
+    // Some test files may fail only for lack of the others. Probing sees to that for a run on the old code.
+    const needsWhole = job.files && !job.probings && tries[0]?.attempt.result !== "pass";
+    if (needsWhole) {
+      job = { ...job, files: undefined };
+      tries = [await this.again(job)];
+    } else {
+      while (tries.length <= job.retries && failed()) tries.push(await this.try(job, workspace, "retrying"));
+      if (job.confirm && tries.length === 1 && failed()) tries.push(await this.again(job));
+    }
     const last = tries.at(-1) as Attempted;
     const attempts = tries.map(({ attempt }) => attempt);
-    this.results.set(job.id, { job: job.id, attempts, cases: last.cases, sandbox: this.sandbox?.tool.kind ?? "none" });
+    const partial = job.files ? true : undefined;
+    const result = {
+      job: job.id,
+      attempts,
+      cases: last.cases,
+      partial,
+      sandbox: this.sandbox?.tool.kind ?? "none",
+    } as const;
+    this.results.set(job.id, result);
+    this.kept.delete(job.id);
+    // A caller may have excused some failures, which must not pass for a green base later.
+    const isGreen = resultOf(attempts) === "pass" && !last.attempt.failing;
+    if (isGreen && !job.overlay && !job.accept)
+      keepRun(this.runner.repo, this.setting, job, result);
 
     const { reason } = last.attempt;
     const took = elapsed(attempts.reduce((sum, { ms }) => sum + ms, 0));
@@ -188,7 +284,7 @@ class Execution implements Prober {
     this.runner.say(`${verb} ${describe(job)}`);
     const review = (ran: Attempted, dir: string) =>
       this.amend(job, unlessLacking(this.runner, job, this.plan, ran, dir));
-    if (!job.accept) return workspace.run(job, this.env, { review });
+    if (!job.accept) return workspace.run(narrowed(job), this.env, { review });
     const files = new Map<string, string | Buffer>();
     for (const file of job.accept) {
       const content = isPathInside(file.path) ? contentOf(this.runner.env, file) : undefined;
@@ -204,7 +300,8 @@ class Execution implements Prober {
   }
 }
 
-const describe = (job: Job): string => `${clip(labelOf(job), 60)} ${job.label ?? `on ${shortId(job.tree)}`}`;
+const describe = (job: Job): string =>
+  `${clip(labelOf(job), 60)} ${job.label ?? `on ${shortId(job.tree)}`}${job.files ? `, for ${listOf(job.files, 2)}` : ""}`;
 
 /** `fail` means that the code failed. A program that this machine lacks is an error. */
 function unlessLacking({ repo, env }: Runner, job: Job, plan: readonly Job[], ran: Attempted, dir: string): Attempted {

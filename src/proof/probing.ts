@@ -1,146 +1,187 @@
-// After the change's tests failed on the old code: is that failure real, and which changed lines does no test notice?
+// What the run of a change's tests on the old code proves: was its failure real, or was something only absent there?
 
+import { posix } from "node:path";
 import { overlay } from "../change/overlay.js";
-import { textsAt } from "../change/roles.js";
-import { hasCode, type Workspace } from "../environment/workspace.js";
-import { allSettled } from "../errors.js";
-import type { Attempted, Runner } from "../evidence/attempt.js";
+import { hasCode } from "../environment/workspace.js";
+import type { Attempted } from "../evidence/attempt.js";
 import { keptOutput } from "../evidence/output.js";
 import type { Attempt, Finding, Job, JobResult, Place, Probing } from "../generated/types.js";
-import { hunksOf } from "../git/diff.js";
-import type { Repo } from "../git/repo.js";
 import { labelOf } from "../rules/commands.js";
-import { isNamedIn, reactionOf } from "../rules/proof/failures.js";
-import type { ChangedFile, Probe } from "../rules/proof/probes.js";
-import { isProbed, probesOf } from "../rules/proof/probes.js";
+import { failingIn, isNamedIn, namesWith, type Reacted } from "../rules/proof/failures.js";
+import { isSource } from "../rules/proof/judges.js";
+import { isProbed, newNamesIn, type Probe, resultProbesOf } from "../rules/proof/probes.js";
+import { mayAssert } from "../rules/proof/test-changes.js";
 import { mixedKindOf } from "../rules/proof/test-parts.js";
 import { resultOf } from "../rules/proof/verdict.js";
-import { clip, compareText } from "../text/plain.js";
-import type { Environment } from "../text/secrets.js";
+import { addedLines, sampleOf, surplus, type Versions } from "../rules/proof/versions.js";
+import { wordsIn } from "../rules/syntax/tree.js";
+import { clip } from "../text/plain.js";
+import { preservedFinding } from "./preserving.js";
+import { changedFiles, type Edits, isPresent, type Jobs, Prober, reactionTo } from "./prober.js";
+import { versionsOf } from "./syntax/versions.js";
 
-/** What probing needs of whoever runs the jobs. */
-export interface Prober {
-  runner: Runner;
-  /** How many probes run at once. */
-  lanes: number;
-  job(id: string): Job;
-  known(id: string): JobResult | undefined;
-  /** Runs a job, unless it has been run. */
-  once(job: Job): Promise<JobResult>;
-  again(job: Job): Promise<Attempted>;
-  checkout(job: Job): Workspace;
-  env: Environment;
-}
-
-const MOST_FILES = 100;
 /** However many the grade may need, and whatever the budget. */
 const MOST_NEEDED = 12;
+const MOST_FILES = 100;
 
-export async function findingFor(prober: Prober, before: Job, result: JobResult, probing: Probing): Promise<Finding> {
-  const { repo } = prober.runner;
-  const [job, base] = [prober.job(probing.job), prober.job(probing.base)];
-  const found = (outcome: Finding["outcome"], unnoticed: Place[] = []): Finding => ({
-    job: job.id,
-    outcome,
-    unnoticed,
-  });
-  const outcome = resultOf(result.attempts);
-  if (outcome === "flaky") return found("flaky");
-  if (outcome === "pass" && !probing.unreached) return found("passes-before");
-  const last = result.attempts.at(-1) as Attempt;
-  if (!hasCode(repo, job, []) || !hasCode(repo, base, [])) return found("not-loaded");
+type Found = Pick<Finding, "outcome"> & Partial<Finding>;
 
-  const deadline = performance.now() + probing.budgetMs;
-  const cost = prober.known(job.id)?.attempts.at(-1)?.ms ?? last.ms;
-  const fits = () => performance.now() + cost < deadline;
-  const tests = probing.tests.slice(0, MOST_FILES);
-  const testText = [...textsAt(repo, job.tree, tests).values()].join("\n");
-  const react = (ran: Attempted, counts?: (name: string) => boolean) => {
-    const output = ran.text ?? keptOutput(repo, ran.attempt.output)?.join("\n") ?? "";
-    return reactionOf(ran, { hasReport: job.report !== undefined, output, counts });
-  };
+/** Tries each way to a grade in turn: new tests that need the change, a failing test that it fixes, old tests that run it. */
+export async function findingFor(jobs: Jobs, before: Job, result: JobResult, probing: Probing): Promise<Finding> {
+  const { repo } = jobs.runner;
+  const [job, base] = [jobs.job(probing.job), jobs.job(probing.base)];
+  const finding = (found: Found): Finding => ({ job: job.id, unnoticed: [], ...found });
+  if (!hasCode(repo, job, []) || !hasCode(repo, base, [])) return finding({ outcome: "not-loaded" });
 
-  // An erasure may have taken the output since.
-  const isLost = !result.cases && last.result === "fail" && last.output && !keptOutput(repo, last.output);
-  const first = react(isLost ? await prober.again(before) : { attempt: last, cases: result.cases });
-  let proved = first.reaction === "failed" || first.reaction === "crashed";
-  // A test that the change did not touch may have failed by chance, so that is checked whatever it costs.
-  const untouched = first.names.length > 0 && !first.names.some((name) => isNamedIn(testText, name));
-  if (proved && (untouched || fits())) {
-    const { reaction, names } = react(await prober.again(before), (name) => first.names.includes(name));
-    if (reaction === "passed" || (first.names.length > 0 && names.length === 0)) return found("flaky");
-  }
-  // With no test to name, the failure may be one that the base has anyway.
-  if (
-    proved &&
-    before.id !== base.id &&
-    (untouched || (first.names.length === 0 && (fits() || prober.known(base.id))))
+  const prober = new Prober(jobs, job, jobs.result(job.id) ?? result);
+  const byNewTests: Found =
+    before.id === base.id && !probing.unreached
+      ? { outcome: resultOf(result.attempts) === "pass" ? "passes-before" : "base-fails" }
+      : await new FailBefore(jobs, prober, before, probing).find(result).finally(() => prober.dispose());
+  if (byNewTests.outcome === "noticed") return finding(byNewTests);
+  if (await fixesBase(jobs, job, base, probing)) return finding({ outcome: "fixes" });
+  return finding(probing.preserves ? await preservedFinding(jobs, probing, result) : byNewTests);
+}
+
+async function fixesBase(jobs: Jobs, job: Job, base: Job, { tests }: Probing): Promise<boolean> {
+  const red = jobs.result(base.id);
+  if (!red || resultOf(red.attempts) !== "fail") return false;
+  const failing = failingIn(red.cases);
+  // Where the base names no test, an edit to the tests may be all that mends it.
+  if (failing.length === 0) return tests.length === 0 && !red.attempts.at(-1)?.failing;
+  return surplus(failing, failingIn((await jobs.once(job)).cases)).length > 0;
+}
+
+const READS_FILES =
+  /\b(readFile\w*|ReadFile|read_text|read_to_string|include_str|getsource|grep|toString\(\))|\bopen\(|File\.read|\?raw/;
+
+class FailBefore {
+  private readonly job: Job;
+  private readonly base: Job;
+  /** The test files that are run, until they turn out to need the others. */
+  private files: string[] | undefined;
+  private tests: Versions[] = [];
+  private addedText = "";
+
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly prober: Prober,
+    private readonly before: Job,
+    private readonly probing: Probing,
   ) {
-    const { attempts, cases } = await prober.once(base);
-    const failsThere = (name: string) => cases?.some((test) => test.name === name && test.outcome !== "passed");
-    if (resultOf(attempts) !== "pass" && first.names.every(failsThere)) return found("base-fails");
+    this.job = jobs.job(probing.job);
+    this.base = jobs.job(probing.base);
   }
-  if (proved && !fits()) return found("noticed");
 
-  const addedTests = tests
-    .flatMap((path) => hunksOf(repo, base.tree, job.tree, path).flatMap(({ added }) => added))
-    .join("\n");
-  const queue = probesOf(changedFiles(repo, before, job, probing.code));
-  const whole = tests.filter((path) => !mixedKindOf(path));
-  const atBase = textsAt(repo, base.tree, whole);
-  const oldTests = whole.map((path) => [path, atBase.get(path)] as const);
-  const unnoticed: Place[] = [];
-  let extra = 0;
+  async find(result: JobResult): Promise<Found> {
+    const { jobs, job, base, probing } = this;
+    const { repo } = jobs.runner;
+    const outcome = resultOf(result.attempts);
+    if (outcome === "flaky") return { outcome };
+    if (outcome === "pass" && !probing.unreached) return { outcome: "passes-before" };
+    this.tests = await versionsOf(repo, [base.tree, job.tree], probing.tests.slice(0, MOST_FILES));
+    this.addedText = this.tests.flatMap(addedLines).join("\n");
 
-  const lane = async (mayOverrun: boolean) => {
-    const workspace = prober.checkout(job);
-    const run = (files: Map<string, string | undefined>, timeoutMs: number) =>
-      workspace.run({ ...job, timeoutMs, discard: true }, prober.env, { files });
-    const limit = Math.min(job.timeoutMs, 5 * cost + 10_000);
-    try {
-      while (queue.length > 0 && (fits() || (mayOverrun && !proved && extra++ < MOST_NEEDED))) {
-        const probe = queue.shift() as Probe;
-        const timeoutMs = proved ? Math.min(limit, Math.ceil(deadline - performance.now())) : limit;
-        const edit = [probe.path, probe.text()] as const;
-        const ran = await run(new Map([edit]), timeoutMs);
-        const { reaction } = react(ran);
-        if (reaction === "passed") unnoticed.push({ path: probe.path, line: probe.line });
-        // Only a test that the change brought, and that looks at a result, can stand in for the run that did not load.
-        const isOwn = (name: string) => isNamedIn(addedTests, name);
-        const asserts =
-          react(ran, ran.cases?.some(({ name }) => isOwn(name)) ? isOwn : undefined).reaction === "failed";
-        if (!proved && asserts) {
-          // The checkout must still pass without the probe and, where no report names the test, without the new tests.
-          const control = ran.cases || oldTests.length === 0 ? [] : [edit, ...oldTests];
-          if ((await run(new Map(control), limit)).attempt.result === "pass") proved = true;
-        }
-        if (reaction === "silent" || (reaction !== "passed" && !proved)) queue.unshift(...probe.otherwise);
-      }
-    } finally {
-      await workspace.dispose();
+    const ran = await this.trusted(result);
+    if (ran.attempt.result === "pass" && !probing.unreached) return { outcome: "passes-before" };
+    const first = reactionTo(repo, job, ran, this.counter());
+    const doubt = (await this.showsWrongResult(first)) ? await this.doubtOf(first) : "not-loaded";
+    if (!doubt) return { outcome: "noticed" };
+    if (doubt === "flaky") return { outcome: doubt };
+    const unnoticed = await this.unnoticedUntilOneIsNot();
+    return unnoticed ? { outcome: doubt, unnoticed } : { outcome: "noticed" };
+  }
+
+  /** Some test files that fail alone on the change as well say nothing of the old code, so all are then run. */
+  private async trusted({ attempts, cases, partial }: JobResult): Promise<Attempted> {
+    const { jobs, before } = this;
+    const attempt = attempts.at(-1) as Attempt;
+    if (partial && !(await this.prober.passes([], before.files))) return jobs.again({ ...before, files: undefined });
+    this.files = partial ? before.files : undefined;
+    // An erasure may have taken the output since.
+    const isLost =
+      !cases && attempt.result === "fail" && attempt.output && !keptOutput(jobs.runner.repo, attempt.output);
+    return isLost ? jobs.again(before) : { attempt, cases };
+  }
+
+  /** A test counts if the check runs it on the change, and if it did not fail on the base already. */
+  private counter(): (name: string) => boolean {
+    const red = new Set(failingIn(this.jobs.result(this.base.id)?.cases));
+    const own = this.files && this.jobs.result(this.job.id)?.cases;
+    const passing = own && new Set(namesWith(own, "passed"));
+    // Tape names a failed assertion after what it found, but under its test's name.
+    const isRun = (name: string) => !passing || passing.has(name) || [...passing].some((each) => isSibling(each, name));
+    return (name) => !red.has(name) && isRun(name);
+  }
+
+  /** A test that uses something new also fails on the old code for lack of it, and one that reads the source for its text. */
+  private async showsWrongResult({ reaction }: Reacted): Promise<boolean> {
+    if (reaction === "silent" || reaction === "passed") return false;
+    const paths = sampleOf(this.probing.code, MOST_FILES);
+    const readsSource = (line: string) =>
+      READS_FILES.test(line) && paths.some((path) => isSource(path) && line.includes(posix.basename(path)));
+    if (this.addedText.split("\n").some(readsSource)) return false;
+    if (reaction === "asserted") return true;
+    const used = new Set(wordsIn(this.addedText));
+    const code = await versionsOf(this.jobs.runner.repo, [this.base.tree, this.job.tree], paths.filter(isProbed));
+    return !newNamesIn(code).some((name) => used.has(name));
+  }
+
+  private async doubtOf({ names }: Reacted): Promise<"flaky" | "base-fails" | undefined> {
+    const { jobs, before, base, job } = this;
+    const text = this.tests.map(({ after }) => after?.text).join("\n");
+    // A test that the change did not touch may have failed by chance, so that is checked whatever it costs. Where only
+    // some files were run, their run on the change was the second look.
+    const untouched = !this.files && names.length > 0 && !names.some((name) => isNamedIn(text, name));
+    if (untouched || (!this.files && this.probing.budgetMs > 0)) {
+      const again = await jobs.again({ ...before, files: undefined });
+      const repeated = reactionTo(jobs.runner.repo, job, again, (name) => names.includes(name));
+      if (repeated.reaction === "passed" || (names.length > 0 && repeated.names.length === 0)) return "flaky";
     }
-  };
+    // If the base fails too, and its tests pass on the change as they were, the change has fixed them.
+    const oldTestsPass = !untouched && jobs.result(this.probing.oldTests)?.attempts.at(-1)?.result === "pass";
+    if ((!untouched && names.length > 0) || oldTestsPass || this.probing.onlyReproduces) return undefined;
+    // With no test of the change's to name, the failure may be one that the base has anyway.
+    const { attempts, cases } = await jobs.once(base);
+    const failsThere = (name: string) => cases?.some((test) => test.name === name && test.outcome !== "passed");
+    return resultOf(attempts) !== "pass" && names.every(failsThere) ? "base-fails" : undefined;
+  }
 
-  if (queue.length > 0) prober.runner.say(`probing the changed lines with ${clip(labelOf(job), 60)}`);
-  // Another checkout pays only for a long queue.
-  const lanes = Math.min(prober.lanes, Math.ceil(queue.length / 4));
-  await allSettled(Array.from({ length: lanes }, (_, index) => lane(index === 0)));
-  return found(
-    proved ? "noticed" : "not-loaded",
-    unnoticed.sort((a, b) => compareText(a.path, b.path) || a.line - b.line),
-  );
+  /** Undefined as soon as a test that the change brought finds a wrong result under a probe. */
+  private async unnoticedUntilOneIsNot(): Promise<Place[] | undefined> {
+    const { jobs, job, before, prober } = this;
+    const { repo } = jobs.runner;
+    const from = before.overlay ? overlay(repo, before.tree, before.overlay) : before.tree;
+    const code = await changedFiles(repo, [from, job.tree], this.probing.code.filter(isProbed));
+    const queue = resultProbesOf(code.filter(isPresent), new Set(wordsIn(this.addedText)));
+    if (queue.length > 0) jobs.runner.say(`probing the changed lines with ${clip(labelOf(job), 60)}`);
+    const unnoticed: Place[] = [];
+    for (let tried = 0; tried < MOST_NEEDED && queue.length > 0; tried++) {
+      const probe = queue.shift() as Probe;
+      const edit = [probe.path, probe.text()] as const;
+      const ran = await prober.run([edit], this.files);
+      if (prober.react(ran).reaction === "passed") unnoticed.push({ path: probe.path, line: probe.line });
+      else if (await this.isNoticedByNewTest(ran, edit, tried === 0)) return undefined;
+      else queue.unshift(...probe.otherwise);
+    }
+    return unnoticed;
+  }
+
+  private async isNoticedByNewTest(ran: Attempted, edit: Edits[number], isFirst: boolean): Promise<boolean> {
+    const { prober, files } = this;
+    const old = new Set(namesWith(this.jobs.result(this.base.id)?.cases, "passed", "failed"));
+    const isOwn = (name: string) => isNamedIn(this.addedText, name) || (old.size > 0 && !old.has(name));
+    const telling = this.tests.some(mayAssert) ? ["asserted", "failed"] : ["asserted"];
+    const looked = (counts?: (name: string) => boolean) => telling.includes(prober.react(ran, counts).reaction);
+    // A checkout that has been used may fail for what earlier runs left in it.
+    if (ran.cases?.some(({ name }) => isOwn(name)))
+      return looked(isOwn) && ((isFirst && !files) || prober.passes([], files));
+    // No report names the new tests, so they are known by what the probe does without them.
+    const oldTests = this.tests.filter(({ path }) => !mixedKindOf(path));
+    const without = oldTests.map(({ path, before }) => [path, before?.text] as const);
+    return looked() && prober.passes(without.length > 0 ? [edit, ...without] : []);
+  }
 }
 
-/** What the change has and the run on the old code lacked. Of very many files, some from all over. */
-function changedFiles(repo: Repo, before: Job, job: Job, paths: readonly string[]): ChangedFile[] {
-  const from = before.overlay ? overlay(repo, before.tree, before.overlay) : before.tree;
-  const probed = paths.filter(isProbed);
-  const chosen = probed.filter((_, at) => at % Math.ceil(probed.length / MOST_FILES) === 0);
-  const old = textsAt(repo, from, chosen);
-  return [...textsAt(repo, job.tree, chosen)].map(([path, text]) => ({
-    path,
-    text,
-    isNew: !old.has(path),
-    hunks: hunksOf(repo, from, job.tree, path),
-  }));
-}
+const isSibling = (one: string, other: string): boolean =>
+  one.includes(" > ") && one.slice(0, one.lastIndexOf(" > ")) === other.slice(0, other.lastIndexOf(" > "));

@@ -83,6 +83,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     artifacts: list(object({ path: gone, digest: hex, bytes: number })),
     closes,
     reproduces: flag,
+    expect: word,
   },
   correction: { entity, field: asIs, winner: hex, losers: list(hex), rule: word },
   draw: {
@@ -160,6 +161,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     commit: hex,
     priority: number,
     source: hex,
+    expect: word,
     accept: list(object({ path: asIs, digest: hex })),
   },
   verdict: {
@@ -192,6 +194,9 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     agreed: flag,
     required: list(asIs),
     proof: (value) => (value === null ? null : word(value)),
+    expect: word,
+    exemptAs: word,
+    rangeProof: word,
     unnoticed: list(object({ path: asIs, line: number })),
     sandbox: word,
   },

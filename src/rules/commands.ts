@@ -21,6 +21,15 @@ export function commandFor(policy: Policy, evidence: Pick<Evidence, "check" | "r
   return { run: evidence.run, timeoutMs: DEFAULT_TIMEOUT_MS, retries: 0 };
 }
 
+/** The command for only its `files`, where its check can take some. */
+export function narrowed<T extends { run: string; only?: string; files?: string[] }>(command: T): T {
+  const { only, files } = command;
+  if (!only || !files?.length) return command;
+  // A runner would take a name that starts with a dash for an option.
+  const words = files.map((path) => shellWord(path.replace(/^(?=[-+@])/, "./"))).join(" ");
+  return { ...command, run: only.replace(/(["']?)\{files\}\1/g, () => words) };
+}
+
 export const labelOf = ({ check, run }: { check?: string; run: string }): string => check ?? run;
 
 /** "test: 2 tests failed (parses, prints)" */

@@ -135,3 +135,23 @@ test("without a report, a failure in the middle of the output is shown", async (
   expect(lines.slice(0, 3)).toEqual(["  | 100", "  | not ok - parses", "  | got NaN"]);
   expect(lines.at(-1)).toBe("  | 300");
 });
+
+test.each([
+  ["repeats a number", "1..3\nok 1\nok 2\nok 2\n", /appears multiple times/],
+  ["has a number outside its plan", "ok 1\nok 7\n1..2\n", /greater than plan end/],
+  ["repeats a number in a subtest", "1..1\n# Subtest: a\n    ok 1\n    ok 1\n    1..2\nok 1 - a\n", /multiple times/],
+  ["is strict, and has noise", "TAP version 13\npragma +strict\nnoise\nok 1\n1..1\n", /strict mode/],
+])("TAP that %s is no pass", async (_, out, reason) => expect((await read({ out })).attempt.reason).toMatch(reason));
+
+test.each(["junit", "tap"])(
+  "node --test, as %s, says how each test failed, and a deep todo fails nothing",
+  async (format) => {
+    const text = `const { describe, it } = require("node:test");
+    describe("a", () => describe("b", () => it("later", { todo: true }, () => { throw new Error("not yet"); })));
+    it("asserts", () => require("assert").equal(1, 2, "f is not a function"));
+    it("throws", () => null.f());`;
+    const command = { run: `node --test --test-reporter=${format} --test-reporter-destination=out`, report: "out" };
+    const { cases } = await run({ "a.test.js": text }, command);
+    expect(cases.map(({ outcome, cause }) => cause ?? outcome).sort()).toEqual(["assertion", "exception", "skipped"]);
+  },
+);

@@ -59,7 +59,7 @@ describe.each([
       "untested",
       3,
     ],
-    ["a feature with no test", TRIPLE, "untested", 1],
+    ["a feature with no test", TRIPLE, "untested", 2],
     [
       "a feature with a test of something else",
       { ...TRIPLE, ...testsOf("double", { "doubles one": "equal(double(1), 2)" }, "more") },

@@ -2,31 +2,7 @@ import { expect, test } from "vitest";
 import { parseNative } from "../../src/evidence/native-reports.ts";
 import { policyFrom } from "../../src/policy/policy.ts";
 import { runsTests, scriptsBehind } from "../../src/rules/proof/checks.ts";
-import { probesOf } from "../../src/rules/proof/probes.ts";
 import { mixedKindOf } from "../../src/rules/proof/test-parts.ts";
-
-const mutantsOf = (path, text) =>
-  probesOf([{ path, text, isNew: true, hunks: [{ at: 0, added: text.split("\n"), removed: [] }] }]).map(
-    (probe) => probe.text().split("\n")[probe.line - 1],
-  );
-
-test.each([
-  [
-    "a.js",
-    'import { a,\n  b } from "b";\n/* 1 + 1\n2 */\nconst s = f("a + b"); // 3\nif (a === b) go();',
-    ['const s = f("a + bx"); // 3', "if (a !== b) go();"],
-  ],
-  ["a.py", 'import os\n"""1 + 1\n"""\n# 2\nreturn s.strip()', ["return None and s.strip()"]],
-  ["b.js", "exports.mul=(a,b)=>a*b;", ["exports.mul=(a,b)=>a/b;"]],
-  ["b.py", "wrapper.cache = cache", ["wrapper.cache = None and cache"]],
-  [
-    "a.rs",
-    "fn a() -> S {\n    s.trim()\n}\n#[cfg(test)]\nmod tests {\n    const A: u8 = 1;\n}\n",
-    ["    Default::default()"],
-  ],
-])("a probe of %s changes code, never a comment, an import or a test", (path, text, expected) => {
-  expect(mutantsOf(path, text)).toEqual(expected);
-});
 
 test.each([
   ["a.rs", (code, tests) => `fn a() { ${code} }\n\n#[cfg(test)]\nmod tests {\n    fn t() { ${tests} }\n}\n`],
@@ -44,6 +20,10 @@ test.each([
   ["ci", "./all.sh", true],
   ["check", "npm run lint && npm test", true],
   ["lint", "eslint src test", false],
+  ["build", "npm test", true],
+  ["build", "./gradlew build", true],
+  ["build", "npm run build", true],
+  ["lint", "npm run lint && npm test", true],
   ["static", "mypy .", false],
   [undefined, "pytest tests/test_a.py", true],
   [undefined, "grep -q a test/a.js", false],
@@ -110,4 +90,9 @@ test("jest's own JSON tells a file that did not load from a test that failed", (
     "c: skipped",
     "b.test.js: load-error: Cannot find module",
   ]);
+});
+
+test("a build is spared the old tests only where another check runs them", () => {
+  const policy = policyFrom({ checks: { unit: { run: "vitest" } } });
+  expect(runsTests(policy, { check: "build", run: "npm run build" })).toBe(false);
 });

@@ -173,7 +173,11 @@ function merged(results: JobResult[]): JobResult[] {
 }
 
 /** Only known fields are signed, text is bounded, and a "pass" must agree with the numbers beside it. */
-function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings, sandbox }: JobResult): JobResult {
+function cleaned(
+  { env }: Session,
+  plan: Plan,
+  { job, attempts, cases, partial, findings, sandbox }: JobResult,
+): JobResult {
   const { accept, probings = [] } = plan.jobs.find(({ id }) => id === job) ?? {};
   const isChanged = ({ path }: Place) => probings.some(({ code }) => code.includes(path));
   const safe = (text: string) => clip(redact(text, env), 200);
@@ -189,6 +193,7 @@ function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings,
   return {
     job,
     sandbox,
+    partial,
     attempts: attempts
       .map(clean)
       .map((attempt) => (isHeldOut(accept) ? withoutDetails({ attempt }, []).attempt : attempt)),
@@ -197,6 +202,6 @@ function cleaned({ env }: Session, plan: Plan, { job, attempts, cases, findings,
       outcome,
       unnoticed: unnoticed.filter(isChanged).map(({ path, line }) => ({ path, line })),
     })),
-    cases: cases?.map(({ name, outcome }) => ({ name: safe(name), outcome })),
+    cases: cases?.map(({ name, outcome, cause }) => ({ name: safe(name), outcome, cause })),
   };
 }

@@ -62,8 +62,8 @@ export async function definitionsFor(
   // Where those could not be run, the policy may have been changed to put that right.
   const errored = claims.some(({ claim }) => claimState(world, claim).runs.at(-1)?.body.result === "error");
   const stays = !atStart || errored || definitionsIn(own) === definitionsIn(policy.config);
-  const checks = Object.entries(atStart?.checks ?? {}).map(([name, { run, report }]) => {
-    return [name, { ...(policy.config.checks?.[name] ?? atStart?.checks?.[name]), run, report }];
+  const checks = Object.entries(atStart?.checks ?? {}).map(([name, { run, only, report }]) => {
+    return [name, { ...(policy.config.checks?.[name] ?? atStart?.checks?.[name]), run, only, report }];
   });
   const config = stays
     ? policy.config

@@ -10,7 +10,7 @@ export type Runnable = Command & Pick<Job, "setting">;
 
 export type Variant = Code & Pick<Job, "overlay" | "accept" | "label">;
 
-type Terms = { ifFailed?: string; ifPassed?: string; confirm?: boolean; probing?: Probing };
+type Terms = { ifFailed?: string; ifPassed?: string; confirm?: boolean; probing?: Probing; files?: string[] };
 
 /** Holds each (tree, command) once, however many claims and purposes ask for it. */
 export class JobList {
@@ -19,7 +19,7 @@ export class JobList {
 
   constructor(private readonly repo: Repo) {}
 
-  add(code: Variant, command: Runnable, { ifFailed, ifPassed, confirm, probing }: Terms = {}): string {
+  add(code: Variant, command: Runnable, { ifFailed, ifPassed, confirm, probing, files }: Terms = {}): string {
     const accept = code.accept?.map(({ path, digest }) => [path, digest]);
     const id = digestOf([this.treeOf(code), code.conflicts, accept, command.run, command.report, command.setting]);
     const held = this.jobs.get(id);
@@ -32,6 +32,8 @@ export class JobList {
       ...(held ?? { ...code, ...command, confirm }),
       ifFailed: either(held?.ifFailed, ifFailed),
       ifPassed: either(held?.ifPassed, ifPassed),
+      // One that anybody needs whole is run whole.
+      files: command.only && files?.length && (!held || String(held.files) === String(files)) ? files : undefined,
       probings: probing ? [...(others ?? []), probing] : others,
     });
     return id;

@@ -5,7 +5,7 @@ import { readRange } from "../../change/range.js";
 import { claimsMadeHere } from "../../change/snapshots.js";
 import { settingOf } from "../../environment/workspace.js";
 import { couldNot } from "../../errors.js";
-import type { Expect, Plan, ProofPlan } from "../../generated/types.js";
+import type { Expect, Plan, ProofPlan, Target } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { isMark } from "../../records/marks.js";
 import { type Entry, idOf } from "../../records/record.js";
@@ -25,6 +25,7 @@ import { clip, shortId } from "../../text/plain.js";
 import type { Definitions } from "./definitions.js";
 import { definitionsFor, isAgreed } from "./definitions.js";
 import { drawFor } from "./draw.js";
+import { earningsIn } from "./earned.js";
 import { JobList } from "./jobs.js";
 import type { Only } from "./proof-plan.js";
 import { claimRevisions, mergeRevision, type Revision } from "./select.js";
@@ -103,15 +104,18 @@ export async function planVerification(session: Session, options: PlanOptions): 
 
   const jobs = new JobList(session.repo);
   const proofs: ProofPlan[] = [];
-  const targets = [...definitions].flatMap(([revision, defined]) => {
+  const targets: Target[] = [];
+  for (const [revision, defined] of definitions) {
     const toRun = revision.claims.filter(({ claim }) => !isLetThrough(claim, revision));
-    const made = targetsFor({ jobs, world, isRange: Boolean(range), only: options.only }, revision, defined, toRun);
     const claims = revision.claims.map(({ claim }) => claim);
-    const expect =
-      options.expect ?? expectedOfClaims(world.records, claims) ?? (options.unattended ? "change" : undefined);
-    proofs.push({ ...made.proof, expect });
-    return made.targets.map((target) => ({ ...target, proof: proofs.length - 1 }));
-  });
+    const { only, unattended } = options;
+    const expect = options.expect ?? expectedOfClaims(world.records, claims) ?? (unattended ? "change" : undefined);
+    const earnings = range && !unattended && !only ? earningsIn(range, claims) : undefined;
+    const planning = { repo: session.repo, jobs, world, isRange: Boolean(range), only, expect, earnings };
+    const made = await targetsFor(planning, revision, defined, toRun);
+    targets.push(...made.targets.map((target) => ({ ...target, proof: proofs.length })));
+    proofs.push(made.proof);
+  }
 
   const plan: Plan = {
     v: 1,

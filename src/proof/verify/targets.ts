@@ -1,6 +1,7 @@
 // The verdicts that one revision is to give, and the jobs behind them.
 
-import type { ProofPlan, Target } from "../../generated/types.js";
+import type { Expect, ProofPlan, Target } from "../../generated/types.js";
+import type { Repo } from "../../git/repo.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
 import { listedChecks, requiredChecks } from "../../rules/claims/classes.js";
@@ -10,22 +11,33 @@ import { requestsToMeet } from "../../rules/proof/acceptance.js";
 import { runsTests } from "../../rules/proof/checks.js";
 import type { World } from "../../rules/world.js";
 import type { Definitions } from "./definitions.js";
+import type { Earnings } from "./earned.js";
 import type { Runnable } from "./jobs.js";
 import { type JobList, stepFor } from "./jobs.js";
 import type { Only } from "./proof-plan.js";
-import { acceptanceSteps, proofPlanFor } from "./proof-plan.js";
+import { acceptanceSteps, proofPlanFor, studyOf } from "./proof-plan.js";
 import type { Revision } from "./select.js";
 
 export const commandsOf = (policy: Policy, claim: Entry<"claim">): Command[] =>
   (claim.body.evidence ?? []).map((evidence) => commandFor(policy, evidence));
 
+interface Planning {
+  repo: Repo;
+  jobs: JobList;
+  world: World;
+  isRange: boolean;
+  only?: Only;
+  expect?: Expect;
+  earnings?: Earnings;
+}
+
 /** `toRun` are the revision's claims that the audit did not let through. */
-export function targetsFor(
-  { jobs, world, isRange, only }: { jobs: JobList; world: World; isRange: boolean; only?: Only },
+export async function targetsFor(
+  { repo, jobs, world, isRange, only, expect, earnings }: Planning,
   revision: Revision,
   { policy, agreed, redefined }: Definitions,
   toRun: Revision["claims"],
-): { targets: Target[]; proof: ProofPlan } {
+): Promise<{ targets: Target[]; proof: ProofPlan }> {
   const { code, head, diff } = revision;
   const { setup, reuse } = policy.config;
   const runnable = (command: Command): Runnable => ({
@@ -54,6 +66,9 @@ export function targetsFor(
     .filter((command) => runsTests(policy, command))
     .map(runnable);
 
+  const isStudied = commands.length > 0 && only !== "checks";
+  const study = isStudied ? await studyOf(repo, { ...world, policy }, revision, expect) : undefined;
+
   const target = (own: Runnable[], tried?: Revision["claims"][number]): Target => ({
     claim: tried?.claim.id,
     tree: code.tree,
@@ -64,6 +79,7 @@ export function targetsFor(
     agreed,
     required: wanted.map(({ name }) => name),
     reproduces: tried?.claim.body.reproduces,
+    earned: tried && earnings?.byClaim.get(tried.claim.id),
     steps: own.map((command) => ({
       ...stepFor(jobs, revision, command, isRange, tried?.claimed),
       redefined: redefined.includes(command.check ?? "") || undefined,
@@ -75,6 +91,7 @@ export function targetsFor(
         return acceptanceSteps(
           jobs,
           revision,
+          study,
           request,
           [inHand, testChecks, own].find(({ length }) => length > 0) ?? own,
         );
@@ -85,5 +102,6 @@ export function targetsFor(
     ...(required.length > 0 ? [target(required)] : []),
   ];
   const promised = toRun.filter(({ claim }) => claim.body.reproduces).flatMap(evidenceOf);
-  return { targets, proof: proofPlanFor(jobs, policy, revision, commands, promised, only) };
+  const proof = proofPlanFor(jobs, policy, revision, study, { all: commands, promised }, { only, expect });
+  return { targets, proof: { ...proof, requests: earnings?.requests } };
 }

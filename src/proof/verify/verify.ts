@@ -45,6 +45,13 @@ export async function verify(session: Session, options: VerifyOptions = {}): Pro
   return verification;
 }
 
+/** Runs probes that were left until after the verdicts. If some go unnoticed, the verdicts are given again with their lines. */
+export async function recordProbes(session: Session, planned: Planned, probe: () => Promise<JobResult[]>) {
+  const results = await probe();
+  if (results.some(({ findings }) => findings?.some(({ unnoticed }) => unnoticed.length > 0)))
+    await recordResults(session, planned, results);
+}
+
 /** Anyone can write a name, so a claim is the verifier's own only if it was made here. */
 async function isOwnWork(session: Session, { plan, policy, writer }: Planned): Promise<boolean> {
   const { records } = await read(session, policy);

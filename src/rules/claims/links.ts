@@ -24,6 +24,10 @@ const LOOP_LINE = /^[ \t*-]*Loop-(Claim|Closes):.*/im;
 export const namedClaims = (message: string): string[] =>
   [...message.matchAll(CLAIM_LINE)].map(([, id = ""]) => id.toLowerCase());
 
+/** The values of one of the trailers that a landing has. */
+export const trailersOf = (message: string, key: "Loop-Request" | "Loop-Proof"): string[] =>
+  [...message.matchAll(new RegExp(`^${key}:[ \\t]*(\\S+)`, "gm"))].map(([, value = ""]) => value);
+
 function claimNamed(records: Records, prefix: string): Entry<"claim"> | undefined {
   const [id, another] = /^[0-9a-f]+$/.test(prefix) ? records.idsFrom(prefix, 2) : [];
   return id && !another ? getOf(records, id, "claim") : undefined;

@@ -53,10 +53,15 @@ export function rangeGate(world: World, change: Change): Gate {
       [],
     );
   }
-  const passes = known.runs.filter(
+  const counting = known.runs.filter(
     (verdict) =>
       !whyNotCounted(policy, verdict, linked) || live.some(({ runs }) => runs.some(({ id }) => id === verdict.id)),
   );
+  // Each request of a night keeps its own grade, and the range has the weakest.
+  const passes = counting.map((verdict) => {
+    const { rangeProof, ...body } = verdict.body;
+    return rangeProof ? { ...verdict, body: { ...body, proof: rangeProof, expect: undefined } } : verdict;
+  });
   const standIns = live.filter((state) =>
     standsIn(world, { ...state, draws: state.draws.filter((draw) => isUnder(policy, draw)) }, change),
   );

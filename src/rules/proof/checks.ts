@@ -1,6 +1,6 @@
 // Which commands run tests, and which scripts decide what they run.
 import { posix } from "node:path";
-import type { Policy } from "../../policy/policy.js";
+import type { Check, Policy } from "../../policy/policy.js";
 import { isObject } from "../../records/validate.js";
 import type { Command } from "../commands.js";
 import { manifestIn } from "./test-parts.js";
@@ -8,9 +8,13 @@ import { manifestIn } from "./test-parts.js";
 const RUNNER =
   /\b(vitest|jest|mocha|tape|tap|ava|uvu|jasmine|karma|playwright|pytest|unittest|tox|nox|rspec|phpunit|ctest|bats|prove|nextest|gotestsum)\b|(^|[\s:/_.-])(tests?|specs?)\b/;
 const NOT_A_RUNNER =
-  /\b(\w*lint\w*|format|fmt|gofmt|prettier|biome|ruff|flake8|black|isort|clippy|vet|shellcheck|rubocop|tsc|mypy|pyright|type-?check|types|style|build|compile|audit|docs?|spell\w*|knip)\b/;
+  /\b(\w*lint\w*|format|fmt|gofmt|prettier|biome|ruff|flake8|black|isort|clippy|vet|shellcheck|rubocop|tsc|mypy|pyright|type-?check|types|style|audit|docs?|spell\w*|knip)\b/;
+const BUILDS = /\b(build|compile)\b/;
+/** A command that starts a runner, rather than one that only has "test" among its arguments. */
+const CALLS_RUNNER =
+  /\b(vitest|jest|mocha|pytest|unittest|rspec|phpunit|ctest|bats|nextest)\b|\b(npm|pnpm|yarn|bun|deno|go|cargo|make|just|rake|mix|dotnet)( run)? test\b|\bnode .*--test\b|\b(gradlew?|mvnw?) .*\b(build|check|test|verify|package|install)\b/;
 
-/** A command that nothing is known of is taken to, since skipping it would let an edit hide a break. */
+/** The command says more than the name. One that nothing is known of is taken to, or an edit could hide a break. */
 export function runsTests(policy: Policy, { check, run, report }: Command): boolean {
   // A claimant can write any command, and one that greps for the change also fails on the old code.
   if (check === undefined)
@@ -18,10 +22,17 @@ export function runsTests(policy: Policy, { check, run, report }: Command): bool
       !/[;&|`$\n]|^\s*(!|\[|test|[ef]?grep|rg|cat|ls|git|diff|cmp|stat|find|wc)(\s|$)| -[cep] /.test(run) &&
       RUNNER.test(run)
     );
-  const said = policy.config.checks?.[check]?.tests;
-  if (said !== undefined) return said;
-  if (NOT_A_RUNNER.test(check.toLowerCase()) && !RUNNER.test(check.toLowerCase())) return false;
-  return report !== undefined || RUNNER.test(`${check} ${run}`) || !NOT_A_RUNNER.test(run);
+  const guess = (each: Pick<Check, "name" | "run" | "report">): boolean | undefined => {
+    const said = policy.config.checks?.[each.name]?.tests;
+    const name = each.name.toLowerCase();
+    if (said !== undefined) return said;
+    if (each.report !== undefined || CALLS_RUNNER.test(each.run) || RUNNER.test(name)) return true;
+    if (NOT_A_RUNNER.test(name)) return false;
+    if (RUNNER.test(each.run)) return true;
+    return NOT_A_RUNNER.test(each.run) ? false : BUILDS.test(each.run) ? undefined : true;
+  };
+  // A build often runs the tests too, and is taken to where no other check does.
+  return guess({ name: check, run, report }) ?? ![...policy.checks.values()].some(guess);
 }
 
 const wordsOf = (command: string): string[] => command.split(/[\s"'`=;&|()<>,]+/).filter(Boolean);

@@ -1,28 +1,10 @@
 // What the runs beside a passing check show: flags for tests that break or go, and a grade.
 
-import type {
-  Finding,
-  Flag,
-  Job,
-  JobResult,
-  Place,
-  Proof,
-  ProofPlan,
-  ProofStep,
-  TestCase,
-} from "../../generated/types.js";
-import { plural } from "../../text/plain.js";
-import type { Outcome } from "../claims/claims.js";
-import { flag } from "./paths.js";
+import type { Finding, Flag, Place, Proof, ProofPlan, ProofStep, VerdictBody } from "../../generated/types.js";
+import { GRAVE_FLAGS } from "../claims/classes.js";
+import { hasPassedOn, oldTestFlags, type Sanction, type Seen } from "./old-tests.js";
 
-/** What is known of a plan's jobs. A result that is `external` came from another CI job, which ran only the check. */
-export interface Seen {
-  result(id: string | undefined): (JobResult & { external?: boolean }) | undefined;
-  outcome(id: string | undefined): Outcome | undefined;
-  job(id: string | undefined): Job | undefined;
-}
-
-export interface Graded {
+export interface Graded extends Pick<VerdictBody, "exemptAs"> {
   /** Undefined where nothing measured it. */
   proof?: Proof;
   /** What a reader would otherwise ask about an `untested`. */
@@ -37,117 +19,83 @@ export interface Graded {
 
 export const FINDINGS: Record<Finding["outcome"], string> = {
   noticed: "the tests fail on the old code",
+  fixes: "a test that failed on the old code now passes",
+  preserved: "the old tests notice a mutation in each changed function",
+  "not-run": "the old tests are not known to run all the changed code",
   "passes-before": "the tests pass on the old code too",
-  "not-loaded": "on the old code no test failed: they did not load or run, and they notice no probe",
+  "not-loaded": "on the old code no test found a wrong result: they did not load or run, and they notice no probe",
   flaky: "the tests failed on the old code only some of the time",
   "base-fails": "the check fails on the old code with or without these tests",
 };
 
-export const hasPassedOn = (seen: Seen, id: string | undefined): boolean =>
-  ["pass", "flaky"].includes(seen.outcome(id) ?? "");
-
-/** `sanctioned` are the runs of old tests that pass once the requester's own tests are laid over them. */
-export function gradeOf(
-  { changes, steps, lostFiles }: ProofPlan,
-  seen: Seen,
-  sanctioned: readonly (string | undefined)[],
-): Graded {
-  const passing = steps.filter(({ job }) => hasPassedOn(seen, job));
+/** `sanctions` has each check that passes with the requester's own tests laid over the old ones. */
+export function gradeOf(plan: ProofPlan, seen: Seen, sanctions: ReadonlyMap<string | undefined, Sanction>): Graded {
+  const passing = plan.steps.filter(({ job }) => hasPassedOn(seen, job));
   const findingOf = ({ job, before }: ProofStep) =>
     seen.result(before)?.findings?.find((finding) => finding.job === job);
-  const isWhole = (step: ProofStep) =>
-    (!step.before || findingOf(step)) &&
-    (!step.oldTests || hasPassedOn(seen, step.oldTests) || (seen.result(step.oldTests) && seen.result(step.base)));
-  const unmeasured = passing.filter((step) => !isWhole(step));
-  const findings = passing.filter(({ grades }) => grades).flatMap((step) => findingOf(step) ?? []);
-  const noticing = findings.filter(({ outcome }) => outcome === "noticed");
-  const probed = findings.filter(({ outcome }) => outcome === "noticed" || outcome === "not-loaded");
+  const unmeasured = passing.filter((step) => !isMeasured(step, seen, findingOf(step)));
+  const grading = passing.filter(({ grades }) => grades);
+  const findings = grading.flatMap((step) => findingOf(step) ?? []);
+  const flags = passing.flatMap((step) => oldTestFlags(plan, step, seen, sanctions.get(step.check)));
+
+  const proof = proofOf(plan, grading, findings, flags);
+  const probed = findings.filter(({ outcome }) => ["noticed", "not-loaded", "not-run"].includes(outcome));
   const isUnnoticedBy = (place: Place) => (finding: Finding) =>
     finding.unnoticed.some(({ path, line }) => path === place.path && line === place.line);
-
-  const untested = changes === "nothing" ? "no change was found" : findings[0] && FINDINGS[findings[0].outcome];
-  const proof = changes === "no-code" ? "exempt" : noticing.length > 0 ? "tested" : "untested";
-  const counted = passing.some(({ job }) => seen.job(job)?.report);
-  const lost =
-    lostFiles && !counted && passing.length > 0
-      ? [flag("fewer-tests", "more test files went than came", lostFiles)]
-      : [];
+  const unnoticed = proof === "preserved" ? [] : (probed[0]?.unnoticed ?? []);
   return {
     proof: unmeasured.length > 0 ? undefined : proof,
+    exemptAs: proof === "exempt" ? exemptAs(plan, grading, seen) : undefined,
     why:
       unmeasured.length > 0
         ? "only the check was run, so the tests were not tried on other code"
         : proof === "untested"
-          ? untested
+          ? whyUntested(plan, grading, findings)
           : undefined,
     // One check may notice what another does not.
-    unnoticed: (probed[0]?.unnoticed ?? []).filter((place) => probed.every(isUnnoticedBy(place))).slice(0, 50),
-    flags: [...passing.flatMap((step) => flagsOf(step, seen, sanctioned.includes(step.oldTests))), ...lost],
+    unnoticed: unnoticed.filter((place) => probed.every(isUnnoticedBy(place))).slice(0, 50),
+    flags,
     incomplete: unmeasured.some(({ job }) => !seen.result(job)?.external),
     findings: new Map(passing.flatMap((step) => findingOf(step) ?? []).map((finding) => [finding.job, finding])),
   };
 }
 
-export const namesWith = (cases: readonly TestCase[], ...outcomes: TestCase["outcome"][]): string[] =>
-  cases.filter(({ outcome }) => outcomes.includes(outcome)).map(({ name }) => name);
-
-function flagsOf({ check, job, oldTests, base }: ProofStep, seen: Seen, sanctioned: boolean): Flag[] {
-  if (!oldTests || !seen.result(oldTests)) return [];
-  // Where the old tests pass on the new code, they are the base's, and it need not be run.
-  const before = seen.result(base) ?? seen.result(oldTests);
-  const broken = hasPassedOn(seen, oldTests) || sanctioned ? undefined : brokenBy(seen, oldTests, base);
-  const what = broken?.length
-    ? `${plural(broken.length, "old test")} ${broken.length === 1 ? "fails" : "fail"}`
-    : "the old tests do not pass";
-  return [
-    ...(broken ? [flag("breaks-tests", `${check}: ${what} on the new code`, broken)] : []),
-    ...(seen.outcome(base) === "fail" ? [failsOnBase(check, seen.result(base))] : []),
-    ...countFlags(check, before, seen.result(job)),
+function isMeasured(step: ProofStep, seen: Seen, finding: Finding | undefined): boolean {
+  const { job, base, before, oldTests, putBack = [], earlier, needsBase } = step;
+  // Another CI job ran only the check. Where no test changed, that alone says that the change is untested.
+  const isBaseDue = needsBase && !seen.result(job)?.external;
+  const due = [oldTests, earlier?.job, ...putBack.map((each) => each.job)].filter((id) => id !== undefined);
+  const controls = [
+    ...(isBaseDue || (oldTests && !hasPassedOn(seen, oldTests)) ? [base] : []),
+    ...(earlier && !hasPassedOn(seen, earlier.job) ? [earlier.base] : []),
   ];
+  const isFindingDue = before !== undefined && (before !== base || isBaseDue);
+  return [...due, ...controls].every((id) => seen.result(id)) && (finding !== undefined || !isFindingDue);
 }
 
-export const failsOnBase = (check: string | undefined, base: JobResult | undefined): Flag =>
-  flag("fails-on-base", `${check} already fails on the base`, base?.attempts.at(-1)?.failing ?? []);
-
-/** The tests that pass on the base and not with the new code; none named without a report. Undefined when nothing broke. */
-function brokenBy(seen: Seen, oldTests: string, base: string): string[] | undefined {
-  const [before, after] = [seen.result(base)?.cases, seen.result(oldTests)?.cases];
-  // A base that could not be run leaves the question open, and an open question needs a person.
-  if (!before) return seen.outcome(base) === "fail" ? undefined : namesWith(after ?? [], "failed", "load-error");
-  const passed = namesWith(before, "passed");
-  if (!after) return passed.length > 0 ? [] : undefined;
-  // Some runners name a test by what it found, so a failure under a new name is a break too.
-  const failing = surplus(namesWith(after, "failed", "load-error"), namesWith(before, "failed", "load-error"));
-  const gone = surplus(passed, namesWith(after, "passed"));
-  if (failing.length === 0 || gone.length === 0) return undefined;
-  const named = gone.filter((name) => failing.includes(name));
-  return named.length > 0 ? named : gone;
+function proofOf(plan: ProofPlan, grading: ProofStep[], findings: Finding[], flags: Flag[]): Proof {
+  const found = (wanted: Finding["outcome"]) => findings.some(({ outcome }) => outcome === wanted);
+  const keepsOldTests = grading.length > 0 && !flags.some(({ kind }) => GRAVE_FLAGS.includes(kind));
+  if (plan.changes === "code" && (found("noticed") || (found("fixes") && keepsOldTests))) return "tested";
+  if (keepsOldTests && (plan.needsNoProbes || found("preserved"))) return "preserved";
+  return plan.changes === "no-code" ? "exempt" : "untested";
 }
 
-function countFlags(check: string | undefined, before: JobResult | undefined, after: JobResult | undefined): Flag[] {
-  if (!before?.cases || !after?.cases) return [];
-  const all = ({ cases = [] }: JobResult) => namesWith(cases, "passed", "failed", "skipped");
-  const removed = surplus(all(before), all(after));
-  const skipped = surplus(namesWith(after.cases, "skipped"), namesWith(before.cases, "skipped"));
-  const message = `${check}: ${[removed.length > 0 && `${removed.length} removed`, skipped.length > 0 && `${skipped.length} newly skipped`].filter(Boolean).join(", ")}`;
-  const [were = 0, are = 0] = [before, after].map(({ attempts }) => attempts.at(-1)?.tests?.passed);
-  const lost = surplus(namesWith(before.cases, "passed"), namesWith(after.cases, "passed"));
-  return [
-    ...(are < were
-      ? [flag("fewer-tests", `${check}: ${are} of the base's ${plural(were, "passing test")} left`, lost)]
-      : []),
-    ...(removed.length > 0 ? [flag("tests-removed", message, removed)] : []),
-    ...(skipped.length > 0 ? [flag("tests-skipped", message, skipped)] : []),
-  ];
+function whyUntested({ changes }: ProofPlan, grading: ProofStep[], findings: Finding[]): string | undefined {
+  if (changes === "nothing") return "no change was found";
+  const [first] = findings;
+  if (first?.outcome === "fixes" || first?.outcome === "preserved") return "an old test breaks, or is lost";
+  const changesNoTest = grading.every(({ before, base }) => before === base);
+  return first && !(changesNoTest && first.outcome === "passes-before") ? FINDINGS[first.outcome] : undefined;
 }
 
-/** The names in `these` beyond those in `those`. Several tests can share a name, so they are counted. */
-export function surplus(these: readonly string[], those: readonly string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const name of those) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return these.filter((name) => {
-    const left = counts.get(name) ?? 0;
-    counts.set(name, left - 1);
-    return left <= 0;
-  });
+/** A new test counts only if it is run. Where a report names whole programs, or no test, its text has to show that. */
+function exemptAs({ onlyProse, tests }: ProofPlan, grading: ProofStep[], seen: Seen): Graded["exemptAs"] {
+  if (onlyProse) return "docs";
+  const isRun = ({ job, base }: ProofStep) => {
+    const [before, after] = [base, job].map((id) => seen.result(id)?.attempts.at(-1)?.tests);
+    if (!before || !after) return true;
+    return after.passed > before.passed || (tests?.gains === "in-old-files" && after.skipped <= before.skipped);
+  };
+  return tests?.gains && grading.some(isRun) ? "tests" : undefined;
 }

@@ -1,7 +1,13 @@
 // Small edits that take one piece of a change away. A test that looks at that piece fails under one.
 
 import type { Place } from "../../generated/types.js";
-import { withoutTestLines } from "./test-parts.js";
+import { groupBy } from "../memo.js";
+import { type Edit, mutationsIn, mutationsInText, withoutBody } from "../syntax/mutations.js";
+import { declaredNames, functionsIn, isImport, isInlineTest, nameNodeOf } from "../syntax/outline.js";
+import { isString, lineFinder, nodesIn, type Source, wordsIn } from "../syntax/tree.js";
+import { isSource } from "./judges.js";
+import { isManifest } from "./paths.js";
+import { addedLines, linesOf, surplus, type Versions } from "./versions.js";
 
 export interface Probe extends Place {
   /** The file's whole text under it. */
@@ -10,139 +16,128 @@ export interface Probe extends Place {
   otherwise: Probe[];
 }
 
-export interface ChangedFile {
-  path: string;
-  text: string;
-  isNew: boolean;
+export interface ChangedFile extends Versions {
+  after: Source;
   hunks: { at: number; added: string[]; removed: string[] }[];
 }
 
-const JS = /\.([cm]?[jt]sx?|vue|svelte)$/;
-const TYPED = /\.(go|rs|java|kt|scala|cs|swift|c|h|cc|cpp|hpp|dart)$/;
-const SCRIPTED = /\.(py|rb|php|pl|lua|sh|bash|ex)$/;
-/** What `setup` reads, or a program wrote. */
-const NOT_PROBED =
-  /(^|\/)(package\.json|.*[.-]lock(\.\w+)?|go\.(mod|sum)|Cargo\.toml|pyproject\.toml|requirements.*\.txt|\.[^/]*(\/.*)?)$|\.(d\.ts|pyi|map|min\.js)$/;
+/** Not what `setup` reads, nor what a program wrote. */
+export const isProbed = (path: string): boolean =>
+  !isManifest(path) && !/(^|\/)\.|\.(d\.[cm]?ts|pyi|map|min\.js)$/.test(path);
 
-export const isProbed = (path: string): boolean => !NOT_PROBED.test(path);
-
-const COMMENT_OR_STRING = /\/\*[\s\S]*?\*\/|\/\/.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`/g;
-const HASH_COMMENT_OR_STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|(?<![\w$])#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
-const IMPORT =
-  /^[ \t]*(?:import\s*(?:type\s*)?(?:\w+,\s*)?[{(][^})]*[})].*|from \S+ import \([^)]*\)|(?:pub )?use [^;]*;|(?:import|from|package|using|#include|require(?:_relative)?)\s.*|(?:const|let|var) .*= require\(.*|export (?:type )?(?:\*|\{[^}]*\}) from .*)/gm;
-
-const blanked = (text: string): string => text.replace(/[^\n]/g, " ");
-
-/** The same lines at the same lengths, with comments and imports blank, and a filler inside each string. */
-function codeOf(path: string, text: string): string[] {
-  const isSource = [JS, TYPED, SCRIPTED].some((kind) => kind.test(path));
-  if (!isSource) return text.split("\n");
-  const hide = (token: string) =>
-    /^(\/|#|"""|''')/.test(token) ? blanked(token) : `"${token.slice(1, -1).replace(/[^\n]/g, "_")}"`;
-  const tokens = SCRIPTED.test(path) && !path.endsWith(".php") ? HASH_COMMENT_OR_STRING : COMMENT_OR_STRING;
-  return withoutTestLines(path, text).replace(tokens, hide).replace(IMPORT, blanked).split("\n");
-}
-
-type Mutation = [pattern: RegExp, replace: (found: string) => string];
-
-const swap = (from: string, to: string): Mutation => [new RegExp(from), () => to];
-
-/** An operator between two operands, with no spaces around it. */
-const tight = (from: string, to: string): Mutation => swap(`(?<=[\\w)\\]])${from.replace(/./g, "\\$&")}(?=[\\w(])`, to);
-
-const OPERATORS: Mutation[] = [
-  ...[swap("(?<![=!<>])===", "!=="), swap("!==", "==="), swap("(?<![=!<>])==(?!=)", "!="), swap("!=(?!=)", "==")],
-  ...[swap(" <= ", " > "), swap(" >= ", " < "), swap(" < ", " >= "), swap(" > ", " <= ")],
-  ...[swap(" \\+ ", " - "), swap(" - ", " + "), swap(" \\* ", " / "), swap(" / ", " * "), swap(" % ", " * ")],
-  ...[
-    tight("+", "-"),
-    tight("-", "+"),
-    tight("*", "/"),
-    tight("/", "*"),
-    tight("%", "*"),
-    tight("&&", "||"),
-    tight("||", "&&"),
-  ],
-  ...[swap(" \\+= ", " -= "), swap(" -= ", " += "), swap(" && ", " || "), swap(" \\|\\| ", " && ")],
-  ...[swap(" and ", " or "), swap(" or ", " and "), swap(" is not ", " is "), swap(" not in ", " in ")],
-  ...[
-    swap("\\btrue\\b", "false"),
-    swap("\\bfalse\\b", "true"),
-    swap("\\bTrue\\b", "False"),
-    swap("\\bFalse\\b", "True"),
-  ],
-  [/(?<![\w.$])\d{1,9}(?![\w])/, (number) => String(Number(number) + 1)],
-];
-
-const RETURN = /\breturn (?=[^\s;}])/;
-const FIELD_SET = /^\s*\w+(\.\w+)+ = (?=[\w.]+;?\s*$)/;
-const STRING: Mutation = [/"_*(?=")/, (start) => `${start}x`];
-
-/** In a typed language most of these do not compile, and the next is then tried. */
-function returnedValues(path: string, isLastLine: boolean): Mutation[] {
-  const prefix = (pattern: RegExp, ...texts: string[]) =>
-    texts.map((text): Mutation => [pattern, (found) => found + text]);
-  if (JS.test(path))
-    return [...prefix(RETURN, "void "), ...prefix(/=> ?(?=[^\s{])/, "void "), ...prefix(FIELD_SET, "void ")];
-  if (path.endsWith(".py")) return [...prefix(RETURN, "None and "), ...prefix(FIELD_SET, "None and ")];
-  if (!TYPED.test(path)) return [];
-  const tail: Mutation[] =
-    path.endsWith(".rs") && isLastLine ? [[/(?<=^\s+)\w.*[^;,{}\s](?=\s*$)/, () => "Default::default()"]] : [];
-  return [...tail, ...prefix(RETURN, "1 + ", "!", '"x" + ')];
+export function probeMaker({ path, text }: Source): (edit: Edit) => Probe {
+  const lineAt = lineFinder(text);
+  return (edit) => ({
+    path,
+    line: lineAt(edit.start),
+    text: () => text.slice(0, edit.start) + edit.text + text.slice(edit.end),
+    otherwise: [],
+  });
 }
 
 const MUTANTS_A_LINE = 4;
 
-/** In the order to try them. Files take turns, so that a budget which ends early has looked at each. */
-export function probesOf(files: readonly ChangedFile[]): Probe[] {
-  const lists = files.map(probesOfFile);
+/** By the line, from 1: a mutant, with the line's others to fall back on. */
+function mutantsOf(source: Source): Map<number, Probe[]> {
+  const { path, text, syntax } = source;
+  const edits = syntax ? mutationsIn(syntax.language, syntax.root) : isSource(path) ? mutationsInText(text) : [];
+  const chained = (probes: Probe[]) =>
+    probes.slice(0, MUTANTS_A_LINE).reduceRight<Probe[]>((otherwise, probe) => [{ ...probe, otherwise }], []);
+  const byLine = groupBy(edits.map(probeMaker(source)), ({ line }) => line);
+  return new Map([...byLine].map(([line, probes]) => [line, chained(probes)]));
+}
+
+/** The code on each line, without its layout, and without comments, imports and tests. */
+function codeByLine(source: Source | undefined): string[] {
+  if (!source?.syntax) return linesOf(source).map((line) => line.replace(/\s/g, ""));
+  const lineAt = lineFinder(source.text);
+  const lines: string[] = [];
+  const isLeftOut = (node: Parameters<typeof isImport>[0]) =>
+    isImport(node) || isInlineTest(node) || (node.parent !== undefined && isString(node.parent));
+  for (const node of nodesIn(source.syntax.root, isLeftOut)) {
+    if (node.children.length > 0 && !isString(node)) continue;
+    const first = lineAt(node.start) - 1;
+    for (const [offset, part] of node.text.split("\n").entries())
+      lines[first + offset] = (lines[first + offset] ?? "") + part;
+  }
+  return lines;
+}
+
+/** Files take turns, so that a budget which ends early has looked at each. */
+function inTurns(lists: Probe[][]): Probe[] {
   const longest = Math.max(0, ...lists.map(({ length }) => length));
   return Array.from({ length: longest }, (_, at) => lists.flatMap((list) => list[at] ?? [])).flat();
 }
 
-function probesOfFile({ path, text, isNew, hunks }: ChangedFile): Probe[] {
-  const lines = text.split("\n");
-  const code = codeOf(path, text);
-  const edited = (at: number, count: number, put: string[]) => () =>
-    [...lines.slice(0, at), ...put, ...lines.slice(at + count)].join("\n");
-  const isSource = [JS, TYPED, SCRIPTED].some((kind) => kind.test(path));
+/** For each changed piece, in the order to try them: its hunk undone or, in a new file, each line mutated. */
+export const probesOf = (files: readonly ChangedFile[]): Probe[] => inTurns(files.map(probesOfFile));
 
-  const mutated = (at: number): Probe[] => {
-    const [line = "", seen = ""] = [lines[at], code[at]];
-    const mutations = isSource
-      ? [...OPERATORS, ...returnedValues(path, /^\s*\}/.test(code[at + 1] ?? "")), STRING]
-      : [];
-    const mutants = mutations.flatMap(([pattern, replace]) => {
-      const found = pattern.exec(seen);
-      const end = found ? found.index + found[0].length : 0;
-      return found ? [line.slice(0, found.index) + replace(line.slice(found.index, end)) + line.slice(end)] : [];
-    });
-    return mutants
-      .slice(0, MUTANTS_A_LINE)
-      .reduceRight<Probe[]>(
-        (otherwise, mutant) => [{ path, line: at + 1, text: edited(at, 1, [mutant]), otherwise }],
-        [],
-      );
-  };
-
+function probesOfFile({ path, before, after, hunks }: ChangedFile): Probe[] {
+  const lines = linesOf(after);
+  const [old, code] = [codeByLine(before), codeByLine(after)];
+  const mutants = mutantsOf(after);
+  let shift = 0;
   return hunks.flatMap(({ at, added, removed }) => {
+    const oldAt = at + shift;
+    shift += removed.length - added.length;
     const places = added.map((_, offset) => at + offset).filter((index) => /[^\s{}()[\];,]/.test(code[index] ?? ""));
-    if (isNew) return places.flatMap(mutated);
-    const undone = edited(at, added.length, removed);
-    const bare = (some: string[]) => some.join("").replace(/\s/g, "");
-    const before = removed.length > 0 ? codeOf(path, undone()).slice(at, at + removed.length) : [];
-    if (places.length === 0 && !bare(before)) return [];
-    // Another layout of the same code, or another comment beside it.
-    const hasString = /"/.test(bare(before));
-    if (bare(added) === bare(removed) || (!hasString && bare(before) === bare(code.slice(at, at + added.length))))
-      return [];
-    return [
-      {
-        path,
-        line: Math.max(Math.min((places[0] ?? at) + 1, lines.length - 1), 1),
-        text: undone,
-        otherwise: places.flatMap(mutated),
-      },
-    ];
+    const otherwise = places.flatMap((index) => mutants.get(index + 1) ?? []);
+    if (!before) return otherwise;
+    const [was, is] = [old.slice(oldAt, oldAt + removed.length).join(""), code.slice(at, at + added.length).join("")];
+    if (was === is || (places.length === 0 && !was)) return [];
+    const text = () => [...lines.slice(0, at), ...removed, ...lines.slice(at + added.length)].join("\n");
+    return [{ path, line: Math.max(Math.min((places[0] ?? at) + 1, lines.length - 1), 1), text, otherwise }];
+  });
+}
+
+/**
+ * Probes that leave every new name in place, so that only a test which looks at a result can notice one. Those in the
+ * functions that the tests name come first.
+ */
+export function resultProbesOf(files: readonly ChangedFile[], testWords: ReadonlySet<string>): Probe[] {
+  const named: Probe[][] = [];
+  const others: Probe[][] = [];
+  for (const file of files) {
+    const { path, after, hunks } = file;
+    const { syntax, text } = after;
+    const mutants = mutantsOf(after);
+    const changed = hunks.flatMap(({ at, added }) => added.map((_, offset) => at + offset + 1));
+    const lineAt = lineFinder(text);
+    const taken = new Set<number>();
+    const mutantsOn = (some: number[]) =>
+      some.flatMap((line) => (taken.size < taken.add(line).size ? (mutants.get(line) ?? []) : []));
+    for (const node of syntax ? functionsIn(syntax) : []) {
+      const inside = changed.filter((line) => line >= lineAt(node.start) && line <= lineAt(node.end));
+      const emptied = syntax && withoutBody(syntax.language, text, node);
+      if (inside.length === 0) continue;
+      const [first, ...rest] = mutantsOn(inside);
+      const probes = [first, emptied && probeMaker(after)(emptied), ...rest].filter((probe) => probe !== undefined);
+      const name = nameNodeOf(node)?.text ?? "";
+      (testWords.has(name) || (name === "exports" && testWords.has(stemOf(path))) ? named : others).push(probes);
+    }
+    others.push(syntax ? mutantsOn(changed) : probesOfFile(file));
+  }
+  return [...inTurns(named), ...inTurns(others)];
+}
+
+const stemOf = (path: string): string => wordsIn(path.replace(/(\/(index|__init__|mod))?\.\w+$/, "")).at(-1) ?? "";
+
+/** What a test could use that the base lacks: new files, new names, and functions whose parameters changed. */
+export function newNamesIn(files: readonly Versions[]): string[] {
+  const declared = (source?: Source) => (source?.syntax ? declaredNames(source.syntax) : []);
+  const heads = (source?: Source) =>
+    (source?.syntax ? functionsIn(source.syntax) : []).map((node) => {
+      const head = node.children.filter(({ field }) =>
+        /^(parameters|declarator|result|return_type)$/.test(field ?? ""),
+      );
+      return `${nameNodeOf(node)?.text} ${head.map(({ text }) => text).join()}`;
+    });
+  return files.flatMap((file) => {
+    const { path, before, after } = file;
+    const own = before ? [] : [stemOf(path)];
+    if (!after?.syntax)
+      return [...own, ...wordsIn(addedLines(file).join("\n")).filter((word) => !before?.text.includes(word))];
+    const redeclared = surplus(heads(after), heads(before)).map((head) => head.split(" ")[0] ?? "");
+    return [...own, ...surplus(declared(after), declared(before)), ...redeclared];
   });
 }

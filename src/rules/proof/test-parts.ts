@@ -1,4 +1,4 @@
-// Some files hold both code and what tests it: Rust sources, package.json, and Python's project settings.
+// Some files hold both code and what tests it: Rust sources, package.json, and the project files of Python and Rust.
 
 import { canonical } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
@@ -31,9 +31,23 @@ function inBlocks(block: RegExp): Mixed {
 /** As rustfmt lays it out: an item at the margin ends with a brace at the margin. */
 const RUST_TESTS =
   /^#\[(?:test\]|cfg\((?:all\()?test\b).*\r?\n(?:(?:#\[|\/\/).*\r?\n)*[\w ()]*\b(?:mod|fn) .*(?:[;}]|\{\r?\n[\s\S]*?^\})[ \t]*(?:\r?\n|$)/gm;
-const PYTEST_SETTINGS = /^\[tool[.:]pytest[^\]\n]*\].*\r?\n(?:(?!\[[\w"]).*\r?\n|(?!\[[\w"]).+$)*/gm;
+/** The sections, of a TOML or an INI file, that hold the settings of test runners, linters and type checkers. */
+const TOOL_SETTINGS =
+  /^\[\[?(?:tool[.:]|workspace\.)?(?:pytest|tox|coverage|mypy|pyright|ruff|pylint|flake8|pycodestyle|black|isort|lints)\b[^\]\n]*\].*\r?\n(?:(?!\[[\w"]).*\r?\n|(?!\[[\w"]).+$)*/gm;
 
-const MANIFEST_KEYS = ["scripts", "jest", "mocha", "ava", "tap"];
+const MANIFEST_KEYS = [
+  "scripts",
+  "jest",
+  "mocha",
+  "ava",
+  "tap",
+  "nyc",
+  "c8",
+  "eslintConfig",
+  "eslintIgnore",
+  "prettier",
+  "xo",
+];
 
 /** One that is not JSON counts as code. */
 export function manifestIn(text: string): Record<string, unknown> | undefined {
@@ -67,10 +81,6 @@ const manifest: Mixed = {
 
 export function mixedKindOf(path: string): Mixed | undefined {
   if (path.endsWith(".rs")) return inBlocks(RUST_TESTS);
-  if (/(^|\/)(pyproject\.toml|setup\.cfg)$/.test(path)) return inBlocks(PYTEST_SETTINGS);
+  if (/(^|\/)(pyproject\.toml|setup\.cfg|Cargo\.toml)$/.test(path)) return inBlocks(TOOL_SETTINGS);
   return /(^|\/)package\.json$/.test(path) ? manifest : undefined;
 }
-
-/** The text with its tests blanked out, and every other line where it was. */
-export const withoutTestLines = (path: string, text: string): string =>
-  path.endsWith(".rs") ? text.replace(RUST_TESTS, (block) => block.replace(/[^\n]/g, "")) : text;

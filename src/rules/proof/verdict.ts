@@ -1,14 +1,27 @@
 // From what a plan's jobs did to verdicts.
 
-import type { AcceptanceStep, Attempt, JobResult, Plan, ProofPlan, Run, Step, Target } from "../../generated/types.js";
+import type {
+  AcceptanceStep,
+  Attempt,
+  JobResult,
+  Plan,
+  ProofPlan,
+  Run,
+  Step,
+  Target,
+  VerdictBody,
+} from "../../generated/types.js";
 import { definitionOf } from "../../policy/policy.js";
 import type { Draft } from "../../records/record.js";
 import { plural } from "../../text/plain.js";
 import type { Outcome } from "../claims/claims.js";
 import { outcomeOf, worstOf } from "../claims/claims.js";
 import { distinctFlags } from "../claims/classes.js";
-import type { Graded, Seen } from "./grade.js";
-import { FINDINGS, failsOnBase, gradeOf, hasPassedOn, namesWith, surplus } from "./grade.js";
+import { weakestOf } from "../claims/grades.js";
+import { namesWith } from "./failures.js";
+import { FINDINGS, type Graded, gradeOf } from "./grade.js";
+import { failsOnBase, hasPassedOn, type Sanction, type Seen } from "./old-tests.js";
+import { surplus } from "./versions.js";
 
 const WORST_FIRST = ["fail", "error", "flaky", "pass"] as const;
 
@@ -51,9 +64,11 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
   });
   const { acceptance = [] } = target;
   const met = acceptance.map((step) => acceptanceOf(step, seen, runOf));
-  const sanctioned = acceptance.filter(({ job }) => hasPassedOn(seen, job)).map(({ oldTests }) => oldTests);
+  const sanctions = new Map(
+    acceptance.filter(({ job }) => hasPassedOn(seen, job)).map((step) => [step.check, sanctionOf(step, seen)]),
+  );
   const proofPlan = plan.proofs?.[target.proof ?? -1];
-  const graded = proofPlan && gradeOf(proofPlan, seen, sanctioned);
+  const graded = proofPlan && gradeOf(proofPlan, seen, sanctions);
   const holds =
     own.length === target.steps.length && own.every(({ result }) => result === "pass" || result === "flaky");
   const reproduction = target.reproduces && holds ? reproductionOf(target, proofPlan, graded, runOf) : undefined;
@@ -114,16 +129,36 @@ export function verdictFor(plan: Plan, target: Target, seen: Seen): Draft<"verdi
       external: target.steps.some(({ job }) => seen.result(job)?.external) || undefined,
       sandbox: sandboxOf([...target.steps, ...acceptance].flatMap(({ job }) => seen.result(job) ?? [])),
       unattended: plan.unattended,
-      ...(stands &&
-        !proofPlan?.ungraded && {
-          proof: accepted ? "accepted" : graded?.proof,
-          expect: proofPlan?.expect,
-          exemptAs: !accepted && graded?.proof === "exempt" ? proofPlan?.exemptAs : undefined,
-          why: accepted ? undefined : (unproved ?? graded?.why),
-          unnoticed: graded?.unnoticed.length ? graded.unnoticed : undefined,
-        }),
+      ...(stands && !proofPlan?.ungraded && gradeFields(target, proofPlan, graded, accepted, unproved)),
     },
   };
+}
+
+function gradeFields(
+  { earned }: Target,
+  plan: ProofPlan | undefined,
+  graded: Graded | undefined,
+  accepted: boolean,
+  whyNotAccepted: string | undefined,
+): Partial<VerdictBody> {
+  const measured = graded?.proof;
+  const { grades = [], coverAll } = plan?.requests ?? {};
+  const parts = [...grades, ...(coverAll ? [] : [measured ?? null])];
+  // Prose beside tested code leaves the code as tested as it was.
+  const ofCode = parts.filter((proof) => proof !== "exempt");
+  const rangeProof = (plan?.requests && weakestOf(ofCode.length > 0 ? ofCode : parts)) ?? undefined;
+  const unnoticed = graded?.unnoticed.length ? graded.unnoticed : undefined;
+  if (accepted) return { proof: "accepted", expect: plan?.expect, rangeProof, unnoticed };
+  if (earned?.isHearsay) return { proof: weakestOf([earned.proof, measured ?? null]) ?? undefined, rangeProof };
+  if (earned) return { ...earned, rangeProof };
+  const why = whyNotAccepted ?? graded?.why;
+  return { proof: measured, expect: plan?.expect, exemptAs: graded?.exemptAs, rangeProof, why, unnoticed };
+}
+
+/** Held-out tests leave no names, so with them every old test has to stay. */
+function sanctionOf({ before }: AcceptanceStep, seen: Seen): Sanction {
+  const cases = seen.result(before)?.cases;
+  return { kept: cases && namesWith(cases, "passed", "failed") };
 }
 
 /** Shards can differ, and the weakest speaks for all. Of another job's run, nothing is known. */
@@ -180,7 +215,7 @@ function reproductionOf(
   const runs = own.flatMap(({ job, before, check }): Run[] => {
     const [run, outcome] = [runOf(before, check), graded?.findings.get(job)?.outcome];
     if (!run || !outcome) return [];
-    if (outcome === "noticed") return [{ ...run, result: "pass" }];
+    if (outcome === "noticed" || outcome === "fixes") return [{ ...run, result: "pass" }];
     // Only what was seen to be false counts against the claimant.
     const isOpen = run.result === "error" || outcome === "flaky" || outcome === "base-fails";
     return [run.result === "error" ? run : ended(run, isOpen ? "error" : "fail", FINDINGS[outcome])];

@@ -8,13 +8,13 @@ import type { Check } from "../../policy/policy.js";
 import { type ExecuteOptions, execute } from "../../proof/execute.js";
 import { JobList } from "../../proof/verify/jobs.js";
 import { type Planned, type PlanOptions, planVerification } from "../../proof/verify/plan.js";
-import { recordResults } from "../../proof/verify/verify.js";
+import { recordProbes, recordResults } from "../../proof/verify/verify.js";
 import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { sameName } from "../../rules/actors.js";
 import { standingRuns } from "../../rules/claims/claims.js";
 import { commandOfCheck, failureText } from "../../rules/commands.js";
-import { failsOnBase } from "../../rules/proof/grade.js";
+import { failsOnBase } from "../../rules/proof/old-tests.js";
 import { seenIn, verdictFor } from "../../rules/proof/verdict.js";
 import { type Blame, blame, checkResultOf, isAmong } from "../../rules/run/blame.js";
 import { failureIn } from "../../rules/run/judgement.js";
@@ -88,7 +88,19 @@ export async function verifyRange(landing: Landing, range: Range, terms: VerifyT
   return new Verification(landing, range, planned, terms).decide();
 }
 
+const laterProbes = new WeakMap<Landing, (() => Promise<void>)[]>();
+
+/** Runs the oldest set of probes that no grade needed, and records the lines that no test notices. False if none is left. */
+export async function probeNext(landing: Landing): Promise<boolean> {
+  const probe = laterProbes.get(landing)?.shift();
+  await probe?.();
+  return probe !== undefined;
+}
+
 class Verification {
+  /** Those of the latest run of the plan. */
+  private probes: (() => Promise<JobResult[]>) | undefined;
+
   constructor(
     private readonly landing: Landing,
     private readonly range: Range,
@@ -166,9 +178,13 @@ class Verification {
 
   private runPlan(amend?: ExecuteOptions["amend"]): Promise<JobResult[]> {
     const { plan } = this.planned;
+    this.probes = undefined;
     return execute(this.landing.session, plan, plan.jobs, {
       ...optionsFor(this.landing, this.terms.unattended ? 1 : undefined),
       amend,
+      later: (probes) => {
+        this.probes = probes;
+      },
     });
   }
 
@@ -222,6 +238,9 @@ class Verification {
     const earlier = this.earlierFailures();
     const { records } = await recordResults(session, this.planned, results);
     const passes = records.filter((each) => each.type === "verdict");
+    const { probes, planned, landing } = this;
+    if (probes && passes.every(({ body }) => body.result === "pass"))
+      laterProbes.set(landing, [...(laterProbes.get(landing) ?? []), () => recordProbes(session, planned, probes)]);
     if (earlier.length === 0 || passes.length === 0 || passes.some(({ body }) => body.result !== "pass")) return;
     // Each claim's status is made of the verdicts about it, so each gets its own.
     const passFor = ({ about }: Entry<"verdict">) =>

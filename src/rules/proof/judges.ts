@@ -1,0 +1,106 @@
+// Which changed files may judge the change, though no name says so: helpers and expected output, wherever they are kept.
+
+import { posix } from "node:path";
+import { languageOf } from "../syntax/tree.js";
+
+/** A line, in another file, that has a file's name in it. */
+export interface Mention {
+  path: string;
+  line: string;
+}
+
+const OTHER_SOURCE = /\.(kt|scala|cs|swift|dart|php|pl|pm|lua|exs?|vue|svelte|zig|hs|ml|clj|m)$/;
+/** In these, files are built together and need not name one another. */
+const BUILT_TOGETHER = /\.(go|java|kt|scala|cs|swift|c|cc|cpp|cxx|m|exs?)$/;
+const ENTRY = /^((src|lib)\/)?(index|main|lib)\.\w+$|(^|\/)(__init__|__main__)\.py$|(^|\/)src\/(lib|main)\.rs$/;
+const SUPPORT_NAME =
+  /(?<![a-z])(test|spec|mock|fake|stub|fixture|golden|expect|assert|baseline)(s|ed|ing|ions?|ations?|util\w*|help\w*)?(?![a-z])|(^|\/)(support|helpers?)\//i;
+const USES_TESTING =
+  /\b(require|import|from|use|include)\b.*\b(assert|chai|node:test|vitest|jest|pytest|unittest|junit|minitest|rspec)\b|^\s*(import )?"testing"$/m;
+const COMMENT = /^\s*(\/\/|\/?\*|#(?!\s*include|\[)|--)/;
+
+export const isSource = (path: string): boolean => languageOf(path) !== undefined || OTHER_SOURCE.test(path);
+
+const withoutExtension = (path: string): string => path.replace(/(?<=[^/.])\.\w+$/, "");
+
+/** The name that a module is imported by. */
+const moduleOf = (path: string): string => withoutExtension(path).replace(/\/(index|__init__|mod)$/, "");
+
+/** The words to search for, to find the lines that may load a file. */
+export const namesOf = (path: string): string[] =>
+  [moduleOf(path), ...(isSource(path) ? [] : [posix.dirname(path)])]
+    .map((each) => posix.basename(each))
+    .filter((name) => name !== ".");
+
+/** Whether this line imports or reads the file. Data may also be read by its folder's name. */
+export function loads({ path: from, line }: Mention, path: string): boolean {
+  if (from === path || COMMENT.test(line)) return false;
+  const targets = [path, moduleOf(path), withoutExtension(path)];
+  const folder = isSource(path) ? undefined : posix.dirname(path);
+  const isPathTo = (word: string): boolean => {
+    const near = posix.join(posix.dirname(from), word);
+    const bare = word.replace(/^(\.{0,2}\/|[@~]\/)+/, "");
+    if (targets.includes(near) || (isSource(path) && targets.includes(withoutExtension(near)))) return true;
+    const mayBeFromElsewhere = !word.startsWith(".") || !isSource(path) || /\.(ba)?sh$/.test(path);
+    if (mayBeFromElsewhere && /[./]/.test(word) && targets.some((target) => `/${target}`.endsWith(`/${bare}`)))
+      return true;
+    const isFolder = bare.endsWith("/") || /join|resolve|[dD]ir|Path|glob|embed/.test(line);
+    return isFolder && `/${folder}`.endsWith(`/${bare.replace(/\/$/, "")}`);
+  };
+  const imported =
+    /^\s*(from|import|(pub(\(\w+\))? )?(use|mod)|require\w*)\b/.test(line) && /\.(py|rs|rb|php|lua|pm)$/.test(path);
+  const words = line.match(/[\w@~./-]+/g) ?? [];
+  return words.some(isPathTo) || (imported && line.split(/\W+/).includes(posix.basename(moduleOf(path))));
+}
+
+/** Whether a source file is written to serve tests. */
+export const servesTests = (path: string, text = ""): boolean => SUPPORT_NAME.test(path) || USES_TESTING.test(text);
+
+/** A changed file that the product's own code does not load. */
+export interface Suspect {
+  path: string;
+  /** It is data, or it serves tests. Otherwise it is more likely a module that only the product's users load. */
+  isLikely: boolean;
+  /** The tests, scripts and helpers that load it. */
+  readers: string[];
+}
+
+export interface Loaders {
+  product: string[];
+  judges: string[];
+  /** The changed files that it loads itself. */
+  uses: string[];
+}
+
+/** Undefined for a file that is the product's, or that nothing which judges could load. */
+export function suspectOf(
+  path: string,
+  text: string,
+  { product, judges, uses }: Loaders,
+  isProse: boolean,
+): Suspect | undefined {
+  const isLikely = !isSource(path) || servesTests(path, text);
+  if (product.length > 0 || ENTRY.test(path)) return undefined;
+  // A module at the product's edge is loaded only by tests too. Its old version need not work with its new neighbours.
+  const rootOf = (each: string) => /^[^/]*\//.exec(each)?.[0] ?? "";
+  if (!isLikely && uses.some((used) => /^(src|lib)\//.test(path) || rootOf(used) === rootOf(path))) return undefined;
+  // A runner or a linter may find data by a convention of its own. Source and prose have to be named.
+  const isReachable = BUILT_TOGETHER.test(path) ? isLikely : judges.length > 0 || !(isSource(path) || isProse);
+  return isReachable ? { path, isLikely, readers: judges } : undefined;
+}
+
+const MOST_GROUPS = 5;
+
+/**
+ * Each group is put back in a run of its own: put back together, a judge and the code that it would catch agree again.
+ * Data goes by its folder.
+ */
+export function groupsOf(suspects: readonly Suspect[]): Suspect[][] {
+  const groups = new Map<string, Suspect[]>();
+  for (const suspect of suspects.toSorted((a, b) => Number(b.isLikely) - Number(a.isLikely))) {
+    const own = isSource(suspect.path) || suspects.length <= MOST_GROUPS ? suspect.path : posix.dirname(suspect.path);
+    const key = groups.has(own) || groups.size < MOST_GROUPS ? own : `the rest, ${suspect.isLikely}`;
+    groups.set(key, [...(groups.get(key) ?? []), suspect]);
+  }
+  return [...groups.values()];
+}
