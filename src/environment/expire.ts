@@ -5,7 +5,7 @@ import { claimMarksDir, expireObjects } from "../git/private-objects.js";
 import { fetchedModulesDir } from "../git/submodules.js";
 import type { Session } from "../session/session.js";
 import { readState, writeState } from "../session/state-files.js";
-import { setupCacheDir } from "./setup-cache.js";
+import { setupCacheDir } from "./dependencies/cache.js";
 
 const KEPT_MS = 30 * 86_400_000;
 

@@ -1,59 +1,33 @@
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { mergedCode } from "../change/merge.js";
 import { overlay } from "../change/overlay.js";
-import { LoopError } from "../errors.js";
-import { type Attempted, attempt, type Runner } from "../evidence/attempt.js";
-import { ownEnvironment, verifierEnvironment } from "../evidence/command.js";
-import { keptOutput } from "../evidence/output.js";
-import type { Attempt, Job, Plan } from "../generated/types.js";
-import { checkOut, checkoutNameFor, type Gap } from "../git/checkout.js";
+import { codeOf, LoopError, messageOf } from "../errors.js";
+import type { Attempted, Runner } from "../evidence/attempt.js";
+import type { Attempt, Job } from "../generated/types.js";
+import { checkoutNameFor } from "../git/checkout.js";
+import { Listing } from "../git/listing.js";
 import { describeObjects } from "../git/objects.js";
 import type { Repo } from "../git/repo.js";
-import { workTreesOf } from "../git/repo.js";
-import { codeTree, tracksAny } from "../git/trees.js";
-import type { Policy } from "../policy/policy.js";
-import { KEPT_BRANCHES, WORK_BRANCHES } from "../rules/run/branches.js";
+import { codeTree } from "../git/trees.js";
+import { labelOf } from "../rules/commands.js";
 import { clip, listOf, shortId } from "../text/plain.js";
-import type { Environment } from "../text/secrets.js";
-import { redact } from "../text/secrets.js";
-import { escapedImport, withPythonRedirected } from "./python.js";
-import { redirectedEnvironment, relinkPackages } from "./redirect.js";
+import { type Environment, redact } from "../text/secrets.js";
+import { type Checkout, giveBack, takeCheckout } from "./checkouts.js";
+import { type Copied, copyInto, whyNotCopied } from "./copied.js";
+import { type Dependencies, dependenciesOf } from "./dependencies/dependencies.js";
+import { type Command, Executor, outputOf } from "./executor.js";
+import { copyTree, discard } from "./files.js";
 import { replaceInside } from "./replace-file.js";
 import { Cell, homeFor } from "./sandbox/cell.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
-import { explained } from "./sandbox/stopped.js";
-import type { Places } from "./sandbox/view.js";
-import { copyTree, removeTree, setupCache } from "./setup-cache.js";
+import { homeOf } from "./sandbox/secrets.js";
+import { type Code, isProjectRef, type Setting } from "./setting.js";
+import { turnsIn } from "./turns.js";
 
-export type Setting = Pick<Plan, "setup" | "reuse" | "env" | "notCode" | "sandbox" | "ledgerBranch">;
-
-export const settingOf = ({ config: { setup, reuse, env, sandbox }, notCode, sync }: Policy): Setting => ({
-  setup,
-  reuse,
-  env,
-  sandbox,
-  notCode,
-  ledgerBranch: /^refs\/heads\/(.+)/.exec(sync.ref)?.[1],
-});
-
-/** For a checkout in which nothing is set up. */
-export const bareSettingOf = (policy: Policy): Setting => ({
-  notCode: policy.notCode,
-  ledgerBranch: settingOf(policy).ledgerBranch,
-});
-
-/** What a clone made for CI would have: neither the ledger, nor the branches on which agents work. */
-function isProjectRef(name: string, { ledgerBranch }: Setting): boolean {
-  if (name.startsWith("refs/tags/")) return true;
-  const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name)?.[1];
-  return (
-    branch !== undefined &&
-    branch !== ledgerBranch &&
-    ![WORK_BRANCHES, KEPT_BRANCHES].some((folder) => `/${branch}`.includes(`/${folder}`))
-  );
-}
+export { SETUP_TIMEOUT_MS } from "./executor.js";
+export { bareSettingOf, type Setting, settingOf } from "./setting.js";
 
 export interface RunOptions {
   review?(ran: Attempted, dir: string): Attempted;
@@ -61,83 +35,136 @@ export interface RunOptions {
   files?: ReadonlyMap<string, string | Buffer | undefined>;
   /** `setup` must not see those files. */
   hidden?: boolean;
+  /** It is expected to fail. A failure beside other runs is run again, so it costs less to run it alone at once. */
+  alone?: boolean;
 }
 
-export const SETUP_TIMEOUT_MS = 1_800_000;
+type Failure = { attempt: Attempt };
 
-/** Fresh checkouts of one tree, outside the work tree. `setup` runs once, and each use gets its own copy. */
+interface Contents {
+  tree: string;
+  listing: Listing;
+  dependencies: Dependencies;
+}
+
+interface Prepared {
+  checkout: Checkout;
+  /** The part of `setup` that had to run here, because what it makes is not kept. */
+  built?: string;
+}
+
+/** Fresh checkouts of one tree, outside the work tree. `setup` runs once, and each use gets a checkout of its own. */
 export class Workspace {
   private root: string | undefined;
-  private prepared: Promise<Attempt | undefined> | undefined;
-  private copies = 0;
-  private workTrees: string[] | undefined;
-  private hasPython = false;
+  private first: Promise<Prepared | Failure> | undefined;
+  private isFirstUsed = false;
+  private isBroken = false;
+  private count = 0;
+  private readonly held = new Set<Checkout>();
+  private known: Contents | undefined;
   /** What the files held that the last run replaced. */
   private replaced = new Map<string, Buffer | undefined>();
   private edits = 0;
+  private readonly runner: Runner;
+  private readonly copied: Copied | undefined;
   private readonly cell: Cell | undefined;
+  private readonly executor: Executor;
 
   constructor(
-    private readonly runner: Runner,
+    caller: Runner,
     private readonly setting: Setting,
-    private readonly code: Pick<Job, "tree" | "commit" | "merge" | "conflicts" | "overlay">,
-    /** With one use at most, there is no need to copy. */
+    private readonly code: Code,
+    /** Without this, every use is of the same checkout. */
     private readonly shared: boolean,
     /** Without one, commands run with the caller's rights. */
     sandbox?: Sandbox,
   ) {
-    this.cell = sandbox && new Cell(sandbox, runner.env, (name) => this.dir(name));
+    this.copied = setting.copiedFor?.(code);
+    this.runner = this.copied ? { ...caller, env: { ...caller.env, ...this.copied.masks } } : caller;
+    this.cell = sandbox && new Cell(sandbox, caller.env, (name) => this.dir(name));
+    this.executor = new Executor(this.runner, setting, this.cell, (name) => this.dir(name));
   }
 
   /** Gives `work` a checkout, or returns the error that says why there is none. */
-  async use<T>(work: (dir: string) => Promise<T>): Promise<T | { attempt: Attempt }> {
-    this.prepared ??= this.prepare();
-    const error = await this.prepared;
-    if (error) return { attempt: error };
-    if (!this.shared) return work(this.checkout(0));
-    const copy = this.checkout(++this.copies);
-    await copyTree(this.checkout(0), copy);
-    return work(copy).finally(() => Promise.all([copy, homeFor(copy)].map(remove)));
+  async use<T>(work: (dir: string, first: Prepared) => Promise<T>): Promise<T | Failure> {
+    this.first ??= this.prepare();
+    const first = await this.first;
+    this.isBroken = "attempt" in first;
+    if ("attempt" in first) return first;
+    if (!this.shared) return work(first.checkout.dir, first);
+    if (first.built) {
+      const copy = this.nextDir();
+      await copyTree(first.checkout.dir, copy);
+      return work(copy, first).finally(() => Promise.all([copy, homeFor(copy)].map(discard)));
+    }
+    const isFirst = !this.isFirstUsed;
+    this.isFirstUsed = true;
+    const own = isFirst ? first : await this.prepare(true);
+    return "attempt" in own ? own : work(own.checkout.dir, own).finally(() => this.release(own.checkout));
   }
 
-  /** Runs evidence in a checkout, where whatever pointed at a work tree points at that checkout. */
-  run(
-    command: Parameters<typeof attempt>[1],
-    env: Environment,
-    { review = (ran) => ran, files, hidden }: RunOptions = {},
-  ): Promise<Attempted> {
-    return this.use(async (dir) => {
-      if (files) this.replace(dir, files);
-      // A set-up that cannot be reused may have built the code.
-      const unbuilt = files && !hidden && !this.setting.reuse && (await this.setUp(dir, true));
-      if (unbuilt) return { attempt: unbuilt };
-      const places = this.placesFor(dir);
-      relinkPackages(places);
-      const { ran, inside } = await this.attempt(command, places, env);
-      // Under bubblewrap, the work tree's own path leads to the tree under test.
-      const escaped =
-        this.hasPython &&
-        this.cell?.sandbox.tool.kind !== "bubblewrap" &&
-        (await escapedImport(places, command.run, this.outputOf(ran), inside.env, inside.wrap));
-      if (!escaped) return review(ran, dir);
-      const reason = `an editable install points at "${clip(escaped, 40)}" in the work tree, and the command drops PYTHONPATH, which redirects it: add to $PYTHONPATH instead`;
-      return { attempt: { ...ran.attempt, result: "error", reason } };
+  /** Runs evidence in a checkout. If it fails beside other runs, the result is that of running it again alone. */
+  run(command: Command & { check?: string }, env: Environment, options: RunOptions = {}): Promise<Attempted> {
+    const { review = (ran) => ran, files, hidden, alone } = options;
+    const isProbe = files !== undefined && !hidden;
+    const once = () =>
+      this.use(async (dir, { checkout, built }) => {
+        if (files) this.replace(dir, files);
+        const unbuilt = isProbe && built && (await this.executor.setUp(built, dir, this.known?.dependencies.env, true));
+        if (unbuilt) return { attempt: unbuilt };
+        return review(
+          await this.executor.evidence(command, dir, env, dir === checkout.dir ? undefined : checkout.dir),
+          dir,
+        );
+      });
+    return turnsIn(this.runner.repo).believed(this.runner, {
+      label: clip(labelOf(command), 60),
+      alone,
+      run: async (isRepeat) => {
+        // What a failed run left behind must not help the next one. Probes share their checkout in any case.
+        if (isRepeat && (this.isBroken || !(this.shared || isProbe))) await this.dispose();
+        return once();
+      },
+      // A probe often makes a loop endless, and would only time out again.
+      failed: ({ attempt }) =>
+        attempt.result === "fail" ||
+        (attempt.result === "error" && attempt.ms > 0 && !attempt.owner && !(isProbe && attempt.exit === undefined)),
+      outputOf: (ran) => outputOf(this.runner, ran),
     });
   }
 
-  private async attempt(command: Parameters<typeof attempt>[1], places: Places, env: Environment, isSetup = false) {
-    const { runner, cell } = this;
-    const redirected = this.environmentFor(places, env);
-    const enclosed = cell?.enclose(places, redirected, { command: command.run, isSetup });
-    const inside = enclosed ?? { env: redirected, wrap: undefined };
-    const ran = await attempt(runner, command, places.checkout, inside.env, inside.wrap);
-    if (cell && enclosed && ran.attempt.result === "fail")
-      ran.attempt = explained(ran.attempt, this.outputOf(ran), cell.sandbox, enclosed, runner.env);
-    return { ran, inside };
+  /**
+   * Gives another checkout of this tree, such as an agent's, the dependencies that were installed in a clean one.
+   * `rest` is what is left of `setup` to run there.
+   */
+  async installIn(dir: string): Promise<{ rest?: string; env?: Environment; paths: readonly string[] } | Failure> {
+    const contents = this.contents();
+    if ("attempt" in contents) return contents;
+    const { entry, fetch, build, env } = contents.dependencies;
+    const made = entry && !entry.exists() ? await this.prepare(false, false) : undefined;
+    if (made && "attempt" in made) return made;
+    if (!entry?.exists()) return { rest: this.setting.setup, env, paths: [] };
+    const installed = await entry.restore(dir, homeOf(this.runner.env));
+    // What went into the sandbox's HOME is not in the user's.
+    const fetches = fetch && existsSync(entry.home) && readdirSync(entry.home).length > 0 ? `(${fetch})` : undefined;
+    return { rest: [fetches, build].filter(Boolean).join(" && ") || undefined, env, paths: installed?.paths ?? [] };
   }
 
-  private outputOf(ran: Attempted): string {
-    return ran.text ?? keptOutput(this.runner.repo, ran.attempt.output)?.join("\n") ?? "";
+  /** Removes the checkouts. A later use starts afresh. */
+  async dispose(): Promise<void> {
+    const { root } = this;
+    const held = [...this.held];
+    [this.root, this.first, this.isFirstUsed] = [undefined, undefined, false];
+    this.replaced = new Map();
+    this.cell?.forget();
+    for (const checkout of held) await this.release(checkout, false);
+    if (root) await discard(root);
+  }
+
+  private async release(checkout: Checkout, withHome = true): Promise<void> {
+    if (!this.held.delete(checkout)) return;
+    await giveBack(this.runner, checkout);
+    if (withHome) await discard(homeFor(checkout.dir));
   }
 
   /** Writes these files, and puts back those of the run before. */
@@ -151,26 +178,12 @@ export class Workspace {
     );
   }
 
-  private placesFor(checkout: string): Places {
-    this.workTrees ??= workTreesOf(this.runner.repo);
-    return { workTrees: this.workTrees, checkout, aside: mkdtempSync(this.dir("aside-")) };
+  private error(reason: string, owner?: Attempt["owner"]): Failure {
+    return { attempt: { result: "error", owner, ms: 0, reason: clip(redact(reason, this.runner.env), 200) } };
   }
 
-  private environmentFor(places: Places, env: Environment): Environment {
-    const redirected = redirectedEnvironment(places, env);
-    return this.hasPython ? withPythonRedirected(places, redirected) : redirected;
-  }
-
-  private error(reason: string): Attempt {
-    return { result: "error", ms: 0, reason: clip(redact(reason, this.runner.env), 200) };
-  }
-
-  async dispose(): Promise<void> {
-    if (this.root) await remove(this.root);
-  }
-
-  private checkout(number: number): string {
-    const parent = this.dir(String(number));
+  private nextDir(): string {
+    const parent = this.dir(String(this.count++));
     mkdirSync(parent, { recursive: true });
     return join(parent, checkoutNameFor(this.runner.repo));
   }
@@ -182,62 +195,83 @@ export class Workspace {
     return join(this.root, name);
   }
 
-  private async prepare(): Promise<Attempt | undefined> {
-    const { runner, code, cell } = this;
+  private contents(): Contents | Failure {
+    const { runner, code, setting, copied, cell } = this;
+    if (this.known) return this.known;
     if (code.conflicts) return this.error(`it conflicts with its target in ${listOf(code.conflicts)}`);
     const missing = [code, ...(code.overlay ? [code.overlay] : [])].find(
-      (part) => !hasCode(runner.repo, part, this.setting.notCode),
+      (part) => !hasCode(runner.repo, part, setting.notCode),
     );
     if (missing) return this.error(`the code (tree ${shortId(missing.tree)}) is not in this clone`);
-    const dir = this.checkout(0);
-    let gaps: Gap[];
-    try {
-      const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
-      gaps = await checkOut(runner.repo, dir, tree, code.commit, {
-        borrow: cell && ((store) => cell.borrowObjects(store)),
-        showsRef: (name) => isProjectRef(name, this.setting),
-        merge: code.merge,
-      });
-      this.hasPython = tracksAny({ cwd: dir, env: ownEnvironment(runner.env) }, "*.py");
-    } catch (error) {
-      if (!(error instanceof LoopError && error.code === "git-failed")) throw error;
-      return this.error(`the code cannot be checked out: ${error.message}`);
-    }
-    const failed = await this.setUp(dir);
-    const [gap, ...more] = gaps.filter(({ isFilled }) => !isFilled());
-    if (!gap) return failed;
-    const count = more.length > 0 ? `${more.length + 1} parts are missing; ` : "";
-    return { ...this.error(count + gap.what), owner: "machine" };
+    const lacking = copied && whyNotCopied(copied);
+    if (lacking) return this.error(lacking, "machine");
+    const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
+    const listing = new Listing(runner.repo, tree);
+    this.executor.hasPython = listing.matching(/\.py$/).length > 0;
+    const dependencies = dependenciesOf(runner, setting, listing, { copied, granted: cell?.sandbox.granted });
+    this.known = { tree, listing, dependencies };
+    return this.known;
   }
 
-  private async setUp(dir: string, quiet = false): Promise<Attempt | undefined> {
-    const { runner, code, cell } = this;
-    const { setup, reuse, env } = this.setting;
-    if (!setup) return undefined;
-    let home: string | undefined;
-    const run = async (): Promise<Attempt | undefined> => {
-      if (!quiet) runner.say(`setup on ${shortId(code.tree)}: ${setup}`);
-      const command = { run: setup, timeoutMs: SETUP_TIMEOUT_MS, discard: quiet };
-      const { ran } = await this.attempt(command, this.placesFor(dir), verifierEnvironment(runner.env, env), true);
-      if (!quiet) home = cell?.keepHome(dir);
-      return ran.attempt.result === "pass"
-        ? undefined
-        : { ...ran.attempt, result: "error", reason: `setup failed: ${ran.attempt.reason}` };
-    };
-    if (!reuse) return run();
+  private async prepare(quiet = false, builds = true): Promise<Prepared | Failure> {
+    const { runner, code, cell, copied } = this;
+    try {
+      const contents = this.contents();
+      if ("attempt" in contents) return contents;
+      const { tree, listing, dependencies } = contents;
+      const { checkout, gaps } = await takeCheckout(runner, this.nextDir(), {
+        tree,
+        listing,
+        commit: code.commit,
+        merge: code.merge,
+        borrow: cell && ((store) => cell.borrowObjects(store)),
+        showsRef: (name) => isProjectRef(name, this.setting),
+        keeps: (installed, dir) => dependencies.entry?.isIn(installed, dir, listing) ?? false,
+      });
+      this.held.add(checkout);
+      if (copied) copyInto(checkout.dir, copied);
+      const prepared = await this.setUp(checkout, builds ? dependencies : { ...dependencies, build: undefined }, quiet);
+      const [gap, ...more] = builds ? gaps.filter(({ isFilled }) => !isFilled()) : [];
+      if (!gap) return prepared;
+      return this.error((more.length > 0 ? `${more.length + 1} parts are missing; ` : "") + gap.what, "machine");
+    } catch (error) {
+      const isFull = codeOf(error) === "ENOSPC" || /No space left on device/.test(messageOf(error));
+      if (!isFull && !(error instanceof LoopError && error.code === "git-failed")) throw error;
+      return this.error(`the code cannot be checked out: ${messageOf(error)}`, isFull ? "machine" : undefined);
+    }
+  }
 
-    const cache = setupCache(runner.repo, dir, setup, reuse, cell && { granted: cell.sandbox.granted });
-    const ran = await cache.inTurn(async () => {
-      if (cache.exists()) return undefined;
-      const failed = await run();
-      if (!failed) await cache.save(home);
-      return { failed };
-    });
-    if (ran) return ran.failed;
-    await cache.restore();
-    cell?.startFrom(cache.home);
-    runner.say(`setup on ${shortId(code.tree)}: reused, since the lockfiles are unchanged`);
-    return undefined;
+  private async setUp(checkout: Checkout, dependencies: Dependencies, quiet: boolean): Promise<Prepared | Failure> {
+    const { runner, cell } = this;
+    const { install, build, entry, env, keep } = dependencies;
+    const { dir } = checkout;
+    const say = (what: string) => quiet || runner.say(`setup on ${shortId(this.code.tree)}: ${what}`);
+    const run = (command: string) => {
+      say(command);
+      return this.executor.setUp(command, dir, env);
+    };
+    let built = build;
+    if (install && entry) {
+      const installed = await entry.inTurn(async () => {
+        if (entry.exists()) return undefined;
+        const failed = await run(install);
+        if (!failed)
+          await keep?.({ checkout: dir, home: cell?.homeIn(dir) ?? homeOf(runner.env) }, cell?.keepHome(dir));
+        return { failed };
+      });
+      if (installed?.failed) return { attempt: installed.failed };
+      if (!entry.exists()) built = this.setting.setup;
+      else if (installed) checkout.installed = entry.markedIn(dir);
+      else {
+        checkout.installed = await entry.restore(dir, cell?.homeIn(dir), checkout.installed);
+        cell?.startFrom(entry.home);
+        say("reused, since the lockfiles are unchanged");
+      }
+    }
+    const failed = build && (await run(build));
+    if (failed) return { attempt: failed };
+    if (build) cell?.keepHome(dir);
+    return { checkout, built };
   }
 }
 
@@ -253,6 +287,3 @@ export function hasCode(
   if (merge) return target !== undefined && mergedCode(repo, merge, commit, notCode).tree === tree;
   return codeTree(repo, commitTree.oid, notCode) === tree;
 }
-
-/** Tests can leave files that cannot be deleted. That is no reason to lose their verdict. */
-const remove = (dir: string): Promise<void> => removeTree(dir).catch(() => {});

@@ -24,6 +24,14 @@ export interface Ended {
   ms: number;
 }
 
+/**
+ * A name under which a value from a file can join an environment, so that it is masked like any secret variable's. No
+ * command is given such a variable.
+ */
+export const maskingVariable = (name: string, file: string): string => `${name} (a secret in ${file})`;
+
+const isMasking = (name: string): boolean => name.includes(" (a secret in ");
+
 /** The caller's environment without git's repository or the signing key: for commands that the caller chose. */
 export function ownEnvironment(env: Environment): Environment {
   const { LOOP_KEY: _, LOOP_KEY_FILE: __, ...rest } = withoutRepositoryVariables(env);
@@ -110,7 +118,11 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 }
 
 /** Search paths can lead into the code under test, so they take effect only inside the wrapper. */
-function entrance({ wrap, env }: CommandOptions): { before: string[]; env: Environment } {
+export function entrance({ wrap, env: given }: Pick<CommandOptions, "wrap" | "env">): {
+  before: string[];
+  env: Environment;
+} {
+  const env = Object.fromEntries(Object.entries(given).filter(([name]) => !isMasking(name)));
   if (!wrap) return { before: [], env };
   const late = Object.keys(env).filter((name) => env[name] !== undefined && /^(PATH$|LD_|DYLD_)/.test(name));
   const PATH = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
@@ -134,7 +146,7 @@ function startWatcher(): ChildProcess | undefined {
   }).on("error", () => {});
 }
 
-function killGroup(child: ChildProcess): void {
+export function killGroup(child: ChildProcess): void {
   try {
     if (child.pid) process.kill(-child.pid, "SIGKILL");
   } catch {

@@ -7,6 +7,8 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { devNull } from "node:os";
@@ -37,6 +39,9 @@ const CORE = [
   `attributesFile=${devNull.replaceAll("\\", "/")}`,
 ];
 const AS_COMMITTED = [...WHOLE, ...settings(...CORE.map((pair) => `core.${pair}`))];
+
+/** A test can give a file its old size and time again, but not its old time of change. */
+const WARY = settings("core.trustctime=true", "core.checkStat=default", "core.untrackedCache=false");
 
 const LFS_OFF = settings("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false");
 const LFS_ON = settings(
@@ -70,7 +75,21 @@ export const checkOut = (
   options: CheckoutOptions = {},
 ): Promise<Gap[]> => checkOutFrom(repo, repo, { ...options, dir, prefix: "" }, tree, commit);
 
-interface CheckoutOptions {
+/** An index, with the time that it was written: git trusts only those entries that are older. */
+export interface SavedIndex {
+  bytes: Buffer;
+  seconds: number;
+}
+
+/** The index of a checkout that has just been made. */
+export function saveIndex(dir: string): SavedIndex {
+  const file = join(dir, ".git/index");
+  return { bytes: readFileSync(file), seconds: Math.floor(statSync(file).mtimeMs / 1000) };
+}
+
+export interface CheckoutOptions {
+  /** Of the tree that the folder held before. Only the files that differ, or that were changed since, are written. */
+  index?: SavedIndex;
   /**
    * Gives the name to use for an object store. With it, our private store is not lent: the checkout gets a copy of what
    * its own tree needs from there.
@@ -89,7 +108,7 @@ interface Target extends CheckoutOptions {
 }
 
 async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: string, commit?: string): Promise<Gap[]> {
-  const { dir, borrow, showsRef, merge } = target;
+  const { dir, borrow, showsRef, merge, index } = target;
   const outside = { cwd: repo.cwd, env: withoutRepositoryVariables(repo.env) };
   git(outside, ["init", "--quiet", "--template=", `--object-format=${repo.objectFormat}`, dir], {
     // Its refs are written below, as files.
@@ -105,7 +124,11 @@ async function checkOutFrom(repo: Repo, source: Source, target: Target, tree: st
   // The real repository writes the files: it knows the filters, and where a partial clone's blobs are.
   const places = { GIT_DIR: source.gitDir, GIT_WORK_TREE: dir, GIT_INDEX_FILE: join(gitDir, "index") };
   const writer = { ...source, cwd: dir, env: { ...source.env, ...places, GIT_ATTR_NOSYSTEM: "1" } };
-  git(writer, [...AS_COMMITTED, ...LFS_OFF, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
+  if (index) {
+    writeFileSync(places.GIT_INDEX_FILE, index.bytes);
+    utimesSync(places.GIT_INDEX_FILE, index.seconds, index.seconds);
+  }
+  git(writer, [...AS_COMMITTED, ...LFS_OFF, ...WARY, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree]);
 
   const [commitTree, mergedInto] = describeObjects(source, [`${commit ?? tree}^{tree}`, merge ?? tree]);
   const parents = [mergedInto && merge, commitTree && commit].flatMap((parent) => (parent ? ["-p", parent] : []));

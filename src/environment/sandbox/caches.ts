@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Environment } from "../../text/secrets.js";
+import { homeOf } from "./secrets.js";
 
 /** `open` is a new folder, whose entries are treated in turn. */
 export type Treatment = "link" | "open" | "copy" | "skip";
@@ -38,6 +39,9 @@ const STORES: [RegExp, Treatment][] = [
   [/^\.cargo\/registry\/index\/[^/]+\/\.git$/, "skip"],
   [/^\.cargo\/(registry|git)(\/|$)/, "open"],
   [/^\.npm\/_cacache\/content-v2\/\w+\/\w\w\/\w\w\/\w+$/, "link"],
+  [/^\.local\/share\/(pnpm\/\.tools\/[^/]+|uv\/python)\/[^./][^/]*$/, "link"],
+  [/^\.m2\/repository\/.*\.jar$/, "link"],
+  [/^\.gradle\/(caches\/modules-2\/files-2\.1\/.*\.jar|wrapper\/dists\/[^/]+\/[^/]+\/gradle-[\d.]+)$/, "link"],
   [/^(\.cache|Library\/Caches)\/(ms-playwright|puppeteer|Cypress|node\/corepack\/v1\/[^/]+)\/[^./][^/]*$/, "link"],
 ];
 
@@ -80,14 +84,18 @@ export function cacheVariables(env: Environment, home: string, checkout: string)
   const always = ["npm_config_cache", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "GRADLE_USER_HOME"];
   const moved = Object.entries(MOVED_BY).filter(([name]) => env[name]?.startsWith("/") || always.includes(name));
   const store = join(home, ".local/share/pnpm/store");
+  const mavenCache = join(homeOf(env), ".m2/repository");
+  const tail = existsSync(mavenCache) && !/\s/.test(mavenCache) ? ` -Dmaven.repo.local.tail=${mavenCache}` : "";
+  const gradleCache = join(env.GRADLE_USER_HOME ?? join(homeOf(env), ".gradle"), "caches");
   return {
     ...Object.fromEntries(moved.map(([name, path]) => [name, join(home, path)])),
     ...(env.GOPATH && { GOPATH: [join(home, "go"), env.GOPATH].join(delimiter) }),
     ...(env.CARGO_TARGET_DIR?.startsWith("/") && { CARGO_TARGET_DIR: undefined }),
     // pnpm would put its store in the checkout, since it cannot link from one mount to another.
     ...(existsSync(join(checkout, "pnpm-lock.yaml")) && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
-    // Java asks the system for the home directory, and not HOME.
-    MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Duser.home=${home}`.trim(),
+    // Java asks the system for the home directory, and not HOME. Maven 3.9 and Gradle can read a second cache.
+    MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Duser.home=${home}${tail}`.trim(),
+    ...(existsSync(join(gradleCache, "modules-2")) && { GRADLE_RO_DEP_CACHE: env.GRADLE_RO_DEP_CACHE ?? gradleCache }),
     HOME: home,
   };
 }

@@ -11,6 +11,8 @@ export interface Tool {
   kind: "bubblewrap" | "seatbelt";
   /** The words that go before a command. */
   wrap(view: View): string[];
+  /** Those of them that do not depend on the view. */
+  program: string[];
 }
 
 export interface Lack {
@@ -34,9 +36,15 @@ export function findSandbox(env: Environment, network = true): Tool | Lack {
   return found;
 }
 
+const toolOf = (kind: Tool["kind"], program: string[], argumentsFor: Tool["wrap"]): Tool => ({
+  kind,
+  program,
+  wrap: (view) => [...program, ...argumentsFor(view)],
+});
+
 function look(env: Environment, network: boolean): Tool | Lack {
   if (process.platform === "darwin") {
-    const tool: Tool = { kind: "seatbelt", wrap: (view) => ["/usr/bin/sandbox-exec", ...seatbeltArguments(view)] };
+    const tool: Tool = toolOf("seatbelt", ["/usr/bin/sandbox-exec"], seatbeltArguments);
     return firstThatStarts([tool], network, "run it outside any other sandbox, since those of macOS do not nest");
   }
   if (process.platform !== "linux")
@@ -48,8 +56,8 @@ function look(env: Environment, network: boolean): Tool | Lack {
     .find((path) => isAbsolute(path) && existsSync(path));
   if (!program) return { kind: "none", why: "bubblewrap is not installed", remedy: INSTALL };
   // Root in a container may need the user namespace that everyone else gets unasked.
-  const tools = [[], ["--unshare-user"]].map(
-    (more): Tool => ({ kind: "bubblewrap", wrap: (view) => [program, ...more, ...bubblewrapArguments(view)] }),
+  const tools = [[program], [program, "--unshare-user"]].map((words) =>
+    toolOf("bubblewrap", words, bubblewrapArguments),
   );
   return firstThatStarts(tools, network, ALLOW);
 }

@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isUnder } from "../../evidence/paths.js";
+import { existing, isUnder } from "../../evidence/paths.js";
 import type { Environment } from "../../text/secrets.js";
 import { MOVED_BY, type Treatment, treatmentOf, usedCaches } from "./caches.js";
 import { homeOf } from "./secrets.js";
@@ -30,6 +30,10 @@ export interface Furnishing {
   granted: readonly string[];
   /** Copies of settings, without their credentials. */
   files: ReadonlyMap<string, string>;
+  /** Whether the sandbox shows a real path. A link to one that it hides would keep a tool from making its own. */
+  isShown(path: string): boolean;
+  /** The links that it makes again among what it hides. */
+  links: readonly { path: string }[];
 }
 
 function entriesOf(dir: string): Dirent[] {
@@ -77,7 +81,10 @@ function fill(
 }
 
 /** Fills the empty folder `home`. Of two sources for a path, the earlier here holds. */
-export function furnish(home: string, { env, checkout, installs, layer, granted, files }: Furnishing): void {
+export function furnish(
+  home: string,
+  { env, checkout, installs, layer, granted, files, isShown, links }: Furnishing,
+): void {
   const real = homeOf(env);
   const moved = Object.entries(MOVED_BY).flatMap(([name, path]) =>
     env[name]?.startsWith("/") ? [{ path, dir: env[name].split(":")[0] as string }] : [],
@@ -91,7 +98,7 @@ export function furnish(home: string, { env, checkout, installs, layer, granted,
   for (const target of granted.toSorted()) {
     const root = roots.find(({ dir }) => isUnder(dir, target));
     const path = root && join(root.path, relative(root.dir, target));
-    // Any other is reached through the link to a folder above it.
+    // Any other is reached through the link to a folder above it, which a grant brings into sight.
     const [top = ""] = path?.split("/") ?? [];
     if (path && path !== "." && (path === top || treatmentOf(top, true) !== "link")) link(home, path, target);
   }
@@ -104,8 +111,11 @@ export function furnish(home: string, { env, checkout, installs, layer, granted,
   for (const [path, text] of files) if (!statsOf(join(home, path))) writeFileSync(join(home, path), text);
 
   const used = usedCaches(checkout);
+  const isLinkShown = (path: string) => links.some((each) => each.path === path);
   const treat = (path: string, entry: Dirent, from: string): Treatment => {
     if (from !== sourceOf(path) || !used(path)) return "skip";
+    const [place = from] = existing([dirname(from)]).map((dir) => join(dir, entry.name));
+    if (!isShown(place) && !(entry.isSymbolicLink() && isLinkShown(place))) return "skip";
     const isLinkedDir = entry.isSymbolicLink() && entriesOf(from).length > 0;
     return treatmentOf(path, entry.isDirectory() || isLinkedDir);
   };

@@ -10,9 +10,10 @@ import type { Plan } from "../../generated/types.js";
 import { workTreesOf } from "../../git/repo.js";
 import type { Environment } from "../../text/secrets.js";
 import { findSandbox, type Tool } from "./find.js";
+import { type Shown, shownOf } from "./named.js";
 import { credentialStores, homeOf, ownSecrets } from "./secrets.js";
 import { cleanSettings } from "./settings.js";
-import { type Shown, shownOf } from "./temporary.js";
+import { generalFolders, localSettingsIn, toolchainsIn } from "./toolchains.js";
 import { type Rule, rulesFor } from "./view.js";
 
 export interface Sandbox {
@@ -22,7 +23,9 @@ export interface Sandbox {
   rules: Rule[];
   /** Each run has a private folder in place of these. */
   temporary: string[];
-  /** To make again in those. */
+  /** The user's HOME, of which a run sees only the parts that a rule shows. */
+  home?: string;
+  /** To make again in those, and in HOME. */
   links: Shown["links"];
   /** The tree under test stands in for these. */
   workTrees: string[];
@@ -76,9 +79,20 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
   const named = namedPaths(verifierEnvironment(env, terms.env));
   const stores = credentialStores(env, terms.env);
   const writable = existing(spelled(write)).filter(isOpen);
+  const readable = existing(spelled(read)).filter(isOpen);
   const outside = (path: string) => !workTrees.some((top) => isUnder(top, path));
   const searchPath = existing(env.PATH?.split(delimiter).filter(isAbsolute) ?? []);
-  const unpacked = shownOf(temporary, named.filter(outside), searchPath.filter(outside));
+  // A system account's HOME can be the root, or a folder of the system's own.
+  const [home] = existing([homeOf(env)]).filter(
+    (path) => !temporary.includes(path) && !/^\/(usr(\/s?bin)?|s?bin|etc|var|dev)?$/.test(path),
+  );
+  const unpacked = shownOf(
+    { tops: [...temporary, ...(home ? [home] : [])], general: existing(generalFolders(env)) },
+    [...named, ...toolchainsIn(env).map((path) => (home ? path.replace(homeOf(env), () => home) : path))].filter(
+      outside,
+    ),
+    [...searchPath.filter(outside), ...existing([join(homeOf(env), ".local/bin")])],
+  );
 
   const tools = [
     // A link may lead anywhere, and must not uncover a work tree or a credential.
@@ -95,15 +109,17 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
     network,
     workTrees,
     closed,
+    home,
     links: unpacked.links,
     temporary: [...new Set(temporary)].filter((path) => !writable.includes(path)),
     granted: spelled([...write, ...read]).filter((path) => existing([path]).some(isOpen)),
     keepsHome: existing([homeOf(env)]).some((home) => writable.some((top) => isUnder(top, home))),
     files: cleanSettings(env),
     rules: [
+      ...rulesFor("hidden", home && ![...readable, ...writable].some((top) => isUnder(top, home)) ? [home] : []),
       ...rulesFor("read", tools),
-      ...rulesFor("hidden", stores),
-      ...rulesFor("read", existing(spelled(read)).filter(isOpen)),
+      ...rulesFor("hidden", [...stores, ...existing(tools.flatMap(localSettingsIn))]),
+      ...rulesFor("read", readable),
       ...rulesFor("write", writable),
       ...rulesFor("empty", workTrees),
       ...rulesFor("hidden", closed),

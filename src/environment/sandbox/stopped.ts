@@ -1,10 +1,11 @@
 // Tells a run that the sandbox stopped from code that failed, and says what would allow it.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { existing, isUnder } from "../../evidence/paths.js";
 import type { Attempt } from "../../generated/types.js";
 import { clip } from "../../text/plain.js";
 import { type Environment, redact } from "../../text/secrets.js";
+import { listeningSockets } from "../processes.js";
 import { MOVED_BY } from "./caches.js";
 import type { Enclosed } from "./cell.js";
 import type { Sandbox } from "./sandbox.js";
@@ -24,15 +25,6 @@ const PORT = /(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port\W{1,2})?(\d{2,5})\b|\
 
 /** Further up, a missing file is noise from a run that went on. */
 const LAST_LINES = 30;
-
-/** The TCP ports that something on this machine listens on, where the system tells. */
-function servedPorts(): number[] {
-  return existing(["/proc/net/tcp", "/proc/net/tcp6"]).flatMap((table) =>
-    [...readFileSync(table, "latin1").matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm)].map(([, port = ""]) =>
-      Number.parseInt(port, 16),
-    ),
-  );
-}
 
 const pathsIn = (line: string): string[] =>
   [...line.matchAll(/['"`‘](\/[^'"`’]+)['"`’]|(?:^|[\s(=]|unix:\/\/)(\/[^\s'":,)]+)/g)].map(
@@ -90,7 +82,7 @@ export function explained(
   const refused = view.network ? [] : lines.filter((line) => REFUSED.test(line));
   if (refused.length > 0) {
     // The change's own server may have failed to start. Only one that is there outside the sandbox clears it.
-    const served = servedPorts();
+    const served = [...listeningSockets().values()];
     const ports = [...refused.join("\n").matchAll(PORT)].map(([, port, other]) => Number(port ?? other));
     const port = ports.find((each) => served.includes(each));
     return because(
@@ -109,6 +101,14 @@ export function explained(
     const [real] = existing([path]);
     const rule = real === undefined ? undefined : ruleAt(view.rules, real);
     if (!real || showsMachine(rule) || (rule?.path === real && rule.from)) continue;
+    if (rule?.path === sandbox.home) {
+      const remedy = "list it under sandbox.read, or sandbox.write if it is written";
+      // Its name was not chosen for being a credential's, so the run did need what it was not given.
+      return because(
+        `the sandbox hides ${named(path)}: ${remedy}`,
+        isCertain && missedIn(lines.slice(-LAST_LINES)).map(outside).includes(path),
+      );
+    }
     const isClosed = sandbox.closed.some((top) => isUnder(top, real));
     const remedy = isClosed ? "only sandbox.mode: off shows it" : "list it under sandbox.read";
     return because(`the sandbox hides ${named(path)}: ${remedy}`, false);

@@ -32,6 +32,10 @@ export const ruleAt = (rules: readonly Rule[], path: string): Rule | undefined =
 export const showsMachine = (rule: Rule | undefined): boolean =>
   !rule || (!rule.from && (rule.is === "read" || rule.is === "write"));
 
+/** Whether anything at `path`, or under it, is shown. */
+export const isInSight = (rules: readonly Rule[], path: string): boolean =>
+  ruleAt(rules, path)?.is !== "hidden" || rules.some((rule) => rule.is !== "hidden" && isUnder(path, rule.path));
+
 /** Outermost first, and without those that hide what is out of sight already. */
 export function inOrder(rules: readonly Rule[]): Rule[] {
   const ordered: Rule[] = [];

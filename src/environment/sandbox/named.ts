@@ -1,4 +1,4 @@
-// What a run sees of the machine's temporary folders. Toolchains get unpacked there, beside anybody's files.
+// What variables name in the folders that a run does not see. Toolchains lie in HOME and /tmp, beside anybody's files.
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { existing, isUnder } from "../../evidence/paths.js";
@@ -7,6 +7,9 @@ import type { View } from "./view.js";
 /** Beside `bin`, these mark the folder of an installed toolchain. */
 const INSTALLED = ["lib", "lib64", "libexec", "share", "pkg", "versions", "pyvenv.cfg"];
 
+/** Most links on PATH stay within the system's own folders, and there are too many to follow each. */
+const isSystems = (path: string): boolean => /^\/(usr\/(bin|sbin|lib|share)|s?bin|etc)\//.test(path);
+
 export interface Shown {
   /** Real paths. */
   paths: string[];
@@ -14,14 +17,22 @@ export interface Shown {
   links: NonNullable<View["links"]>;
 }
 
-/** The paths in `tops` that variables name, each with its toolchain, and what the programs on `searchPath` link to. */
-export function shownOf(tops: readonly string[], named: readonly string[], searchPath: readonly string[]): Shown {
+/**
+ * The paths in `tops` that variables name, each with its toolchain, and what the programs on `searchPath` link to. None
+ * of the `general` folders is shown whole, and nor is one that holds any of them.
+ */
+export function shownOf(
+  { tops, general }: { tops: readonly string[]; general: readonly string[] },
+  named: readonly string[],
+  searchPath: readonly string[],
+): Shown {
   const topOf = (path: string) => tops.filter((top) => isUnder(top, path)).sort((a, b) => b.length - a.length)[0];
   const isInside = (path: string) => {
     const top = topOf(path);
-    return top !== undefined && top !== path && !relative(top, path).startsWith("git-loop-verify-");
+    const isBroad = [...tops, ...general].some((each) => isUnder(path, each));
+    return top !== undefined && !isBroad && !relative(top, path).startsWith("git-loop-verify-");
   };
-  const programs = existing(searchPath).filter(isInside).flatMap(linkedFrom);
+  const programs = [...new Set(existing(searchPath))].flatMap(linkedFrom).filter((path) => !isSystems(path));
   const paths = [
     ...existing(named).map((path) => [toolchainOf(path), path]),
     // A program needs the files beside it.

@@ -1,0 +1,142 @@
+// Checkouts that are updated instead of made again. In a large repository, writing every file is most of a run's cost.
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Runner } from "../evidence/attempt.js";
+import { type CheckoutOptions, checkOut, type Gap, type SavedIndex, saveIndex } from "../git/checkout.js";
+import { asBytes, fromBytes, type Listing } from "../git/listing.js";
+import type { Installed } from "./dependencies/installed.js";
+import { discard, unlock } from "./files.js";
+
+/** What we know of a checkout. It is held in memory, where the code that runs in the checkout cannot change it. */
+export interface Checkout {
+  dir: string;
+  index: SavedIndex;
+  /** The tree's `.gitattributes` files, which decide how every other file is written. */
+  attributes: string;
+  installed?: Installed;
+}
+
+type Place = Pick<Runner, "repo" | "scratch">;
+
+interface Spares {
+  users: number;
+  checkouts: Checkout[];
+}
+
+const spares = new Map<string, Spares>();
+
+const keyOf = ({ repo, scratch }: Place): string => `${repo.commonDir}\0${scratch}`;
+
+/** While `work` lasts, a checkout that is given back serves the next tree. */
+export async function keepingCheckouts<T>(place: Place, work: () => Promise<T>): Promise<T> {
+  const kept = spares.get(keyOf(place)) ?? { users: 0, checkouts: [] };
+  spares.set(keyOf(place), kept);
+  kept.users++;
+  try {
+    return await work();
+  } finally {
+    if (--kept.users === 0) {
+      spares.delete(keyOf(place));
+      await Promise.all(kept.checkouts.map(({ dir }) => discard(dir)));
+    }
+  }
+}
+
+/** Moves a checkout away for later use, or else removes it. */
+export async function giveBack(place: Place, checkout: Checkout): Promise<void> {
+  const kept = spares.get(keyOf(place));
+  if (!kept || !lstatSync(checkout.dir, { throwIfNoEntry: false })?.isDirectory()) return discard(checkout.dir);
+  let dir: string | undefined;
+  try {
+    dir = mkdtempSync(join(place.scratch ?? tmpdir(), "git-loop-verify-"));
+    chmodSync(checkout.dir, 0o700);
+    renameSync(checkout.dir, dir);
+    kept.checkouts.push({ ...checkout, dir });
+  } catch {
+    // It lies on another file system, or the disk is full.
+    await Promise.all([checkout.dir, dir].map((each) => each && discard(each)));
+  }
+}
+
+export interface Wanted extends CheckoutOptions {
+  tree: string;
+  commit?: string;
+  listing: Listing;
+  /** Whether what was installed in a spare checkout may stay. */
+  keeps?(installed: Installed, dir: string): boolean;
+}
+
+/** Puts a tree in `dir`, which must not exist. Nothing is left of whatever the folder was used for before. */
+export async function takeCheckout(
+  place: Place,
+  dir: string,
+  { tree, commit, listing, keeps, ...options }: Wanted,
+): Promise<{ checkout: Checkout; gaps: Gap[] }> {
+  const attributes = listing
+    .matching(/(^|\/)\.gitattributes$/)
+    .map((path) => `${path} ${listing.entryOf(path)}`)
+    .join("\n");
+  const spare = spares.get(keyOf(place))?.checkouts.pop();
+  let [index, installed]: [SavedIndex?, Installed?] = [];
+  if (spare) {
+    try {
+      renameSync(spare.dir, dir);
+      installed = spare.installed && keeps?.(spare.installed, dir) ? spare.installed : undefined;
+      await sweep(dir, listing, installed?.paths ?? []);
+      index = spare.attributes === attributes ? spare.index : undefined;
+    } catch {
+      installed = undefined;
+      await Promise.all([spare.dir, dir].map(discard));
+    }
+  }
+  mkdirSync(dir, { recursive: true });
+  const gaps = await checkOut(place.repo, dir, tree, commit, { ...options, index });
+  return { checkout: { dir, index: saveIndex(dir), attributes, installed }, gaps };
+}
+
+/** Removes all that the tree lacks. `git clean` would leave sockets, pipes, and anything that is named `.git`. */
+async function sweep(dir: string, listing: Listing, kept: readonly string[]): Promise<void> {
+  const mode = 0o777 & ~process.umask();
+  const spared = new Set(kept.map(asBytes));
+  const strays = walk(dir, listing, (folder) => {
+    if ((lstatSync(folder).mode & 0o777) !== mode) chmodSync(folder, mode);
+  });
+  for (const path of strays.filter((each) => !spared.has(each))) {
+    const remove = () => rmSync(placeOf(dir, path), { recursive: true, force: true });
+    try {
+      remove();
+    } catch {
+      await unlock(join(dir, fromBytes(path))).then(remove);
+    }
+  }
+}
+
+/** The outermost files and folders in `dir` that its tree lacks. No git runs, since the settings there are not ours. */
+export const straysIn = (dir: string, listing: Listing): string[] =>
+  walk(dir, listing, () => {})
+    .filter((path) => path !== ".git" && !listing.entries.get(path)?.includes("commit"))
+    .map(fromBytes);
+
+const placeOf = (dir: string, path: string): Buffer => Buffer.from(`${asBytes(dir)}/${path}`, "latin1");
+
+function walk(dir: string, { entries }: Listing, enter: (folder: Buffer) => void): string[] {
+  const folders = new Set<string>();
+  for (const path of entries.keys()) {
+    let end = path.lastIndexOf("/");
+    for (; end > 0 && !folders.has(path.slice(0, end)); end = path.lastIndexOf("/", end - 1))
+      folders.add(path.slice(0, end));
+  }
+  const strays: string[] = [];
+  const pending = [""];
+  for (const prefix of pending) {
+    const folder = placeOf(dir, prefix);
+    enter(folder);
+    for (const entry of readdirSync(folder, { withFileTypes: true, encoding: "latin1" })) {
+      const path = prefix + entry.name;
+      if (entry.isDirectory() && folders.has(path)) pending.push(`${path}/`);
+      else if (entry.isDirectory() || !entries.get(path)?.includes("blob")) strays.push(path);
+    }
+  }
+  return strays;
+}
