@@ -26,6 +26,10 @@ interface Spares {
 
 const spares = new Map<string, Spares>();
 
+/** On macOS every run can write the user's own temporary folder, so it is no place for another run's files. */
+export const checkoutPrefix = ({ scratch }: Place): string =>
+  join(scratch ?? (process.platform === "darwin" ? "/tmp" : tmpdir()), "git-loop-verify-");
+
 const keyOf = ({ repo, scratch }: Place): string => `${repo.commonDir}\0${scratch}`;
 
 /** While `work` lasts, a checkout that is given back serves the next tree. */
@@ -49,7 +53,7 @@ export async function giveBack(place: Place, checkout: Checkout): Promise<void> 
   if (!kept || !lstatSync(checkout.dir, { throwIfNoEntry: false })?.isDirectory()) return discard(checkout.dir);
   let dir: string | undefined;
   try {
-    dir = mkdtempSync(join(place.scratch ?? tmpdir(), "git-loop-verify-"));
+    dir = mkdtempSync(checkoutPrefix(place));
     chmodSync(checkout.dir, 0o700);
     renameSync(checkout.dir, dir);
     kept.checkouts.push({ ...checkout, dir });
@@ -77,7 +81,12 @@ export async function takeCheckout(
     .matching(/(^|\/)\.gitattributes$/)
     .map((path) => `${path} ${listing.entryOf(path)}`)
     .join("\n");
-  const spare = spares.get(keyOf(place))?.checkouts.pop();
+  const free = spares.get(keyOf(place))?.checkouts ?? [];
+  // Dependencies take long to copy, so a checkout that has them is left to whoever can use them.
+  const [spare] = free.splice(
+    free.findLastIndex((each) => Boolean(each.installed) === Boolean(keeps)),
+    1,
+  );
   let [index, installed]: [SavedIndex?, Installed?] = [];
   if (spare) {
     try {

@@ -11,11 +11,11 @@ import type { Policy } from "../policy/policy.js";
 import { matcher } from "../rules/proof/paths.js";
 import { decodeLoosely } from "../text/decode.js";
 import { listOf } from "../text/plain.js";
-import type { Environment } from "../text/secrets.js";
+import { type Environment, isSecretName } from "../text/secrets.js";
 import { leadsAway } from "./files.js";
 import { isDependency } from "./redirect.js";
 
-export const INCLUDE_FILE = ".worktreeinclude";
+const INCLUDE_FILE = ".worktreeinclude";
 
 export interface Copied {
   /** `path` is from the top of the repository. */
@@ -82,6 +82,9 @@ function includedIn(context: GitContext, patterns: Buffer): string[] {
 /** Settings and keys are small. A larger file is data, and so are the files of a long list. */
 const MASKED = { bytes: 65_536, files: 100 };
 
+/** A name such as app_test, or an address on this machine. Honest code and tests repeat those. */
+const ORDINARY = /^([a-z]+([_.-][a-z]+)?|(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?(\/[a-z_\d]{0,15})?)$/;
+
 /** `NAME=value` as in .env, `name: value` as in YAML and JSON, or else a line that is one word, as in a key. */
 function valuesIn(text: string): [name: string, value: string][] {
   return text.split(/\r?\n/).flatMap((line): [string, string][] => {
@@ -89,6 +92,7 @@ function valuesIn(text: string): [name: string, value: string][] {
       /^\s*(?:export +)?["']?([\w./:-]+?)["']?\s*(?:=(?!=*$)|:\s|(?<=["']):)\s*(.*)$/.exec(line) ?? [];
     const value = /^(["'`])(.*)\1/.exec(rest)?.[2] ?? rest.replace(/(^|\s)#.*|,$/, "").trim();
     if (value.length < 8 || value.includes("\0") || (name === "a line" && /\s/.test(value))) return [];
+    if (!isSecretName(name) && ORDINARY.test(value)) return [];
     const password = /:\/\/[^\s:/@]*:([^\s/@]+)@/.exec(value)?.[1];
     return [[name, value], ...(password ? [[`${name}'s password`, password] as [string, string]] : [])];
   });

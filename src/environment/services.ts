@@ -144,6 +144,3 @@ async function end({ daemon, port }: Instance): Promise<void> {
   await daemon.stop();
   portsInUse.delete(port);
 }
-
-export const hasServices = (services: Config["services"]): services is NonNullable<Config["services"]> =>
-  Object.keys(services ?? {}).length > 0;

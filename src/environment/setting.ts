@@ -1,15 +1,18 @@
 // The part of a policy that says where checks run.
+
+import type { Runner } from "../evidence/attempt.js";
 import type { Job, Plan } from "../generated/types.js";
 import type { Policy } from "../policy/policy.js";
-import { WORK_BRANCHES } from "../rules/requests/runs.js";
+import { KEPT_BRANCHES, WORK_BRANCHES } from "../rules/run/branches.js";
 import type { Copied } from "./copied.js";
 
 /** What a checkout is to hold. */
 export type Code = Pick<Job, "tree" | "commit" | "merge" | "conflicts" | "overlay">;
 
-export interface Setting
-  extends Pick<Plan, "setup" | "reuse" | "services" | "env" | "notCode" | "sandbox" | "ledgerBranch"> {
-  /** The ignored files that some code is given. A plan can go to another machine, so it never has any. */
+export type Setting = Pick<Plan, "setup" | "reuse" | "services" | "env" | "notCode" | "sandbox" | "ledgerBranch">;
+
+export interface Lender extends Runner {
+  /** The ignored files of this clone that some code is given. Without this, no code is given any. */
   copiedFor?(code: Code): Copied | undefined;
 }
 
@@ -33,5 +36,9 @@ export const bareSettingOf = (policy: Policy): Setting => ({
 export function isProjectRef(name: string, { ledgerBranch }: Setting): boolean {
   if (name.startsWith("refs/tags/")) return true;
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name)?.[1];
-  return branch !== undefined && branch !== ledgerBranch && !`/${branch}`.includes(`/${WORK_BRANCHES}`);
+  return (
+    branch !== undefined &&
+    branch !== ledgerBranch &&
+    ![WORK_BRANCHES, KEPT_BRANCHES].some((folder) => `/${branch}`.includes(`/${folder}`))
+  );
 }

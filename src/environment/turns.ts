@@ -1,16 +1,9 @@
 // Runs that share a machine can share a port or a database too. So a failure is believed only if it happened alone.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runner } from "../evidence/attempt.js";
+import type { Pausable } from "../evidence/command.js";
 import type { Repo } from "../git/repo.js";
 import { freeze, listeningSockets, socketsHeldBy, thaw } from "./processes.js";
-
-/** An agent at work, which is paused while a run needs the machine to itself. */
-export interface Pausable {
-  /** The leader of its process group. */
-  pid: number;
-  /** So that its time limits can stand still too. */
-  onPause(isPaused: boolean): void;
-}
 
 export interface Trying<T> {
   /** For messages. */
@@ -66,7 +59,8 @@ class Turns {
     const result = await this.runAlone(trying, signal);
     if (!alone && !failed(result) && !this.takesTurns) {
       this.takesTurns = true;
-      say(`note: ${label} passed alone, so it may share a port or a database with other runs: checks now take turns`);
+      say(`warning: ${label} failed beside other runs and passed alone, so checks take turns from here on`);
+      say("hint: they may share a port or a database; under services in the policy, each run gets its own");
     }
     return result;
   }

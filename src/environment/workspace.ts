@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { mergedCode } from "../change/merge.js";
 import { overlay } from "../change/overlay.js";
@@ -14,7 +13,7 @@ import { codeTree } from "../git/trees.js";
 import { labelOf } from "../rules/commands.js";
 import { clip, listOf, shortId } from "../text/plain.js";
 import { type Environment, redact } from "../text/secrets.js";
-import { type Checkout, giveBack, takeCheckout } from "./checkouts.js";
+import { type Checkout, checkoutPrefix, giveBack, takeCheckout } from "./checkouts.js";
 import { type Copied, copyInto, whyNotCopied } from "./copied.js";
 import { type Dependencies, dependenciesOf } from "./dependencies/dependencies.js";
 import { type Command, Executor, outputOf } from "./executor.js";
@@ -23,10 +22,9 @@ import { replaceInside } from "./replace-file.js";
 import { Cell, homeFor } from "./sandbox/cell.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { homeOf } from "./sandbox/secrets.js";
-import { type Code, isProjectRef, type Setting } from "./setting.js";
+import { type Code, isProjectRef, type Lender, type Setting } from "./setting.js";
 import { turnsIn } from "./turns.js";
 
-export { SETUP_TIMEOUT_MS } from "./executor.js";
 export { bareSettingOf, type Setting, settingOf } from "./setting.js";
 
 export interface RunOptions {
@@ -71,7 +69,7 @@ export class Workspace {
   private readonly executor: Executor;
 
   constructor(
-    caller: Runner,
+    caller: Lender,
     private readonly setting: Setting,
     private readonly code: Code,
     /** Without this, every use is of the same checkout. */
@@ -79,7 +77,7 @@ export class Workspace {
     /** Without one, commands run with the caller's rights. */
     sandbox?: Sandbox,
   ) {
-    this.copied = setting.copiedFor?.(code);
+    this.copied = caller.copiedFor?.(code);
     this.runner = this.copied ? { ...caller, env: { ...caller.env, ...this.copied.masks } } : caller;
     this.cell = sandbox && new Cell(sandbox, caller.env, (name) => this.dir(name));
     this.executor = new Executor(this.runner, setting, this.cell, (name) => this.dir(name));
@@ -137,17 +135,17 @@ export class Workspace {
    * Gives another checkout of this tree, such as an agent's, the dependencies that were installed in a clean one.
    * `rest` is what is left of `setup` to run there.
    */
-  async installIn(dir: string): Promise<{ rest?: string; env?: Environment; paths: readonly string[] } | Failure> {
+  async installIn(dir: string): Promise<{ rest?: string; env?: Environment } | Failure> {
     const contents = this.contents();
     if ("attempt" in contents) return contents;
     const { entry, fetch, build, env } = contents.dependencies;
     const made = entry && !entry.exists() ? await this.prepare(false, false) : undefined;
     if (made && "attempt" in made) return made;
-    if (!entry?.exists()) return { rest: this.setting.setup, env, paths: [] };
-    const installed = await entry.restore(dir, homeOf(this.runner.env));
+    if (!entry?.exists()) return { rest: this.setting.setup, env };
+    await entry.replaceIn(dir, homeOf(this.runner.env), contents.listing);
     // What went into the sandbox's HOME is not in the user's.
     const fetches = fetch && existsSync(entry.home) && readdirSync(entry.home).length > 0 ? `(${fetch})` : undefined;
-    return { rest: [fetches, build].filter(Boolean).join(" && ") || undefined, env, paths: installed?.paths ?? [] };
+    return { rest: [fetches, build].filter(Boolean).join(" && ") || undefined, env };
   }
 
   /** Removes the checkouts. A later use starts afresh. */
@@ -191,7 +189,7 @@ export class Workspace {
   private dir(name: string): string {
     const { scratch } = this.runner;
     if (scratch && !this.root) mkdirSync(scratch, { recursive: true });
-    this.root ??= realpathSync(mkdtempSync(join(scratch ?? tmpdir(), "git-loop-verify-")));
+    this.root ??= realpathSync(mkdtempSync(checkoutPrefix(this.runner)));
     return join(this.root, name);
   }
 

@@ -15,6 +15,15 @@ export interface CommandOptions {
   /** The words that go before bash, such as a sandbox's. */
   wrap?: string[];
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+  /** For an agent, which can be paused. The time that it is paused for does not count. */
+  admit?(agent: Pausable): () => void;
+  onPause?(isPaused: boolean): void;
+}
+
+export interface Pausable {
+  /** The leader of its process group. */
+  pid: number;
+  onPause(isPaused: boolean): void;
 }
 
 export interface Ended {
@@ -83,15 +92,22 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 
   let timedOut = false;
   const kill = () => killGroup(child);
-  let timer = setTimeout(
-    () => {
-      timedOut = true;
-      kill();
-    },
-    Math.min(options.timeoutMs, LONGEST_TIMER_MS),
-  );
+  let [left, since] = [options.timeoutMs, started];
+  const expire = () => {
+    timedOut = true;
+    kill();
+  };
+  let timer = setTimeout(expire, Math.min(left, LONGEST_TIMER_MS));
+  const onPause = (isPaused: boolean) => {
+    clearTimeout(timer);
+    if (isPaused) left -= performance.now() - since;
+    else [since, timer] = [performance.now(), setTimeout(expire, Math.min(Math.max(left, 1), LONGEST_TIMER_MS))];
+    options.onPause?.(isPaused);
+  };
+  const leave = child.pid ? options.admit?.({ pid: child.pid, onPause }) : undefined;
   signal?.addEventListener("abort", kill);
   child.on("exit", () => {
+    leave?.();
     clearTimeout(timer);
     // A relay has yet to pass on the last lines.
     if (!relay) kill();

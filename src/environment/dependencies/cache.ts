@@ -130,6 +130,14 @@ export class CacheEntry {
     return isMixed ? undefined : isHeld ? held : { entry: this.dir, paths, marks: marksIn(checkout, paths) };
   }
 
+  /** As `restore`, where an earlier install may still be. */
+  async replaceIn(checkout: string, home: string, listing: Listing): Promise<void> {
+    for (const path of this.contents().paths)
+      if (!leadsAway(checkout, dirname(path)) && listing.around([path]).length === 0)
+        await discard(join(checkout, path));
+    await this.restore(checkout, home);
+  }
+
   private contents(): Contents {
     return JSON.parse(readFileSync(join(this.dir, "contents.json"), "utf8"));
   }

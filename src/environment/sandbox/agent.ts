@@ -1,41 +1,93 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { Runner } from "../../evidence/attempt.js";
 import { heldOutDir } from "../../evidence/held-out.js";
 import { existing, isUnder } from "../../evidence/paths.js";
 import { workTreesOf } from "../../git/repo.js";
-import { loadPolicy } from "../../session/read.js";
-import type { Session } from "../../session/session.js";
-import { findSandbox } from "./find.js";
-import { ownSecrets } from "./secrets.js";
-import { rulesFor } from "./view.js";
+import type { Policy } from "../../policy/policy.js";
+import type { Environment } from "../../text/secrets.js";
+import { pnpmStoreIn, writableCaches } from "./caches.js";
+import { canNest, findSandbox } from "./find.js";
+import { homeOf, ownSecrets } from "./secrets.js";
+import { type Rule, rulesFor } from "./view.js";
 
-/**
- * `runCommand`'s `wrap` for an agent that works in `dir`; undefined where there is no sandbox, or the policy wants none.
- * The agent keeps the machine, its network and its login. Of `hide` it sees only `dir`. Both must exist.
- */
-export async function agentSandbox(
-  session: Session,
-  places: { dir: string; hide: string },
-): Promise<string[] | undefined> {
-  const { repo, env } = session;
-  if ((await loadPolicy(session)).config.sandbox?.mode === "off") return undefined;
-  const tool = findSandbox(env);
-  if (tool.kind === "none") return undefined;
-  const [dir, hide] = [realpathSync(places.dir), realpathSync(places.hide)];
-  try {
-    // Only what exists can be hidden, and tests may be held out while the agent works.
-    mkdirSync(heldOutDir(env), { recursive: true, mode: 0o700 });
-  } catch {
-    // Then none can be put there either.
-  }
-  const own = existing([...workTreesOf(repo), repo.commonDir, repo.stateDir]).filter((path) => !isUnder(hide, path));
-  return tool.wrap({
-    machine: "write",
+export interface AgentPlace {
+  /** Where it works. */
+  dir: string;
+  /** Folders of which it sees only `dir` and `writable`. */
+  hide: readonly string[];
+  /** More folders that it may write. */
+  writable?: readonly string[];
+  /**
+   * For a named client: where it keeps its login and its conversations, from HOME. A folder's name ends in a slash.
+   * Without this the agent is a command, and keeps the user's rights.
+   */
+  state?: readonly string[];
+}
+
+export interface AgentSandbox {
+  wrap: string[];
+  env: Environment;
+  /** It confines the client's writes, and the client's own sandbox cannot start inside it. */
+  replacesOwn: boolean;
+}
+
+/** Undefined where there is no sandbox, or the policy wants none. The agent keeps the network, and can read the machine. */
+export function agentSandbox(
+  { repo, env, dir: cwd = repo.cwd }: Runner,
+  { config: { sandbox } }: Policy,
+  { state, ...place }: AgentPlace,
+): AgentSandbox | undefined {
+  const tool = sandbox?.mode === "off" ? undefined : findSandbox(env);
+  if (!tool || tool.kind === "none") return undefined;
+  const [dir, hide, home] = [realpathSync(place.dir), existing(place.hide), homeOf(env)];
+  // Only what exists can be hidden, and tests may be held out while the agent works.
+  make(`${heldOutDir(env)}/`);
+  const own = existing([...workTreesOf(repo), repo.commonDir, repo.stateDir]).filter(
+    (path) => !hide.some((top) => isUnder(top, path)),
+  );
+  const fromHome = (path: string) => resolve(home, path) + (path.endsWith("/") ? "/" : "");
+  const allowed = state && [
+    ...[...state, ...writableCaches(env, dir)].map(fromHome),
+    ...(sandbox?.write ?? []).map((path) => `${path.replace(/^~/, () => home)}/`),
+  ];
+  const hidden = [...hide, ...ownSecrets(env, cwd)];
+  const confined: Rule[] = allowed
+    ? [
+        ...rulesFor("write", existing(["/tmp", "/var/tmp", tmpdir(), env.TMPDIR])),
+        // HOME can lie in a temporary folder.
+        ...rulesFor("read", existing([home])),
+        ...rulesFor(
+          "write",
+          existing(allowed.map(make)).filter((path) => ![...own, ...hidden].some((top) => isUnder(top, path))),
+        ),
+      ]
+    : [];
+  const wrap = tool.wrap({
+    machine: allowed ? "read" : "write",
+    isAgent: true,
     network: true,
     cwd: dir,
     rules: [
+      ...confined,
       ...rulesFor("read", own),
-      ...rulesFor("hidden", [hide, ...ownSecrets(env, session.dir)]),
-      { path: dir, is: "write" },
+      ...rulesFor("hidden", hidden),
+      ...rulesFor("write", [dir, ...existing(place.writable ?? [])]),
     ],
   });
+  return { wrap, env: pnpmStoreIn(home, dir), replacesOwn: allowed !== undefined && !canNest(tool, wrap) };
+}
+
+/** What is missing cannot be made from inside, where the folder above it is read-only. Returns its path. */
+function make(wanted: string): string {
+  const path = join(wanted, ".").replace(/(?<=.)\/$/, "");
+  try {
+    if (existsSync(path)) return path;
+    if (wanted.endsWith("/")) mkdirSync(path, { recursive: true, mode: 0o700 });
+    else if (path.endsWith(".json") && existsSync(dirname(path))) writeFileSync(path, "{}\n", { mode: 0o600 });
+  } catch {
+    // Then nothing could have been put there anyway.
+  }
+  return path;
 }

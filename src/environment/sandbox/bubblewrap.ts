@@ -17,7 +17,7 @@ function mount({ path, is, from = path }: Rule): string[] {
   return stats.isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
 }
 
-export function bubblewrapArguments({ machine, rules, links = [], network, cwd }: View): string[] {
+export function bubblewrapArguments({ machine, isAgent, rules, links = [], network, cwd }: View): string[] {
   return [
     ...["--die-with-parent", "--unshare-pid", "--unshare-ipc"],
     ...(network ? [] : ["--unshare-net"]),
@@ -25,10 +25,7 @@ export function bubblewrapArguments({ machine, rules, links = [], network, cwd }
       ? [
           "--cap-drop",
           "ALL",
-          ...[...ROOT_KEEPS, ...(machine === "write" ? AGENT_KEEPS : [])].flatMap((name) => [
-            "--cap-add",
-            `CAP_${name}`,
-          ]),
+          ...[...ROOT_KEEPS, ...(isAgent ? AGENT_KEEPS : [])].flatMap((name) => ["--cap-add", `CAP_${name}`]),
         ]
       : []),
     ...(machine === "write" ? ["--dev-bind", "/", "/"] : ["--ro-bind", "/", "/", "--dev", "/dev"]),

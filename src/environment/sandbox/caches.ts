@@ -1,6 +1,7 @@
 // What tools keep under HOME, and how each gets a place to write without losing what it has downloaded.
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, relative } from "node:path";
+import { isUnder } from "../../evidence/paths.js";
 import type { Environment } from "../../text/secrets.js";
 import { homeOf } from "./secrets.js";
 
@@ -83,7 +84,6 @@ export function usedCaches(checkout: string): (path: string) => boolean {
 export function cacheVariables(env: Environment, home: string, checkout: string): Environment {
   const always = ["npm_config_cache", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "GRADLE_USER_HOME"];
   const moved = Object.entries(MOVED_BY).filter(([name]) => env[name]?.startsWith("/") || always.includes(name));
-  const store = join(home, ".local/share/pnpm/store");
   const mavenCache = join(homeOf(env), ".m2/repository");
   const tail = existsSync(mavenCache) && !/\s/.test(mavenCache) ? ` -Dmaven.repo.local.tail=${mavenCache}` : "";
   const gradleCache = join(env.GRADLE_USER_HOME ?? join(homeOf(env), ".gradle"), "caches");
@@ -91,11 +91,57 @@ export function cacheVariables(env: Environment, home: string, checkout: string)
     ...Object.fromEntries(moved.map(([name, path]) => [name, join(home, path)])),
     ...(env.GOPATH && { GOPATH: [join(home, "go"), env.GOPATH].join(delimiter) }),
     ...(env.CARGO_TARGET_DIR?.startsWith("/") && { CARGO_TARGET_DIR: undefined }),
-    // pnpm would put its store in the checkout, since it cannot link from one mount to another.
-    ...(existsSync(join(checkout, "pnpm-lock.yaml")) && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
+    ...pnpmStoreIn(home, checkout),
     // Java asks the system for the home directory, and not HOME. Maven 3.9 and Gradle can read a second cache.
     MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Duser.home=${home}${tail}`.trim(),
     ...(existsSync(join(gradleCache, "modules-2")) && { GRADLE_RO_DEP_CACHE: env.GRADLE_RO_DEP_CACHE ?? gradleCache }),
     HOME: home,
   };
+}
+
+/** pnpm would put its store in the checkout, since it cannot link from one mount to another. */
+export function pnpmStoreIn(home: string, checkout: string): Environment {
+  const store = join(home, ".local/share/pnpm/store");
+  const usesPnpm = ["pnpm-lock.yaml", "pnpm-workspace.yaml"].some((name) => existsSync(join(checkout, name)));
+  return usesPnpm ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
+}
+
+/** The caches of each kind of project, by a file that marks it. None holds a program that is on PATH. */
+const CACHES: [marks: string[], paths: string[]][] = [
+  [["package.json"], [".npm", ".node-gyp"]],
+  [
+    ["pnpm-lock.yaml", "pnpm-workspace.yaml"],
+    [".local/share/pnpm/store", ".local/share/pnpm/.tools", ".local/state/pnpm"],
+  ],
+  [["yarn.lock"], [".yarn/berry"]],
+  [["bun.lock", "bun.lockb"], [".bun/install/cache"]],
+  [["go.mod", "go.work"], ["go/pkg"]],
+  [["Cargo.toml"], [".cargo/registry", ".cargo/git"]],
+  [["pom.xml"], [".m2/repository", ".m2/wrapper"]],
+  [["gradlew", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"], [".gradle"]],
+  [["Gemfile"], [".bundle/cache"]],
+  [[], [".ccache", ".ivy2", ".nuget/packages", ".pnpm-store", ".pub-cache", ".composer/cache", "Library/Caches"]],
+];
+
+/** What an agent's commands may write of the user's own caches. A path that ends in a slash is made if it is missing. */
+export function writableCaches(env: Environment, checkout: string): string[] {
+  const placeOf = (path: string) => {
+    const [moved] = Object.entries(MOVED_BY)
+      .filter(([name, top]) => env[name]?.startsWith("/") && isUnder(top, path))
+      .map(([name, top]) => join(env[name]?.split(delimiter)[0] ?? "", relative(top, path)));
+    return moved ?? path;
+  };
+  const named = Object.entries(MOVED_BY).filter(([, path]) => /^(\.cache\/|go\/pkg\/)/.test(path));
+  return [
+    `${placeOf(".cache")}/`,
+    ...[...named.map(([name]) => env[name]), env.CARGO_TARGET_DIR].flatMap((path) =>
+      path?.startsWith("/") ? path : [],
+    ),
+    ...CACHES.flatMap(([marks, paths]) => {
+      const isUsed = marks.some((name) => existsSync(join(checkout, name)));
+      return paths
+        .map((path) => (path.endsWith("pnpm/store") ? path : placeOf(path)))
+        .map((path) => (isUsed ? `${path}/` : path));
+    }),
+  ];
 }

@@ -1,4 +1,5 @@
 // The sandbox around one workspace: its HOME folders, what it borrows, and the view that each run gets.
+import { spawnSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
@@ -147,7 +148,10 @@ export class Cell {
     const short = mounts ? undefined : realpathSync(mkdtempSync("/tmp/loop-"));
     if (short) this.spilled.push(short);
     const own: Rule[] = short
-      ? [...rulesFor("hidden", temporary), ...rulesFor("write", [short, join(aside, "python/seen")])]
+      ? [
+          ...rulesFor("hidden", temporary),
+          ...rulesFor("write", [short, join(aside, "python/seen"), ...systemScratch()]),
+        ]
       : temporary.map((path, at) => ({ path, is: "write", from: folder(`tmp-${at}`) }));
     const shown = this.homeIn(checkout);
     const all: Rule[] = [
@@ -191,6 +195,16 @@ export class Cell {
     });
   }
 }
+
+/** On macOS, compilers and the system's libraries ask for these folders of the user's, and never look at TMPDIR. */
+const systemScratch = (): string[] =>
+  process.platform === "darwin"
+    ? existing(
+        ["DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"].map((name) =>
+          spawnSync("/usr/bin/getconf", [name], { encoding: "utf8" }).stdout?.trim(),
+        ),
+      )
+    : [];
 
 export const homeFor = (checkout: string): string => `${checkout}.home`;
 

@@ -62,6 +62,19 @@ function look(env: Environment, network: boolean): Tool | Lack {
   return firstThatStarts(tools, network, ALLOW);
 }
 
+const nesting = new Map<Tool, boolean>();
+
+/** Whether a client's own sandbox can start inside ours. Those of macOS never nest, and Ubuntu 25.04 forbids it. */
+export function canNest(tool: Tool, [program = "", ...wrap]: readonly string[]): boolean {
+  if (tool.kind === "seatbelt") return false;
+  const inner = [tool.program[0] ?? "", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/"];
+  const starts = () =>
+    spawnSync(program, [...wrap, ...inner, "/bin/sh", "-c", ":"], { env: {}, timeout: 30_000 }).status === 0;
+  const answer = nesting.get(tool) ?? starts();
+  nesting.set(tool, answer);
+  return answer;
+}
+
 function firstThatStarts(tools: Tool[], network: boolean, remedy: string): Tool | Lack {
   let said = "";
   for (const tool of tools) {

@@ -1,8 +1,6 @@
 // macOS's sandbox-exec. It can forbid a path and cannot show another in its place. In a profile, the last match holds.
 import { inOrder, type Rule, type View } from "./view.js";
 
-const KEYCHAIN = '(global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc")';
-
 function clauses({ is }: Rule, filter: string): string[] {
   if (is === "write") return [`(allow file-read* file-write* network-outbound ${filter})`];
   if (is === "read") return [`(allow file-read* ${filter})`, `(deny file-write* ${filter})`];
@@ -14,6 +12,7 @@ export function seatbeltArguments({ machine, rules, network }: View): string[] {
   const ordered = inOrder(rules.map(({ path, is, from }) => ({ path: from ?? path, is })));
   const profile = [
     "(version 1)",
+    // That includes com.apple.SecurityServer, without which no TLS certificate can be checked.
     "(allow default)",
     "(deny signal process-info*)",
     "(allow signal process-info* (target same-sandbox))",
@@ -21,7 +20,6 @@ export function seatbeltArguments({ machine, rules, network }: View): string[] {
       ? [
           "(deny file-write* appleevent-send lsopen job-creation)",
           '(allow file-write* (regex #"^/dev/(null|zero|u?random|tty.*|ptmx|dtracehelper|fd/.*)$"))',
-          `(deny mach-lookup ${KEYCHAIN})`,
         ]
       : []),
     ...(network ? [] : ["(deny network-outbound (remote ip))", '(allow network-outbound (remote ip "localhost:*"))']),

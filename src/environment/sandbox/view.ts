@@ -17,6 +17,8 @@ export interface View {
   rules: Rule[];
   /** Symbolic links to make in `empty` folders. */
   links?: { path: string; target: string }[];
+  /** An agent's client needs its login, and may start a sandbox of its own. */
+  isAgent?: boolean;
   network: boolean;
   cwd: string;
 }

@@ -14,10 +14,12 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { notCodeIn } from "../../change/subject.js";
-import { removeTree } from "../../environment/setup-cache.js";
+import { type Checkout, giveBack, takeCheckout } from "../../environment/checkouts.js";
+import { removeTree } from "../../environment/files.js";
 import { couldNot } from "../../errors.js";
 import { ownEnvironment } from "../../evidence/command.js";
-import { checkOut, checkoutNameFor } from "../../git/checkout.js";
+import { checkoutNameFor } from "../../git/checkout.js";
+import { Listing } from "../../git/listing.js";
 import { resolve, resolveCommit } from "../../git/refs.js";
 import { committerOf, graft } from "../../git/replay.js";
 import { LEDGER_REF, openRepo, type Repo } from "../../git/repo.js";
@@ -60,6 +62,9 @@ const excluding = (paths: string[]): string => asLines(paths.map((path) => `/${p
 /** Outside the clone, so that nothing of an agent's is ever in the user's own work tree. */
 export const workTreesRoot = ({ env, repo }: Session): string =>
   join(stateHome(env), "work", sha256(repo.commonDir).slice(0, 16));
+
+/** The work trees that this process made, by their folders. Their files can serve another checkout afterwards. */
+const madeNow = new Map<string, Checkout>();
 
 export class WorkTree {
   readonly dir: string;
@@ -132,7 +137,7 @@ export class WorkTree {
   }
 
   /** Has `run` do the policy's `setup`. Nothing that it makes or changes is the agent's work. Returns `run`'s problem. */
-  async setUp(run: () => Promise<string | undefined>): Promise<string | undefined> {
+  async setUp<Problem>(run: () => Promise<Problem | undefined>): Promise<Problem | undefined> {
     const others = () => splitNul(git(this.git, ["ls-files", "--others", "--exclude-standard", "--directory", "-z"]));
     const [had, before] = [new Set(others()), this.snapshot().tree];
     const problem = await run();
@@ -164,10 +169,13 @@ export class WorkTree {
       .sort(oldestFirst);
   }
 
-  remove(): Promise<void> {
+  async remove(): Promise<void> {
     // Without this file it is no work tree, however much of it a crash leaves.
     rmSync(join(this.home, "config"), { force: true });
-    return removeTree(this.home);
+    const checkout = madeNow.get(this.dir);
+    madeNow.delete(this.dir);
+    if (checkout) await giveBack(this.landing.session, checkout);
+    await removeTree(this.home);
   }
 
   /** Git is about to run there with our rights, so it gets our settings back, and loses what a killed git left. */
@@ -202,15 +210,18 @@ export class WorkTree {
   private async create({ commit, base }: Work, branchAt: string | undefined): Promise<void> {
     await this.remove();
     mkdirSync(dirname(this.dir), { recursive: true, mode: 0o700 });
-    await this.checkOutIn(this.dir, commit);
+    madeNow.set(this.dir, await this.checkOutIn(this.dir, commit));
     this.note({ base, branchAt, isSaved: true });
     copyFileSync(join(this.dir, ".git/config"), join(this.home, "config.new"));
     renameSync(join(this.home, "config.new"), join(this.home, "config"));
   }
 
-  private async checkOutIn(dir: string, commit: string): Promise<void> {
-    const { repo } = this.landing.session;
-    const [gap] = await checkOut(repo, dir, resolve(repo, `${commit}^{tree}`) ?? commit, commit);
+  private async checkOutIn(dir: string, commit: string): Promise<Checkout> {
+    const { session } = this.landing;
+    const { repo } = session;
+    const tree = resolve(repo, `${commit}^{tree}`) ?? commit;
+    const { checkout, gaps } = await takeCheckout(session, dir, { tree, commit, listing: new Listing(repo, tree) });
+    const [gap] = gaps;
     if (gap) throw couldNot("missing-code", gap.what, "fetch it in this clone, then run again");
     const inside = (path: string) => join(dir, ".git", path);
     for (const folder of ["loop/objects", "info", dirname(`refs/heads/${this.branch}`)])
@@ -225,6 +236,7 @@ export class WorkTree {
     const { name, email } = committerOf(repo);
     const own = `[user]\nname = ${JSON.stringify(name)}\nemail = ${JSON.stringify(email)}\n[core]\nhooksPath = /dev/null\nfsmonitor = false\n[commit]\ngpgSign = false\n[merge]\nff = true\nverifySignatures = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`;
     appendFileSync(inside("config"), own);
+    return checkout;
   }
 
   /** Someone has changed the branch, and this tree holds files that it lacks. Neither may replace the other. */

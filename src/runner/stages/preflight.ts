@@ -1,9 +1,13 @@
 // What would spoil the night, said before the first agent is paid.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
+import type { Driver } from "../../drivers/driver.js";
+import { adviceFor } from "../../environment/advice.js";
+import type { Lender } from "../../environment/setting.js";
 import { couldNot, type LoopError } from "../../errors.js";
 import { outputLines } from "../../evidence/failure.js";
+import { keptOutput } from "../../evidence/output.js";
 import { changedPaths } from "../../git/diff.js";
 import { describeObjects } from "../../git/objects.js";
 import { currentBranch, mergeBase, resolveCommit } from "../../git/refs.js";
@@ -14,6 +18,17 @@ import { listOf, plural, shellWord } from "../../text/plain.js";
 import type { Landing } from "../delivery/landing.js";
 import { checksOn } from "../delivery/verify.js";
 
+/** Trying the base can take minutes, and a client that is not installed can be named at once. */
+export function requireInstalled({ session }: Landing, { name, client, command }: Driver): void {
+  const [program = ""] = command.split(" ");
+  if (!client || session.env.PATH?.split(delimiter).some((dir) => existsSync(join(dir, program)))) return;
+  throw couldNot(
+    "bad-login",
+    `${name} cannot work: ${program} was not found on PATH`,
+    `install ${client} and log in, and then run this again; no attempt was spent`,
+  );
+}
+
 /** Runs the checks on the base. Returns why no work could be proved there, if that is so. */
 export async function baseProblem(landing: Landing, tip: string): Promise<LoopError | undefined> {
   const { session, policy, defaultBranch } = landing;
@@ -21,9 +36,13 @@ export async function baseProblem(landing: Landing, tip: string): Promise<LoopEr
     const { passes, failing } = checkResultOf(result);
     const attempt = result.attempts.at(-1);
     if (passes) continue;
+    const output = keptOutput(session.repo, attempt?.output)?.join("\n") ?? "";
+    const copied = (session as Lender).copiedFor?.({ tree: tip });
+    const advice = adviceFor(session.repo, policy, copied, { attempt, output });
     if (failing.length > 0) {
       session.say(`warning: ${check} already fails on ${defaultBranch}: ${listOf(failing, 3)}`);
       session.say("hint: work that fixes some of that lands now; the rest is kept, and lands once it passes");
+      for (const hint of advice) session.say(`hint: ${hint}`);
       continue;
     }
     const lines = outputLines(session, attempt?.output).slice(-12);
@@ -34,7 +53,7 @@ export async function baseProblem(landing: Landing, tip: string): Promise<LoopEr
         `  ${failureText({ ...attempt, run: check })}`,
         ...lines,
       ].join("\n"),
-      "make it pass in a fresh checkout, and run this again",
+      [...advice, "make it pass in a fresh checkout, and run this again"].join("\n"),
       "to have an agent do that, make a request for it and name it: git loop run ID",
     );
   }
