@@ -15,6 +15,15 @@ export interface CommandOptions {
   /** The words that go before bash, such as a sandbox's. */
   wrap?: string[];
   onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+  /** For an agent, which can be paused. The time that it is paused for does not count. */
+  admit?(agent: Pausable): () => void;
+  onPause?(isPaused: boolean): void;
+}
+
+export interface Pausable {
+  /** The leader of its process group. */
+  pid: number;
+  onPause(isPaused: boolean): void;
 }
 
 export interface Ended {
@@ -23,6 +32,14 @@ export interface Ended {
   timedOut: boolean;
   ms: number;
 }
+
+/**
+ * A name under which a value from a file can join an environment, so that it is masked like any secret variable's. No
+ * command is given such a variable.
+ */
+export const maskingVariable = (name: string, file: string): string => `${name} (a secret in ${file})`;
+
+const isMasking = (name: string): boolean => name.includes(" (a secret in ");
 
 /** The caller's environment without git's repository or the signing key: for commands that the caller chose. */
 export function ownEnvironment(env: Environment): Environment {
@@ -75,15 +92,22 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 
   let timedOut = false;
   const kill = () => killGroup(child);
-  let timer = setTimeout(
-    () => {
-      timedOut = true;
-      kill();
-    },
-    Math.min(options.timeoutMs, LONGEST_TIMER_MS),
-  );
+  let [left, since] = [options.timeoutMs, started];
+  const expire = () => {
+    timedOut = true;
+    kill();
+  };
+  let timer = setTimeout(expire, Math.min(left, LONGEST_TIMER_MS));
+  const onPause = (isPaused: boolean) => {
+    clearTimeout(timer);
+    if (isPaused) left -= performance.now() - since;
+    else [since, timer] = [performance.now(), setTimeout(expire, Math.min(Math.max(left, 1), LONGEST_TIMER_MS))];
+    options.onPause?.(isPaused);
+  };
+  const leave = child.pid ? options.admit?.({ pid: child.pid, onPause }) : undefined;
   signal?.addEventListener("abort", kill);
   child.on("exit", () => {
+    leave?.();
     clearTimeout(timer);
     // A relay has yet to pass on the last lines.
     if (!relay) kill();
@@ -110,7 +134,11 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
 }
 
 /** Search paths can lead into the code under test, so they take effect only inside the wrapper. */
-function entrance({ wrap, env }: CommandOptions): { before: string[]; env: Environment } {
+export function entrance({ wrap, env: given }: Pick<CommandOptions, "wrap" | "env">): {
+  before: string[];
+  env: Environment;
+} {
+  const env = Object.fromEntries(Object.entries(given).filter(([name]) => !isMasking(name)));
   if (!wrap) return { before: [], env };
   const late = Object.keys(env).filter((name) => env[name] !== undefined && /^(PATH$|LD_|DYLD_)/.test(name));
   const PATH = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
@@ -134,7 +162,7 @@ function startWatcher(): ChildProcess | undefined {
   }).on("error", () => {});
 }
 
-function killGroup(child: ChildProcess): void {
+export function killGroup(child: ChildProcess): void {
   try {
     if (child.pid) process.kill(-child.pid, "SIGKILL");
   } catch {
