@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, isAbsolute } from "node:path";
+import type { Readable } from "node:stream";
 import { CLIENTS } from "../agents/all.js";
 import { couldNot } from "../errors.js";
 import { withoutRepositoryVariables } from "../git/run.js";
@@ -10,7 +11,7 @@ export interface CommandOptions {
   env: Environment;
   timeoutMs: number;
   /** Without it the command has no standard input, so one that waits for a person ends at once. */
-  input?: string;
+  input?: string | Readable;
   signal?: AbortSignal;
   /** The words that go before bash, such as a sandbox's. */
   wrap?: string[];
@@ -86,7 +87,9 @@ export function runCommand(command: string, options: CommandOptions): Promise<En
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", watcher?.stdin ?? "ignore"],
   });
   // A command may end without reading its input.
-  child.stdin?.on("error", () => {}).end(input);
+  child.stdin?.on("error", () => {});
+  if (typeof input === "string") child.stdin?.end(input);
+  else if (child.stdin) input?.pipe(child.stdin);
   for (const stream of ["stdout", "stderr"] as const)
     child[stream]?.on("data", (chunk) => options.onOutput(chunk, stream));
 

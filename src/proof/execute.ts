@@ -269,8 +269,7 @@ class Execution implements Jobs {
     this.kept.delete(job.id);
     // A caller may have excused some failures, which must not pass for a green base later.
     const isGreen = resultOf(attempts) === "pass" && !last.attempt.failing;
-    if (isGreen && !job.overlay && !job.accept)
-      keepRun(this.runner.repo, this.setting, job, result);
+    if (isGreen && !job.overlay && !job.accept) keepRun(this.runner.repo, this.setting, job, result);
 
     const { reason } = last.attempt;
     const took = elapsed(attempts.reduce((sum, { ms }) => sum + ms, 0));

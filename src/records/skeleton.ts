@@ -106,6 +106,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     place: asIs,
     commit: hex,
     unattended: flag,
+    imported: flag,
     voids: flag,
     run: object({
       step: word,
@@ -160,6 +161,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     budget: object({ attempts: number, time: asIs, cost: number }),
     commit: hex,
     priority: number,
+    plan: hex,
     source: hex,
     expect: word,
     accept: list(object({ path: asIs, digest: hex })),
