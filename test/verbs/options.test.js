@@ -6,7 +6,7 @@ import { sandbox } from "../support/sandbox.js";
 test("query searches, pages and picks fields, and correct is held to a record and to paths", () => {
   const repo = sandbox().repo();
   const [first] = ["a", "b", "c"].map((name) => repo.json("set", `service/${name}`, "port=1", `owner=team-${name}`));
-  const found = (...args) => repo.json("query", "service", ...args).facts;
+  const found = (...args) => repo.json("query", "service", ...args);
   expect(found("--search", "team-b", "--field", "port")).toMatchObject([{ entity: "service/b" }]);
   expect(found("--field", "port")[0].fields).toEqual({ port: 1 });
   expect(found("--limit", "1", "--skip", "1")).toEqual([found()[1]]);
@@ -25,8 +25,8 @@ test("status and report list no more than their limit, and --work makes work of 
   }
   expect(repo.json("log", "--type", "request").map(({ body }) => body.kind)).toEqual(["work", "work"]);
   expect(repo.json("status", "--limit", "1").requests).toMatchObject({ count: 2, items: [{}] });
-  const size = (limit) => repo.loop("report", "--out", "-", "--limit", limit).stdout.length;
-  expect(size("1")).toBeLessThan(size("2"));
+  const timeline = (limit) => repo.loop("report", "--out", "-", "--limit", limit).stdout.split('id="timeline"')[1];
+  expect([timeline("1").includes("Older work"), timeline("2").includes("Older work")]).toEqual([false, true]);
 });
 
 test("verify runs no more at once than its jobs", () => {
@@ -37,7 +37,7 @@ test("verify runs no more at once than its jobs", () => {
   repo.git("switch", "-qc", "fix");
   repo.commit("Change", { "app.txt": "better" });
   const { stderr } = repo.loop("verify", "--range", "main..fix", "--as", "ci", "--jobs", "1");
-  expect(stderr.match(/^(running|pass|fail)/gm)).toEqual(["running", "pass", "running", "pass"]);
+  expect(stderr.match(/^(running|pass|fail)/gm).join(" ")).toMatch(/^(running pass ?){2,}$/);
 });
 
 test("setup takes a number of shards, and replaces an edited file only by force", () => {
