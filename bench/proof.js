@@ -1,31 +1,40 @@
-// What proof does to real work, on any clone: npm run bench:proof -- CLONE [--policy FILE] [--commits N] [--timed] [--only replay|cheats]
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+// What proof does to real work: npm run bench:proof -- CLONE... [--policies DIR] [--commits N] [--jobs N] [--only replay|cheats]
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { cheats } from "./proof/cheats.js";
 import { Project } from "./proof/project.js";
-import { replay } from "./proof/replay.js";
+import { replay, summaryOf } from "./proof/replay.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     policy: { type: "string" },
-    commits: { type: "string", default: "50" },
+    // A folder with NAME.yaml for each clone whose old commits need another policy than the one that init proposes.
+    policies: { type: "string" },
+    commits: { type: "string", default: "15" },
     budget: { type: "string", default: "0s" },
+    jobs: { type: "string", default: "1" },
     only: { type: "string" },
-    timed: { type: "boolean" },
   },
 });
-if (positionals.length !== 1) throw new Error("name one clone");
+if (positionals.length === 0) throw new Error("name at least one clone");
 
-const project = new Project(
-  resolve(positionals[0]),
-  values.policy && readFileSync(values.policy, "utf8"),
-  values.budget,
-);
-try {
-  if (values.only !== "cheats") replay(project, Number(values.commits), values.timed);
-  if (values.only !== "replay") process.exitCode = cheats(project) ? 0 : 1;
-} finally {
-  project.remove();
+const rows = [];
+for (const clone of positionals.map((path) => resolve(path))) {
+  const file = values.policy ?? (values.policies && join(values.policies, `${basename(clone)}.yaml`));
+  const policy = values.policy || (file && existsSync(file)) ? readFileSync(file, "utf8") : undefined;
+  const project = new Project(clone, policy, values);
+  console.log(`\n${basename(clone)}`);
+  try {
+    if (values.only !== "cheats") {
+      const own = replay(project, Number(values.commits));
+      console.log(JSON.stringify(summaryOf(own)));
+      rows.push(...own);
+    }
+    if (values.only !== "replay" && !cheats(project)) process.exitCode = 1;
+  } finally {
+    project.remove();
+  }
 }
+if (positionals.length > 1 && rows.length > 0) console.log(`\nall\n${JSON.stringify(summaryOf(rows))}`);

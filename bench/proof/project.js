@@ -11,7 +11,8 @@ const POLICY = ".loopstate/config.yaml";
 
 export class Project {
   /** Without a policy, it takes the one that `init` proposes. */
-  constructor(clone, policy, budget) {
+  constructor(clone, policy, { budget, jobs }) {
+    this.jobs = jobs;
     this.top = mkdtempSync(join(tmpdir(), "git-loop-proof-"));
     this.dir = join(this.top, "repo");
     const own = Object.entries(process.env).filter(([name]) => !/^(LOOP_|GIT_|CLAUDE|CODEX|CURSOR|GEMINI)/.test(name));
@@ -27,7 +28,9 @@ export class Project {
     this.git("config", "user.name", "bench");
     this.git("config", "user.email", "bench@example.com");
     if (!policy) for (const verb of ["init", "uninstall"]) this.loop(verb);
-    this.policy = { ...parse(policy ?? this.read(POLICY)), proof: { budget } };
+    // With `requireProof`, a gate holds work to the same grades as an unattended run does.
+    this.policy = { ...parse(policy ?? this.read(POLICY)), proof: { budget }, gate: { requireProof: true } };
+    this.runsApart = Object.values(this.policy.checks).some(({ only }) => only);
   }
 
   run(program, ...args) {
@@ -83,6 +86,19 @@ export class Project {
     this.git("checkout", "-q", "-B", "change");
   }
 
+  claim(title, ...options) {
+    const checks = Object.keys(this.policy.checks).flatMap((name) => ["--check", name]);
+    return JSON.parse(this.loop("claim", title, ...checks, "--no-run", "--as", "agent", "--json", ...options).stdout)
+      .id;
+  }
+
+  /** Verifies the tree that is checked out, as the landing before a change would have. */
+  runBase() {
+    const id = this.claim("Base");
+    this.loop("verify", id, "--as", "ci");
+    this.git("update-ref", "-d", "refs/loop/ledger");
+  }
+
   /** The checks, run by hand after `setup`. */
   plain() {
     if (this.policy.setup) this.run("bash", "-c", this.policy.setup);
@@ -98,7 +114,7 @@ export class Project {
       "--as",
       "ci",
       "--jobs",
-      "1",
+      this.jobs,
       "--json",
     );
     const count = (pattern) => stderr.match(pattern)?.length ?? 0;
@@ -106,7 +122,7 @@ export class Project {
       verdict: JSON.parse(stdout)[0]?.body,
       gate: JSON.parse(this.loop("gate", "--range", "main..change", "--json").stdout),
       runs: count(/^(running|retrying|repeating) /gm) / Object.keys(this.policy.checks).length,
-      probed: count(/^probing /gm) > 0,
+      installed: count(/^setup on \w+: (?!reused)/gm) > 0 && this.policy.reuse !== undefined,
       ms,
     };
   }

@@ -1,53 +1,84 @@
 // Replays a project's own commits, each as a change to its parent.
+import { readFileSync } from "node:fs";
+
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|c|cc|cpp)$/;
 const NOT_SOURCE = /(^|\/)(tests?|docs?|bench\w*|examples?)\/|[._](test|config)\.\w+$|^setup\.py$/;
 
-const mean = (numbers) => (numbers.reduce((sum, each) => sum + each, 0) / numbers.length).toFixed(2);
+/**
+ * The kind of work that each commit is, model-labelled from its title and its diff before any was replayed. `untested`
+ * is a change of behaviour that brings no test, which is meant to wait.
+ */
+const LABELS = Object.values(JSON.parse(readFileSync(new URL("labels.json", import.meta.url), "utf8")))
+  .flatMap(Object.entries)
+  .flatMap(([label, commits]) => commits.map((commit) => ({ commit, label })));
 
-/** The latest `wanted` commits that change source and pass their own checks. */
-export function replay(project, wanted, timed) {
+/** The latest `wanted` commits that change source, less those that fail their own checks. */
+export function replay(project, wanted) {
+  const changesSource = (commit) =>
+    project
+      .git("diff-tree", "-r", "--name-only", `${commit}^`, commit)
+      .split("\n")
+      .some((path) => SOURCE.test(path) && !NOT_SOURCE.test(path));
   const rows = [];
+  let tried = 0;
   for (const commit of project.git("rev-list", "--no-merges", "--min-parents=1", project.tip).split("\n")) {
-    if (rows.length === wanted) break;
-    const paths = project.git("diff-tree", "-r", "--name-only", `${commit}^`, commit).split("\n");
-    if (!paths.some((path) => SOURCE.test(path) && !NOT_SOURCE.test(path))) continue;
-    project.start(`${commit}^`);
-    project.commit(commit);
-    const { verdict, gate, runs, probed, ms } = project.judge();
-    const plain = timed || verdict?.result !== "pass" ? project.plain() : { passes: true };
-    if (!plain.passes) continue;
-    const edits = gate.flags.some(({ kind }) => kind === "tests-edited" || kind === "scripts-edited");
-    const end = verdict?.result !== "pass" ? (verdict?.result ?? "none") : gate.open ? "open" : "review";
-    rows.push({ end, proof: gate.proof, edits, runs, probed, ms, plainMs: plain.ms });
-    const why = [...gate.reasons.map(({ message }) => message), verdict?.why].filter(Boolean).join("; ");
-    const title = project.git("log", "-1", "--format=%h %<(50,trunc)%s", commit);
+    if (!changesSource(commit)) continue;
+    if (tried++ === wanted) break;
+    const title = project.git("log", "-1", "--format=%h %<(44,trunc)%s", commit);
+    const row = replayOne(project, commit);
+    if (!row) {
+      console.log(`${title}  left out: it fails its own checks here`);
+      continue;
+    }
+    rows.push(row);
+    const time = `${row.runs} runs, ${(row.ms / row.plainMs).toFixed(1)} x ${Math.round(row.plainMs)} ms`;
     console.log(
-      [title.padEnd(60), end.padEnd(6), String(gate.proof).padEnd(8), `${runs} runs`, `${Math.round(ms)} ms`, why].join(
-        "  ",
-      ),
+      [title, (row.label ?? "-").padEnd(8), row.end.padEnd(5), String(row.proof).padEnd(9), time, row.why].join("  "),
     );
   }
+  return rows;
+}
+
+function replayOne(project, commit) {
+  const label = LABELS.find((each) => commit.startsWith(each.commit))?.label;
+  project.start(`${commit}^`);
+  project.runBase();
+  project.commit(commit);
+  project.claim("Change", ...(label && label !== "untested" ? ["--expect", label] : ["--expect", "change"]));
+  const { verdict, gate, runs, installed, ms } = project.judge();
+  const plain = project.plain();
+  if (!plain.passes) return undefined;
+  // An unattended run also holds back an edit to CI for a person, which a gate does not.
+  const held = gate.flags.filter(({ kind }) => kind === "ci-edited");
+  const end = verdict?.result !== "pass" ? "fails" : gate.open && held.length === 0 ? "lands" : "waits";
+  const places = gate.unnoticed.map(({ path, line }) => `${path}:${line}`);
+  const why = [...gate.reasons, ...held]
+    .map(({ message }) => message)
+    .concat(verdict?.why ?? [], places)
+    .join("; ");
+  return { label, end, proof: gate.proof, why, runs, installed, ms, plainMs: plain.ms, runsApart: project.runsApart };
+}
+
+const SLOW_MS = 5000;
+
+export function summaryOf(rows) {
   const count = (test) => rows.filter(test).length;
+  const isDue = ({ label }) => label !== undefined && label !== "untested";
+  // Installing new dependencies is no part of a run of the suite either.
+  const timed = rows.filter(({ installed }) => !installed);
   const cost = (some) => {
-    const sum = (key) => some.filter(({ probed }) => !probed).reduce((total, row) => total + row[key], 0);
-    return {
-      commits: some.length,
-      runs: mean(some.map(({ runs }) => runs)),
-      most: Math.max(...some.map(({ runs }) => runs)),
-      time: timed ? (sum("ms") / sum("plainMs")).toFixed(2) : undefined,
-    };
+    const sum = (key) => some.reduce((total, row) => total + row[key], 0);
+    const ratios = some.map(({ ms, plainMs }) => ms / plainMs).sort((a, b) => a - b);
+    const [total, median] = [sum("ms") / sum("plainMs"), ratios[ratios.length >> 1]];
+    return some.length > 0 ? { commits: some.length, total: +total.toFixed(2), median: +median.toFixed(2) } : undefined;
   };
-  console.log(
-    JSON.stringify({
-      commits: rows.length,
-      review: count(({ end }) => end === "review"),
-      notPassed: count(({ end }) => end !== "review" && end !== "open"),
-      ...Object.fromEntries(
-        ["tested", "untested", "exempt"].map((grade) => [grade, count(({ proof }) => proof === grade)]),
-      ),
-      plainMs: timed ? Math.round(mean(rows.map(({ plainMs }) => plainMs))) : undefined,
-      noTestChanged: cost(rows.filter(({ edits }) => !edits)),
-      testChanged: cost(rows.filter(({ files }) => files.map(editFor))),
-    }),
-  );
+  return {
+    commits: rows.length,
+    due: count(isDue),
+    dueAndLand: count((row) => isDue(row) && row.end === "lands"),
+    notDueAndLand: count((row) => row.label === "untested" && row.end === "lands"),
+    wronglyFail: count(({ end }) => end === "fails"),
+    timeInSuites: cost(timed),
+    timeInSlowSuites: cost(timed.filter(({ plainMs, runsApart }) => runsApart && plainMs >= SLOW_MS)),
+  };
 }

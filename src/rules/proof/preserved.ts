@@ -72,11 +72,16 @@ function partsOf(source: Source | undefined): Node[] {
   return [...functionsIn(source.syntax), ...statements(source.syntax.root)];
 }
 
+/** Some projects keep their own version in the code, where others have it in a manifest. */
+const RELEASE_NUMBER =
+  /^((export |pub )?(const|var|let) |#define )?(__version__|(\w+_)?VERSION_(MAJOR|MINOR|PATCH)|(?=\w+\s*=\s*["'])[Vv](ersion|ERSION))\s*=?\s*["']?v?\d[\w.+-]*["']?;?\s*$/;
+
 /** None for a statement that holds no value, such as an import or a type, or for a function that does nothing. */
 function pieceOf(source: Source, node: Node): Piece[] {
   const { path, text, syntax } = source;
   if (!syntax) return [];
   const isWhole = standsAlone(node);
+  if (!isWhole && RELEASE_NUMBER.test(node.text)) return [];
   const body = childOf(node, "body");
   const isEmpty =
     isWhole && body !== undefined && nodesIn(body).every(({ text }) => /^[\s{}]*(pass|\.\.\.)?$/.test(text));
