@@ -1,12 +1,13 @@
 // Checkouts that are updated instead of made again. In a large repository, writing every file is most of a run's cost.
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Runner } from "../evidence/attempt.js";
 import { type CheckoutOptions, checkOut, type Gap, type SavedIndex, saveIndex } from "../git/checkout.js";
-import { asBytes, fromBytes, type Listing } from "../git/listing.js";
+import type { Listing } from "../git/listing.js";
 import type { Installed } from "./dependencies/installed.js";
-import { discard, unlock } from "./files.js";
+import { discard } from "./machine/files.js";
+import { sweep } from "./machine/strays.js";
 
 /** What we know of a checkout. It is held in memory, where the code that runs in the checkout cannot change it. */
 export interface Checkout {
@@ -102,50 +103,4 @@ export async function takeCheckout(
   mkdirSync(dir, { recursive: true });
   const gaps = await checkOut(place.repo, dir, tree, commit, { ...options, index });
   return { checkout: { dir, index: saveIndex(dir), attributes, installed }, gaps };
-}
-
-/** Removes all that the tree lacks. `git clean` would leave sockets, pipes, and anything that is named `.git`. */
-async function sweep(dir: string, listing: Listing, kept: readonly string[]): Promise<void> {
-  const mode = 0o777 & ~process.umask();
-  const spared = new Set(kept.map(asBytes));
-  const strays = walk(dir, listing, (folder) => {
-    if ((lstatSync(folder).mode & 0o777) !== mode) chmodSync(folder, mode);
-  });
-  for (const path of strays.filter((each) => !spared.has(each))) {
-    const remove = () => rmSync(placeOf(dir, path), { recursive: true, force: true });
-    try {
-      remove();
-    } catch {
-      await unlock(join(dir, fromBytes(path))).then(remove);
-    }
-  }
-}
-
-/** The outermost files and folders in `dir` that its tree lacks. No git runs, since the settings there are not ours. */
-export const straysIn = (dir: string, listing: Listing): string[] =>
-  walk(dir, listing, () => {})
-    .filter((path) => path !== ".git" && !listing.entries.get(path)?.includes("commit"))
-    .map(fromBytes);
-
-const placeOf = (dir: string, path: string): Buffer => Buffer.from(`${asBytes(dir)}/${path}`, "latin1");
-
-function walk(dir: string, { entries }: Listing, enter: (folder: Buffer) => void): string[] {
-  const folders = new Set<string>();
-  for (const path of entries.keys()) {
-    let end = path.lastIndexOf("/");
-    for (; end > 0 && !folders.has(path.slice(0, end)); end = path.lastIndexOf("/", end - 1))
-      folders.add(path.slice(0, end));
-  }
-  const strays: string[] = [];
-  const pending = [""];
-  for (const prefix of pending) {
-    const folder = placeOf(dir, prefix);
-    enter(folder);
-    for (const entry of readdirSync(folder, { withFileTypes: true, encoding: "latin1" })) {
-      const path = prefix + entry.name;
-      if (entry.isDirectory() && folders.has(path)) pending.push(`${path}/`);
-      else if (entry.isDirectory() || !entries.get(path)?.includes("blob")) strays.push(path);
-    }
-  }
-  return strays;
 }

@@ -12,7 +12,7 @@ import { matcher } from "../rules/proof/paths.js";
 import { decodeLoosely } from "../text/decode.js";
 import { listOf } from "../text/plain.js";
 import { type Environment, isSecretName } from "../text/secrets.js";
-import { leadsAway } from "./files.js";
+import { leadsAway } from "./machine/files.js";
 import { isDependency } from "./redirect.js";
 
 const INCLUDE_FILE = ".worktreeinclude";

@@ -10,8 +10,8 @@ import type { Attempt, Config, ServiceConfig } from "../generated/types.js";
 import { clip } from "../text/plain.js";
 import type { Environment } from "../text/secrets.js";
 import { parseDuration } from "../text/time.js";
-import { type Daemon, startDaemon } from "./daemon.js";
-import { discard } from "./files.js";
+import { type Daemon, startDaemon } from "./machine/daemon.js";
+import { discard } from "./machine/files.js";
 
 const DEFAULT_TIMEOUT = "60s";
 

@@ -1,1 +1,1 @@
-export { copyTree, removeTree } from "./files.js";
+export { copyTree, removeTree } from "./machine/files.js";

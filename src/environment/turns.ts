@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Runner } from "../evidence/attempt.js";
 import type { Pausable } from "../evidence/command.js";
 import type { Repo } from "../git/repo.js";
-import { freeze, listeningSockets, socketsHeldBy, thaw } from "./processes.js";
+import { freeze, listeningSockets, socketsHeldBy, thaw } from "./machine/processes.js";
 
 export interface Trying<T> {
   /** For messages. */

@@ -17,7 +17,7 @@ import { type Checkout, checkoutPrefix, giveBack, takeCheckout } from "./checkou
 import { type Copied, copyInto, whyNotCopied } from "./copied.js";
 import { type Dependencies, dependenciesOf } from "./dependencies/dependencies.js";
 import { type Command, Executor, outputOf } from "./executor.js";
-import { copyTree, discard } from "./files.js";
+import { copyTree, discard } from "./machine/files.js";
 import { replaceInside } from "./replace-file.js";
 import { Cell, homeFor } from "./sandbox/cell.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
@@ -206,7 +206,10 @@ export class Workspace {
     const tree = code.overlay ? overlay(runner.repo, code.tree, code.overlay) : code.tree;
     const listing = new Listing(runner.repo, tree);
     this.executor.hasPython = listing.matching(/\.py$/).length > 0;
-    const dependencies = dependenciesOf(runner, setting, listing, { copied, granted: cell?.sandbox.granted });
+    const dependencies = dependenciesOf(runner, setting, listing, {
+      copied: copied?.files,
+      granted: cell?.sandbox.granted,
+    });
     this.known = { tree, listing, dependencies };
     return this.known;
   }

@@ -94,7 +94,7 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
       unserved: expect.stringMatching(/^fail: .*sandbox\.network/),
       cache: expect.stringMatching(/^error: .*~\/\.cache\/old: .*sandbox\.write/),
       nowhere: "fail: it exited with 1",
-      node: expect.stringMatching(/^error: .*~\/\.tool\/n: .*sandbox\.write/),
+      node: expect.stringMatching(/^error: .*~\/\.tool: .*sandbox\.write/),
     });
     p.repo.write({ ".loopstate/config.yaml": "sandbox: { write: [.cache] }" });
     expect(p.repo.loop("doctor").stdout).toContain("Start it with / or ~/");
@@ -113,10 +113,11 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
 
   test.each([[[]], [["~"]]])("keys, held-out tests and credentials are not there: write %j", async (write) => {
     const secrets = ["ci.key", ".config/git-loop/other.key", ".local/state/git-loop/held-out/a", ".ssh/id", ".netrc"];
-    const look = 'grep -q plain ~/notes; cat $(printf "$REAL/%s " $FILES) $(printf "$HOME/%s " $FILES) >seen || true';
+    const look =
+      'grep -q plain ~/.tool-versions; cat $(printf "$REAL/%s " $FILES) $(printf "$HOME/%s " $FILES) >seen || true';
     const p = project(`${look}; test ! -s seen`, { sandbox: { write } });
     const { pem } = newKey();
-    p.home.write({ notes: "plain", ...Object.fromEntries(secrets.map((file) => [file, pem])) });
+    p.home.write({ ".tool-versions": "plain", ...Object.fromEntries(secrets.map((file) => [file, pem])) });
     passes(await p.verdict({ LOOP_KEY_FILE: p.home.path("ci.key"), REAL: p.home.dir, FILES: secrets.join(" ") }));
   });
 
@@ -244,7 +245,8 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
     const runs = box.at("runs").write({ "mine/a": "", "other/a": "" });
     home.write({ "ci.key": newKey().pem, "held/a": "test" });
     const keyed = repo.with({ LOOP_KEY_FILE: home.path("ci.key"), LOOP_HELD_OUT: home.path("held") });
-    const wrap = await keyed.do(agentSandbox, { dir: runs.path("mine"), hide: runs.dir });
+    const place = { dir: runs.path("mine"), hide: [runs.dir] };
+    const { wrap } = await keyed.do((session) => agentSandbox(session, policyFrom({}), place));
     let seen = "";
     const run = `touch b ~/login ${repo.dir}/b ${repo.dir}/.git/b; cat ~/ci.key ~/held/a /proc/${process.pid}/cmdline; ls ..`;
     const onOutput = (chunk, stream) => {

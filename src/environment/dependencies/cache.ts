@@ -18,7 +18,7 @@ import { dirname, join } from "node:path";
 import type { Listing } from "../../git/listing.js";
 import type { Repo } from "../../git/repo.js";
 import { splitNul } from "../../git/run.js";
-import { copyTree, discard, leadsAway, runProgram, unlock } from "../files.js";
+import { copyTree, discard, leadsAway, runProgram, unlock } from "../machine/files.js";
 import { additionsTo, type Installed, markOf, marksIn } from "./installed.js";
 
 export const setupCacheDir = (repo: Repo): string => join(repo.stateDir, "setup");

@@ -7,9 +7,8 @@ import type { Config } from "../../generated/types.js";
 import type { Listing } from "../../git/listing.js";
 import { digestOf, sha256 } from "../../records/record.js";
 import type { Environment } from "../../text/secrets.js";
-import { straysIn } from "../checkouts.js";
-import type { Copied } from "../copied.js";
-import { leadsAway } from "../files.js";
+import { leadsAway } from "../machine/files.js";
+import { straysIn } from "../machine/strays.js";
 import { CacheEntry, type Location } from "./cache.js";
 import { MANIFEST, manifestsIn } from "./manifests.js";
 import { type Split, splitSetup } from "./split.js";
@@ -39,7 +38,7 @@ export function dependenciesOf(
   { setup, reuse }: Pick<Config, "setup" | "reuse">,
   listing: Listing,
   /** `granted` are the paths outside the checkout that the sandbox lets through, if there is one. */
-  { copied, granted }: { copied?: Copied; granted?: readonly string[] },
+  { copied, granted }: { copied?: readonly { path: string; from: string }[]; granted?: readonly string[] },
 ): Dependencies {
   if (!setup) return {};
   const lists = [...setup.matchAll(/ (?:-[rc]|--requirement|--constraint)[ =]([^\s;&]+)/g)].map(
@@ -58,8 +57,8 @@ export function dependenciesOf(
     install,
     reuse,
     files: manifests.paths.map((path) => [path, listing.entryOf(path)]),
-    copied: copied?.files
-      .filter(({ path }) => MANIFEST.test(path) || named.includes(path))
+    copied: copied
+      ?.filter(({ path }) => MANIFEST.test(path) || named.includes(path))
       .map(({ path, from }) => [path, existsSync(from) && sha256(readFileSync(from))]),
     modules: isPython ? listing.matching(PYTHON_MODULE) : undefined,
     granted,
@@ -71,7 +70,7 @@ export function dependenciesOf(
     return { ...split, entry, keep: (location, home) => entry.save(location, paths, home) };
   }
   const keep = async (location: Location, home: string | undefined) => {
-    const isCopied = (top: string) => copied?.files.some(({ path }) => `${path}/`.startsWith(`${top}/`));
+    const isCopied = (top: string) => copied?.some(({ path }) => `${path}/`.startsWith(`${top}/`));
     const made = straysIn(location.checkout, listing).filter((path) => !LITTER.test(path) && !isCopied(path));
     if (!made.every((path) => INSTALLED.test(path))) return;
     // A Python environment that lies elsewhere belongs to this one checkout, or is the machine's own.

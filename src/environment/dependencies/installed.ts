@@ -1,6 +1,6 @@
 // Whether the dependencies in a used checkout are still as we put them there. Looking is far quicker than copying.
 import { lstatSync, readdirSync } from "node:fs";
-import { leadsAway } from "../files.js";
+import { leadsAway } from "../machine/files.js";
 
 export interface Installed {
   /** The entry of the cache that they came from. */

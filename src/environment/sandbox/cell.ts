@@ -18,7 +18,7 @@ import { join, resolve } from "node:path";
 import { existing, isUnder } from "../../evidence/paths.js";
 import { splitLines } from "../../git/run.js";
 import type { Environment } from "../../text/secrets.js";
-import { discard } from "../files.js";
+import { discard } from "../machine/files.js";
 import { cacheVariables } from "./caches.js";
 import { type Furnishing, furnish, unfurnish } from "./home.js";
 import { type Loopback, openLoopback } from "./network.js";

@@ -5,7 +5,7 @@ import { existing, isUnder } from "../../evidence/paths.js";
 import type { Attempt } from "../../generated/types.js";
 import { clip } from "../../text/plain.js";
 import { type Environment, redact } from "../../text/secrets.js";
-import { listeningSockets } from "../processes.js";
+import { listeningSockets } from "../machine/processes.js";
 import { MOVED_BY } from "./caches.js";
 import type { Enclosed } from "./cell.js";
 import type { Sandbox } from "./sandbox.js";

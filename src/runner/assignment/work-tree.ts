@@ -15,7 +15,7 @@ import {
 import { dirname, join } from "node:path";
 import { notCodeIn } from "../../change/subject.js";
 import { type Checkout, giveBack, takeCheckout } from "../../environment/checkouts.js";
-import { removeTree } from "../../environment/files.js";
+import { removeTree } from "../../environment/machine/files.js";
 import { couldNot } from "../../errors.js";
 import { ownEnvironment } from "../../evidence/command.js";
 import { checkoutNameFor } from "../../git/checkout.js";

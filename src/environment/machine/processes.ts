@@ -1,7 +1,7 @@
 // The processes under one that we started. An agent's commands leave its process group, so a group is not enough.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { groupBy } from "../rules/memo.js";
+import { groupBy } from "../../rules/memo.js";
 
 /** A process can end at any moment, and what is asked about it then fails. */
 function unlessGone<T>(ask: () => T[]): T[] {

@@ -3,8 +3,8 @@
 import { spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
 import { constants } from "node:os";
-import { entrance, killGroup } from "../evidence/command.js";
-import type { Environment } from "../text/secrets.js";
+import { entrance, killGroup } from "../../evidence/command.js";
+import type { Environment } from "../../text/secrets.js";
 
 const GRACE_SECONDS = 10;
 
