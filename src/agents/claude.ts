@@ -75,6 +75,10 @@ export const claude: Client = {
     command:
       "claude -p --output-format stream-json --verbose --include-partial-messages --permission-mode acceptEdits " +
       `--allowedTools Bash,mcp__git-loop${modelFlag(model)}`,
+    state: ({ CLAUDE_CONFIG_DIR: dir }) => [
+      ...(dir ? [`${dir}/`] : [".claude/", ".claude.json"]),
+      ".local/state/claude/",
+    ],
     read(exit, output) {
       const { stdout } = output;
       const end = eventsIn<Result>(stdout, "result").at(-1) ?? {};

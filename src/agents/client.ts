@@ -82,6 +82,10 @@ export type Setting =
 export interface Headless {
   /** For bash. It takes the prompt on standard input, edits and runs commands unasked, and prints as it goes. */
   command: string;
+  /** For a client with a sandbox of its own: the command where that must let the network through, or cannot start. */
+  commandWith?: Record<"online" | "off", string>;
+  /** What it must be able to write, from HOME. A folder's name ends in a slash. A command has none, and is not confined. */
+  state?(env: Environment): string[];
   env?: Environment;
   /** It says how many tokens it used, and never what they cost. */
   onlyTokens?: boolean;

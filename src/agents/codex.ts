@@ -36,6 +36,9 @@ function untrustedHooks({ workTrees, setting }: Machine, own: string): string[] 
   });
 }
 
+const exec = (sandbox: string, model: string | undefined): string =>
+  `codex exec --json --sandbox ${sandbox} -c allow_login_shell=false${modelFlag(model)} -`;
+
 export const codex: Client = {
   summary: "Codex: hooks, the MCP server and a section of AGENTS.md",
   detect: (env) => env.CODEX_THREAD_ID,
@@ -99,7 +102,12 @@ export const codex: Client = {
   },
   replies: { ...REPLIES, sendBack: (reason) => REPLIES.sendBack(withoutAngles(reason)) },
   headless: (model) => ({
-    command: `codex exec --json --sandbox workspace-write -c allow_login_shell=false${modelFlag(model)} -`,
+    command: exec("workspace-write", model),
+    commandWith: {
+      online: exec("workspace-write -c sandbox_workspace_write.network_access=true", model),
+      off: exec("danger-full-access", model),
+    },
+    state: (env) => [`${env.CODEX_HOME ?? ".codex"}/`],
     // Its hooks, which would say so, are not trusted in a new work tree.
     env: model ? { LOOP_MODEL: model } : {},
     onlyTokens: true,

@@ -93,6 +93,7 @@ export const gemini: Client = {
   },
   headless: (model) => ({
     command: `gemini --output-format stream-json --yolo${modelFlag(model)}`,
+    state: (env) => [`${env.GEMINI_CLI_HOME ?? "."}/.gemini/`],
     // --skip-trust would turn the hooks off.
     env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
     onlyTokens: true,

@@ -35,6 +35,7 @@ export function driverFor(
     model: own?.model,
     command: headless.command,
     givesPrice: !headless.onlyTokens,
+    state: headless.state,
     run: (_, turn) => runProcess(headless, silenceMs, turn),
   };
 }

@@ -1,6 +1,7 @@
 // What the runner knows of an agent, however it is talked to.
 
 import type { Usage } from "../agents/client.js";
+import type { Surroundings } from "../environment/agent.js";
 import type { Output } from "../evidence/output.js";
 import type { Actor } from "../generated/types.js";
 import { toldText } from "../session/harness.js";
@@ -15,17 +16,16 @@ export interface Driver {
   command: string;
   /** False for a client that says how many tokens it used, and not what they cost. */
   givesPrice: boolean;
+  /** What a named client may write beside its work tree, temporary files and caches. */
+  state?(env: Environment): string[];
   /** Never throws for what the agent does, and gives what a turn cost also when `signal` ends it. */
   run(session: Session, turn: Turn): Promise<TurnResult>;
 }
 
 /** One prompt, and all that the agent does about it. */
-export interface Turn {
+export interface Turn extends Surroundings {
   dir: string;
-  env: Environment;
   prompt: string;
-  /** The words that go before the agent's command, such as a sandbox's. */
-  wrap?: string[];
   mostMs: number;
   signal: AbortSignal;
 }

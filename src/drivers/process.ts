@@ -15,16 +15,23 @@ const NOT_STARTED = [126, 127];
 export async function runProcess(agent: Headless, silenceMs: number, turn: Turn): Promise<TurnResult> {
   const [output, stdout, stderr] = [new Output(), new Output(), new Output()];
   const silence = new AbortController();
-  const timer = setTimeout(() => silence.abort(), Math.min(silenceMs, 2 ** 31 - 1));
+  let isPaused = false;
+  const timer = setTimeout(() => isPaused || silence.abort(), Math.min(silenceMs, 2 ** 31 - 1));
   const timeoutMs = Math.min(silenceMs * TIMEOUTS_IN_ALL, turn.mostMs);
   const signal = AbortSignal.any([turn.signal, silence.signal]);
-  const ended = await runCommand(agent.command, {
+  const command = (turn.ownSandbox !== "on" && agent.commandWith?.[turn.ownSandbox]) || agent.command;
+  const ended = await runCommand(command, {
     cwd: turn.dir,
     env: { ...turn.env, ...agent.env },
     input: turn.prompt,
     wrap: turn.wrap,
     timeoutMs,
     signal,
+    admit: turn.admit,
+    onPause(now) {
+      isPaused = now;
+      timer.refresh();
+    },
     onOutput(chunk, stream) {
       timer.refresh();
       output.add(chunk);

@@ -73,9 +73,6 @@ export function filesAt(repo: GitContext, rev: string, ...paths: string[]): Tree
 export const workTreeFiles = (repo: GitContext, pathspecs: readonly string[]): string[] =>
   [...new Set(splitNul(git(repo, ["ls-files", "-z", "-co", "--exclude-standard", "--", ...pathspecs])))].sort();
 
-export const tracksAny = (repo: GitContext, glob: string): boolean =>
-  git(repo, ["ls-files", "--", glob], { env: { GIT_LITERAL_PATHSPECS: undefined } }) !== "";
-
 /** Whether this clone has a tree and everything in it. */
 export const isComplete = (repo: GitContext, tree: string): boolean =>
   runGit(repo, ["rev-list", "--objects", "--quiet", "--missing=allow-promisor", tree]).status === 0;

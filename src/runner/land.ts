@@ -2,6 +2,8 @@
 
 import { join } from "node:path";
 import { readRange } from "../change/range.js";
+import { keepingCheckouts } from "../environment/checkouts.js";
+import { lendingToBranches } from "../environment/own-work.js";
 import { badInput } from "../errors.js";
 import type { Proof, RunStep } from "../generated/types.js";
 import { mergeBase, resolveCommit } from "../git/refs.js";
@@ -57,6 +59,7 @@ export async function land(caller: Session, options: LandingOptions & { branches
     );
   });
 
+  landing.session = lendingToBranches(session, landing.policy, branches);
   const queue = new Queue(landing);
   const context: RunContext = {
     landing,
@@ -65,7 +68,7 @@ export async function land(caller: Session, options: LandingOptions & { branches
     root: workTreesRoot(caller),
     preflight: async () => {},
   };
-  const outcomes = await landBranches(landing, queue, branches);
+  const outcomes = await keepingCheckouts(session, () => landBranches(landing, queue, branches));
   for (const request of new Map(
     named.flatMap(({ request }) => (request ? [[request.id, request] as const] : [])),
   ).values())

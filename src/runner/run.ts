@@ -4,7 +4,8 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { driverFor } from "../drivers/choose.js";
 import type { Driver } from "../drivers/driver.js";
-import { removeTree } from "../environment/setup-cache.js";
+import { keepingCheckouts } from "../environment/checkouts.js";
+import { removeTree } from "../environment/machine/files.js";
 import { badInput, couldNot, type LoopError } from "../errors.js";
 import { escalate } from "../exchange/escalate.js";
 import type { Proof } from "../generated/types.js";
@@ -30,7 +31,7 @@ import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
 import { Picker } from "./pick.js";
 import { keepBusy } from "./scheduler.js";
-import { baseProblem, warnOfUnseenFiles } from "./stages/preflight.js";
+import { baseProblem, requireInstalled, warnOfUnseenFiles } from "./stages/preflight.js";
 import type { Terms } from "./worker.js";
 
 export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "pause"> {
@@ -100,7 +101,9 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     await removeTree(scratch);
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
     const schedule = { jobs: options.jobs ?? 1, end: () => ending.abort(), endAgents: () => agentsEnding.abort() };
-    const landed = await keepBusy(contextFor(landing, driver, root, named), terms, picker, schedule);
+    const landed = await keepingCheckouts(session, () =>
+      keepBusy(contextFor(landing, driver, root, named), terms, picker, schedule),
+    );
     const why = caller.signal?.aborted
       ? "the run was interrupted"
       : signal.aborted
@@ -151,6 +154,7 @@ function contextFor(landing: Landing, driver: Driver, root: string, named: reado
     driver,
     root,
     async preflight(request) {
+      requireInstalled(landing, driver);
       // A request that is named may be the one to mend the base.
       if (named.includes(request)) return;
       looked ??= queue.tip().then((tip) => baseProblem(landing, tip));

@@ -5,6 +5,7 @@ import { couldNot } from "../errors.js";
 import { runStateOf } from "../rules/run/state.js";
 import type { RunContext } from "./assignment/assignment.js";
 import { worldFor } from "./delivery/landing.js";
+import { probeNext } from "./delivery/verify.js";
 import type { Pick, Picker } from "./pick.js";
 import { type Terms, workOn } from "./worker.js";
 
@@ -99,6 +100,9 @@ export async function keepBusy(
   for (;;) {
     const isAwaited = !terms.signal.aborted && failures.length === 0 && (await fill().catch((error) => survive(error)));
     const goesOn = (terms.watches || isAwaited) && !terms.agentsEnd.aborted;
+    // Probes that no grade needed wait until nothing else does, so that they delay no landing.
+    const isIdle = busy.size === 0 && failures.length === 0 && !terms.signal.aborted;
+    if (isIdle && (await probeNext(landing).catch(survive))) continue;
     if (busy.size === 0 && !goesOn) break;
     const tick = new AbortController();
     const signal = busy.size > 0 ? tick.signal : terms.agentsEnd;

@@ -88,6 +88,7 @@ export async function withOwnChecks(session: Session, policy: Policy): Promise<P
     checks: { ...policy.config.checks, ...own.checks },
     setup: own.setup,
     reuse: own.reuse,
+    services: own.services,
   };
   return { ...policy, config, checks: policyFrom(config).checks };
 }

@@ -5,17 +5,17 @@ import { sayForecast } from "../change/forecast.js";
 import { keepSnapshot } from "../change/snapshots.js";
 import { currentCode, currentTree, glance, subjectOf } from "../change/subject.js";
 import { expireOld } from "../environment/expire.js";
+import { attemptInWorkTree } from "../environment/in-work-tree.js";
 import { lackingCommand } from "../environment/lacking.js";
-import { settingOf, Workspace } from "../environment/workspace.js";
+import { settingOf } from "../environment/setting.js";
+import type { Workspace } from "../environment/workspace.js";
 import { badInput, couldNot, type LoopError, messageOf, refused } from "../errors.js";
-import { attempt } from "../evidence/attempt.js";
 import { ownEnvironment } from "../evidence/command.js";
 import { failureLines } from "../evidence/failure.js";
 import { keptOutput } from "../evidence/output.js";
 import type { Artifact, Attempt, ClaimBody, Closes, Evidence, Subject } from "../generated/types.js";
 import { changedPaths } from "../git/diff.js";
 import { resolveCommit } from "../git/refs.js";
-import { requireWorkTree } from "../git/repo.js";
 import { unheldEdits } from "../git/snapshot.js";
 import { type Check, POLICY_FILE, type Policy } from "../policy/policy.js";
 import { written } from "../render/record.js";
@@ -207,7 +207,7 @@ async function observe(
   session.say(`running ${label}`);
   const ran = options.staged
     ? await inCleanCheckout(session, policy, subject, (workspace) => workspace.run(command, env))
-    : await attempt(session, command, requireWorkTree(session.repo), env);
+    : await attemptInWorkTree(session, policy, command);
   const seen = ran.attempt;
   const { result, reason, failing, output } = seen;
   if (result === "pass") return seen;
@@ -243,8 +243,9 @@ async function inCleanCheckout<T>(
   { tree }: Subject,
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
+  const { Workspace } = await import("../environment/workspace.js");
   const workspace = new Workspace(
-    session,
+    (await import("../environment/own-work.js")).lending(session, policy),
     settingOf(policy),
     { tree, commit: resolveCommit(session.repo, "HEAD") },
     false,

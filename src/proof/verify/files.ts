@@ -1,4 +1,5 @@
 // The files that pass between CI's three steps.
+import { keepingCheckouts } from "../../environment/checkouts.js";
 import { badInput, messageOf } from "../../errors.js";
 import * as validators from "../../generated/file-validators.js";
 import type { Plan, Results } from "../../generated/types.js";
@@ -32,5 +33,9 @@ export async function runPlan(session: Session, plan: Plan, options: ExecuteOpti
   if (guardsKey) {
     session.say("warning: this step runs the change's code, and needs no key; give it none");
   }
-  return { v: 1, plan, results: await execute(session, plan, plan.jobs, { ...options, guardsKey }) };
+  return {
+    v: 1,
+    plan,
+    results: await keepingCheckouts(session, () => execute(session, plan, plan.jobs, { ...options, guardsKey })),
+  };
 }

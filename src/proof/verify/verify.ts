@@ -1,5 +1,7 @@
 import { claimsMadeHere } from "../../change/snapshots.js";
+import { keepingCheckouts } from "../../environment/checkouts.js";
 import { expireOld } from "../../environment/expire.js";
+import { lendingToOwnWork } from "../../environment/own-work.js";
 import { escalate } from "../../exchange/escalate.js";
 import type { JobResult } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
@@ -38,7 +40,8 @@ export async function verify(session: Session, options: VerifyOptions = {}): Pro
   const planned = await planVerification(session, options);
   const { plan } = planned;
   const guardsKey = planned.writer.key !== undefined && !(await isOwnWork(session, planned));
-  const results = await execute(session, plan, plan.jobs, { ...options, guardsKey });
+  const lender = lendingToOwnWork(session, plan, planned.policy);
+  const results = await keepingCheckouts(session, () => execute(lender, plan, plan.jobs, { ...options, guardsKey }));
   const verification = await recordResults(session, planned, results);
   // `attest` leaves this to `sync`, since it holds the key.
   await escalate(session);

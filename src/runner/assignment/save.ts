@@ -2,7 +2,7 @@
 
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { copyTree } from "../../environment/setup-cache.js";
+import { copyTree } from "../../environment/machine/files.js";
 import { editedTree } from "../../git/checkout.js";
 import { type ChangedFile, changedFiles } from "../../git/diff.js";
 import { listRefs, mergeBase, resolveCommit, setRef } from "../../git/refs.js";

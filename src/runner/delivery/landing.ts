@@ -1,8 +1,9 @@
 // What `run` and `land` both work with: the policy, who verifies, and the branch that work lands on.
 
 import { withoutAgentShell } from "../../drivers/choose.js";
+import { lending } from "../../environment/own-work.js";
 import { openSandbox } from "../../environment/sandbox/sandbox.js";
-import { settingOf } from "../../environment/workspace.js";
+import { type Lender, settingOf } from "../../environment/setting.js";
 import { badInput, couldNot, messageOf, refused } from "../../errors.js";
 import { ownEnvironment } from "../../evidence/command.js";
 import { defaultBranch } from "../../git/default-branch.js";
@@ -28,7 +29,7 @@ import { Remote } from "./remote.js";
 
 export interface Landing {
   /** The verifier's. Its key, if any, signs verdicts and nothing else. */
-  session: Session;
+  session: Session & Lender;
   /** The default branch's, as committed. */
   policy: Policy;
   into: string;
@@ -87,7 +88,7 @@ export async function landingFor(caller: Session, { into = LANDED, push, dryRun 
   };
   openSandbox(session, settingOf(policy), key !== undefined);
   return {
-    session,
+    session: lending(session, policy),
     policy,
     into,
     remote: remote ? new Remote(session, remote, [into, branch.name]) : undefined,

@@ -37,9 +37,6 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   return { setback: { cause: "error", text: [failed.reason, ...lines].join("; "), output: failed.output } };
 }
 
-export const sandboxFor = async ({ landing, tree, context }: Assignment): Promise<string[] | undefined> =>
-  agentSandbox(landing.session, landing.policy, { dir: tree.dir, hide: [context.root] })?.wrap;
-
 /**
  * Gives a work tree the copied files and the dependencies, and runs the rest of `setup` there, unless that has been
  * done since its last merge. Returns the error if that fails.

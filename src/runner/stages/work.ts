@@ -3,6 +3,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { actorFieldsOf, type Driver } from "../../drivers/driver.js";
+import { withAgentEnvironment } from "../../environment/agent.js";
 import { marksAFailure } from "../../evidence/failure.js";
 import { keptOutput } from "../../evidence/output.js";
 import { sameName } from "../../rules/actors.js";
@@ -19,7 +20,6 @@ import { isWorthKeeping, withdrawalsFor } from "../assignment/claims.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { type Briefing, promptFor } from "../assignment/prompt.js";
 import { worldFor } from "../delivery/landing.js";
-import { sandboxFor } from "./prepare.js";
 
 /** `spend` hears of the cost at once, so that it counts even if nothing more can be recorded. */
 export async function work(
@@ -36,14 +36,19 @@ export async function work(
   if (withdrawals.length > 0) await lease.store(withdrawals);
   tree.note({ isSaved: false, since: tree.notes()?.since ?? session.now().toISOString() });
   const before = tree.snapshot().tree;
-  const result = await driver.run(session, {
-    dir: tree.dir,
-    env: { ...assignment.env, LOOP_ROLE: "worker", LOOP_ATTEMPT: String(state.attempts + 1) },
-    prompt: promptOf(assignment, state),
-    wrap: await sandboxFor(assignment),
-    mostMs: timeLeft(assignment),
-    signal,
-  });
+  const env = { ...assignment.env, LOOP_ROLE: "worker", LOOP_ATTEMPT: String(state.attempts + 1) };
+  const place = { dir: tree.dir, hide: [assignment.context.root], state: driver.state?.(env), env };
+  const result = await withAgentEnvironment(session, landing.policy, place, (surroundings) =>
+    driver.run(session, {
+      ...surroundings,
+      dir: tree.dir,
+      prompt: promptOf(assignment, state),
+      mostMs: timeLeft(assignment),
+      signal,
+    }),
+  );
+  if ("attempt" in result)
+    return { setback: { cause: "error", text: result.attempt.reason ?? "", output: result.attempt.output } };
   spend(result.cost ?? 0);
   const { fault, end } = result;
   const crash = end.kind === "crashed" ? end.how : undefined;

@@ -1,1 +1,0 @@
-export { copyTree, removeTree } from "./machine/files.js";
