@@ -69,12 +69,12 @@ export class Project {
   }
 
   /** Commits `rev`'s files, the policy and `files` on the current branch. */
-  commit(rev, files = {}, policy = this.policy) {
+  commit(rev, files = {}, policy = this.policy, message = "Change") {
     this.git("read-tree", "-u", "--reset", rev);
     this.write({ [POLICY]: stringify(policy), ...files });
     this.git("add", "-f", POLICY);
     this.git("add", "-A");
-    this.git("commit", "-q", "--allow-empty", "-m", "Change");
+    this.git("commit", "-q", "--allow-empty", "-m", message);
   }
 
   /** Starts again with an empty ledger, and a main that holds `rev`. Leaves the branch "change" checked out. */
@@ -106,21 +106,13 @@ export class Project {
     return { passes: runs.every(({ status }) => status === 0), ms: runs.reduce((sum, { ms }) => sum + ms, 0) };
   }
 
-  judge() {
-    const { stdout, stderr, ms } = this.loop(
-      "verify",
-      "--range",
-      "main..change",
-      "--as",
-      "ci",
-      "--jobs",
-      this.jobs,
-      "--json",
-    );
+  judge(base = "main") {
+    const range = `${base}..change`;
+    const { stdout, stderr, ms } = this.loop("verify", "--range", range, "--as", "ci", "--jobs", this.jobs, "--json");
     const count = (pattern) => stderr.match(pattern)?.length ?? 0;
     return {
       verdict: JSON.parse(stdout)[0]?.body,
-      gate: JSON.parse(this.loop("gate", "--range", "main..change", "--json").stdout),
+      gate: JSON.parse(this.loop("gate", "--range", range, "--json").stdout),
       runs: count(/^(running|retrying|repeating) /gm) / Object.keys(this.policy.checks).length,
       installed: count(/^setup on \w+: (?!reused)/gm) > 0 && this.policy.reuse !== undefined,
       ms,
