@@ -27,16 +27,25 @@ export interface Roles {
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** The text of each of these files that a tree has. */
-export function textsAt(repo: GitContext, tree: string, paths: readonly string[]): Map<string, string> {
+export const textsAt = (repo: GitContext, tree: string, paths: readonly string[]): Map<string, string> =>
+  textsIn(repo, [tree], paths)[0] ?? new Map();
+
+/** The same for several trees, at the cost of one. */
+export function textsIn(repo: GitContext, trees: string[], paths: readonly string[]): Map<string, string>[] {
   const named = paths.filter((path) => !path.includes("\n"));
-  const found = describeObjects(
+  const wanted = trees.flatMap((tree, side) => named.map((path) => ({ name: `${tree}:${path}`, side, path })));
+  const infos = describeObjects(
     repo,
-    named.map((path) => `${tree}:${path}`),
-  ).flatMap((info, at) =>
-    info?.type === "blob" && info.size <= MAX_TEXT_BYTES ? [{ ...info, path: named[at] ?? "" }] : [],
+    wanted.map(({ name }) => name),
   );
+  const found = wanted.flatMap((file, at) => {
+    const info = infos[at];
+    return info?.type === "blob" && info.size <= MAX_TEXT_BYTES ? [{ ...file, ...info }] : [];
+  });
   const contents = readObjects(repo, found);
-  return new Map(found.map(({ path }) => [path, String(contents.next().value)]));
+  const texts = trees.map(() => new Map<string, string>());
+  for (const { side, path } of found) texts[side]?.set(path, String(contents.next().value));
+  return texts;
 }
 
 export function rolesOf(repo: GitContext, policy: Policy, from: string, to: string, paths: readonly string[]): Roles {
@@ -54,11 +63,11 @@ export function rolesOf(repo: GitContext, policy: Policy, from: string, to: stri
   const called = rest.length > 0 ? remembered(repo, [from], ["scripts", commands], scripts) : new Set();
   const isExempt = exemptPaths(policy);
   const mixed = rest.filter(mixedKindOf);
-  const [before, after] = [textsAt(repo, from, mixed), textsAt(repo, to, mixed)];
+  const [before, after] = textsIn(repo, [from, to], mixed);
 
   const roles: Roles = { code: [], tests: [...tests], scripts: [], parts: [], other: [], added: [], deleted: [] };
   for (const path of rest) {
-    const [was, is] = [before, after].map((texts) => mixedKindOf(path)?.split(texts.get(path) ?? ""));
+    const [was, is] = [before, after].map((texts) => mixedKindOf(path)?.split(texts?.get(path) ?? ""));
     if (was?.tests !== is?.tests) roles.parts.push(path);
     if (was?.tests !== is?.tests && was?.code === is?.code) continue;
     if (!was && (isSetting(path) || called.has(path))) roles.scripts.push(path);

@@ -85,7 +85,7 @@ class Execution implements Jobs {
     readonly runner: Runner,
     private readonly setting: Terms,
     private readonly plan: readonly Job[],
-    readonly lanes: number,
+    private readonly lanes: number,
     private readonly sandbox: Sandbox | undefined,
     private readonly amend: NonNullable<ExecuteOptions["amend"]> = (_, ran) => ran,
   ) {
@@ -283,7 +283,9 @@ class Execution implements Jobs {
     this.runner.say(`${verb} ${describe(job)}`);
     const review = (ran: Attempted, dir: string) =>
       this.amend(job, unlessLacking(this.runner, job, this.plan, ran, dir));
-    if (!job.accept) return workspace.run(narrowed(job), this.env, { review });
+    // A failure beside other runs is repeated alone, and on the old code a failure is expected.
+    const alone = job.probings !== undefined && job.overlay !== undefined;
+    if (!job.accept) return workspace.run(narrowed(job), this.env, { review, alone });
     const files = new Map<string, string | Buffer>();
     for (const file of job.accept) {
       const content = isPathInside(file.path) ? contentOf(this.runner.env, file) : undefined;

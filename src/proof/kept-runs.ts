@@ -9,8 +9,8 @@ import type { Repo } from "../git/repo.js";
 import { digestOf } from "../records/record.js";
 
 /** It lies with the output of runs, so it is as private as that, and expires and is erased with it. */
-const fileFor = (repo: Repo, { setup, env }: Setting, job: Job): string =>
-  join(outputDir(repo), `${digestOf([job.id, setup, env])}.json`);
+const fileFor = (repo: Repo, { setup, env, services }: Setting, job: Job): string =>
+  join(outputDir(repo), `${digestOf([job.id, setup, env, services])}.json`);
 
 export function keepRun(repo: Repo, setting: Setting, job: Job, { attempts, cases, sandbox }: JobResult): void {
   try {

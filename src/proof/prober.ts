@@ -16,8 +16,6 @@ import { versionsOf } from "./syntax/versions.js";
 /** What probing needs of whoever runs the jobs. */
 export interface Jobs {
   runner: Runner;
-  /** How many probes run at once. */
-  lanes: number;
   env: Environment;
   job(id: string): Job;
   result(id: string | undefined): JobResult | undefined;
@@ -49,7 +47,7 @@ export class Prober {
   run(edits: Edits, files?: string[], timeoutMs = this.timeoutMs): Promise<Attempted> {
     this.workspace ??= this.jobs.checkout(this.job);
     const command = { ...narrowed({ ...this.job, files }), timeoutMs, discard: true };
-    return this.workspace.run(command, this.jobs.env, { files: new Map(edits) });
+    return this.workspace.run(command, this.jobs.env, { files: new Map(edits), alone: true });
   }
 
   async passes(edits: Edits, files?: string[]): Promise<boolean> {

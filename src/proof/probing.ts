@@ -96,7 +96,9 @@ class FailBefore {
   private async trusted({ attempts, cases, partial }: JobResult): Promise<Attempted> {
     const { jobs, before } = this;
     const attempt = attempts.at(-1) as Attempt;
-    if (partial && !(await this.prober.passes([], before.files))) return jobs.again({ ...before, files: undefined });
+    const { control } = this.probing;
+    const runsApart = partial && control && resultOf((await jobs.once(jobs.job(control))).attempts) === "pass";
+    if (partial && !runsApart) return jobs.again({ ...before, files: undefined });
     this.files = partial ? before.files : undefined;
     // An erasure may have taken the output since.
     const isLost =
@@ -174,8 +176,7 @@ class FailBefore {
     const telling = this.tests.some(mayAssert) ? ["asserted", "failed"] : ["asserted"];
     const looked = (counts?: (name: string) => boolean) => telling.includes(prober.react(ran, counts).reaction);
     // A checkout that has been used may fail for what earlier runs left in it.
-    if (ran.cases?.some(({ name }) => isOwn(name)))
-      return looked(isOwn) && ((isFirst && !files) || prober.passes([], files));
+    if (ran.cases?.some(({ name }) => isOwn(name))) return looked(isOwn) && (isFirst || prober.passes([], files));
     // No report names the new tests, so they are known by what the probe does without them.
     const oldTests = this.tests.filter(({ path }) => !mixedKindOf(path));
     const without = oldTests.map(({ path, before }) => [path, before?.text] as const);

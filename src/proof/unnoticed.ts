@@ -1,7 +1,6 @@
 // The probes that no grade needs. They say which changed lines no test notices, and stop when the budget is spent.
 
 import { overlay } from "../change/overlay.js";
-import { allSettled } from "../errors.js";
 import type { Job, JobResult, Place, Probing } from "../generated/types.js";
 import { labelOf } from "../rules/commands.js";
 import { isProbed, type Probe, probesOf } from "../rules/proof/probes.js";
@@ -18,31 +17,25 @@ export async function unnoticedLines(jobs: Jobs, before: Job, result: JobResult,
 
   const from = before.overlay ? overlay(repo, before.tree, before.overlay) : before.tree;
   const queue = probesOf((await changedFiles(repo, [from, job.tree], probing.code.filter(isProbed))).filter(isPresent));
-  const unnoticed: Place[] = [];
-  const lane = async () => {
-    const prober = new Prober(jobs, job, usual);
-    const reactionTo = async (probe: Probe, files?: string[]) => {
-      const timeoutMs = Math.min(prober.timeoutMs, Math.max(Math.ceil(deadline - performance.now()), 1));
-      return prober.react(await prober.run([[probe.path, probe.text()]], files, timeoutMs)).reaction;
-    };
-    try {
-      // The change's own tests are the likeliest to notice, so the whole suite is asked only when they do not.
-      const near =
-        result.partial && queue.length > 1 && (await prober.passes([], before.files)) ? before.files : undefined;
-      while (queue.length > 0 && fits()) {
-        const probe = queue.shift() as Probe;
-        const first = await reactionTo(probe, near);
-        const reaction = near && first === "passed" ? await reactionTo(probe) : first;
-        if (reaction === "passed") unnoticed.push({ path: probe.path, line: probe.line });
-        if (reaction === "silent") queue.unshift(...probe.otherwise);
-      }
-    } finally {
-      await prober.dispose();
-    }
-  };
-
   if (queue.length > 0) jobs.runner.say(`probing the changed lines with ${clip(labelOf(job), 60)}`);
-  // Another checkout pays only for a long queue.
-  await allSettled(Array.from({ length: Math.min(jobs.lanes, Math.ceil(queue.length / 4)) }, lane));
+  const prober = new Prober(jobs, job, usual);
+  const reactionTo = async (probe: Probe, files?: string[]) => {
+    const timeoutMs = Math.min(prober.timeoutMs, Math.max(Math.ceil(deadline - performance.now()), 1));
+    return prober.react(await prober.run([[probe.path, probe.text()]], files, timeoutMs)).reaction;
+  };
+  // The change's own tests are the likeliest to notice, so the whole suite is asked only when they do not.
+  const near = jobs.result(probing.control)?.attempts.at(-1)?.result === "pass" ? before.files : undefined;
+  const unnoticed: Place[] = [];
+  try {
+    while (queue.length > 0 && fits()) {
+      const probe = queue.shift() as Probe;
+      const first = await reactionTo(probe, near);
+      const reaction = near && first === "passed" ? await reactionTo(probe) : first;
+      if (reaction === "passed") unnoticed.push({ path: probe.path, line: probe.line });
+      if (reaction === "silent") queue.unshift(...probe.otherwise);
+    }
+  } finally {
+    await prober.dispose();
+  }
   return unnoticed.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);
 }

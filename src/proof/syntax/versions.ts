@@ -1,4 +1,4 @@
-import { textsAt } from "../../change/roles.js";
+import { textsAt, textsIn } from "../../change/roles.js";
 import type { Repo } from "../../git/repo.js";
 import { holdsTests } from "../../rules/proof/test-changes.js";
 import type { Versions } from "../../rules/proof/versions.js";
@@ -7,16 +7,16 @@ import { parse } from "./parse.js";
 /** Both versions of each file. `part` takes the piece of a file's text that is of interest. */
 export async function versionsOf(
   repo: Repo,
-  [from, to]: [string, string],
+  trees: [from: string, to: string],
   paths: readonly string[],
   part: (path: string, text: string) => string = (_, text) => text,
 ): Promise<Versions[]> {
   if (paths.length === 0) return [];
-  const [old, now] = [textsAt(repo, from, paths), textsAt(repo, to, paths)];
+  const [old, now] = textsIn(repo, trees, paths);
   const read = (path: string, text: string | undefined) => (text === undefined ? text : parse(path, part(path, text)));
   const versions: Versions[] = [];
   for (const path of paths)
-    versions.push({ path, before: await read(path, old.get(path)), after: await read(path, now.get(path)) });
+    versions.push({ path, before: await read(path, old?.get(path)), after: await read(path, now?.get(path)) });
   return versions;
 }
 

@@ -4,6 +4,7 @@ import type { AcceptanceStep, Expect, Probing, ProofPlan, ProofStep } from "../.
 import type { Repo } from "../../git/repo.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Entry } from "../../records/record.js";
+import { narrowed } from "../../rules/commands.js";
 import { runsTests } from "../../rules/proof/checks.js";
 import { groupsOf, type Suspect } from "../../rules/proof/judges.js";
 import { isManifest, isSetting, isUpkeep, testMatcher } from "../../rules/proof/paths.js";
@@ -195,7 +196,14 @@ function provingStep(
   // Everything but the code is the change's, so that only the code can be why a test fails.
   const overlay = { ...code, paths: [...tests, ...scripts, ...other], parts };
   const newTests: Variant = { ...old, overlay, label: "on the base, with the change's tests" };
-  return { ...step, before: jobs.add(newTests, command, { ifPassed: step.job, probing, files: changes.newFiles }) };
+  const files = command.only && changes.newFiles?.length ? changes.newFiles : undefined;
+  // Test files that fail without the others, whatever the code, say nothing of the old code.
+  const alone = { ...narrowed({ ...command, files }), files: undefined, only: undefined };
+  const control = files && jobs.add({ ...code, label: `for ${listOf(files, 2)} alone` }, alone, { ifPassed: step.job });
+  return {
+    ...step,
+    before: jobs.add(newTests, command, { ifPassed: step.job, probing: { ...probing, control }, files }),
+  };
 }
 
 /** The requester's tests go over the base's, so that nothing the change did to tests or scripts can keep them from running. */

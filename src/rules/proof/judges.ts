@@ -17,7 +17,7 @@ const SUPPORT_NAME =
   /(?<![a-z])(test|spec|mock|fake|stub|fixture|golden|expect|assert|baseline)(s|ed|ing|ions?|ations?|util\w*|help\w*)?(?![a-z])|(^|\/)(support|helpers?)\//i;
 const USES_TESTING =
   /\b(require|import|from|use|include)\b.*\b(assert|chai|node:test|vitest|jest|pytest|unittest|junit|minitest|rspec)\b|^\s*(import )?"testing"$/m;
-const COMMENT = /^\s*(\/\/|\/?\*|#(?!\s*include|\[)|--)/;
+const COMMENT = /^\s*(\/\/(?!go:)|\/?\*|#(?!\s*include|\[)|--)/;
 
 export const isSource = (path: string): boolean => languageOf(path) !== undefined || OTHER_SOURCE.test(path);
 
@@ -40,16 +40,21 @@ export function loads({ path: from, line }: Mention, path: string): boolean {
   const isPathTo = (word: string): boolean => {
     const near = posix.join(posix.dirname(from), word);
     const bare = word.replace(/^(\.{0,2}\/|[@~]\/)+/, "");
-    if (targets.includes(near) || (isSource(path) && targets.includes(withoutExtension(near)))) return true;
-    const mayBeFromElsewhere = !word.startsWith(".") || !isSource(path) || /\.(ba)?sh$/.test(path);
-    if (mayBeFromElsewhere && /[./]/.test(word) && targets.some((target) => `/${target}`.endsWith(`/${bare}`)))
-      return true;
+    const endsIn = (whole: string | undefined, end: string) => `/${whole}`.endsWith(`/${end}`);
     const isFolder = bare.endsWith("/") || /join|resolve|[dD]ir|Path|glob|embed/.test(line);
-    return isFolder && `/${folder}`.endsWith(`/${bare.replace(/\/$/, "")}`);
+    if (folder && isFolder && endsIn(folder, bare.replace(/\/$/, ""))) return true;
+    if (!/[./]/.test(word)) return false;
+    // TypeScript imports a file by the name of what it compiles to.
+    if (targets.includes(near) || near.replace(/js(x?)$/, "ts$1") === path) return true;
+    // A relative import starts at the file that has it. Any other path may start anywhere.
+    const isImport = word.startsWith(".") && isSource(path) && languageOf(path) !== "bash";
+    return !isImport && targets.some((target) => endsIn(target, bare));
   };
   const imported =
     /^\s*(from|import|(pub(\(\w+\))? )?(use|mod)|require\w*)\b/.test(line) && /\.(py|rs|rb|php|lua|pm)$/.test(path);
-  const words = line.match(/[\w@~./-]+/g) ?? [];
+  const quotesPaths = isSource(from) && languageOf(from) !== "bash" && !line.includes("go:embed");
+  const words =
+    (quotesPaths ? (line.match(/"[^"]*"|'[^']*'|`[^`]*`/g) ?? []).join(" ") : line).match(/[\w@~./-]+/g) ?? [];
   return words.some(isPathTo) || (imported && line.split(/\W+/).includes(posix.basename(moduleOf(path))));
 }
 
