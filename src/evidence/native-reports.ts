@@ -1,4 +1,4 @@
-// The runners that write neither JUnit XML nor TAP without a plug-in: go test -v, cargo test and jest --json.
+// The runners that write neither JUnit XML nor TAP without a plug-in: go test -v, cargo test, jest and RSpec.
 
 import { stripVTControlCharacters } from "node:util";
 import type { TestCase } from "../generated/types.js";
@@ -11,11 +11,13 @@ export function parseNative(raw: string): Parsed | undefined {
   if (/^(TAP version \d|1\.\.\d)/m.test(text)) return undefined;
   const parse = /^\s*\{.*"numTotalTests"/s.test(text.slice(0, 2000))
     ? jest
-    : /^running \d+ tests?$/m.test(text)
-      ? cargo
-      : /^(=== RUN {3}|(ok {2}|FAIL|\? {3})\t\S)/m.test(text)
-        ? go
-        : undefined;
+    : /^\{"version":"[\w.-]+",.*"summary_line":/s.test(text)
+      ? rspec
+      : /^running \d+ tests?$/m.test(text)
+        ? cargo
+        : /^(=== RUN {3}|(ok {2}|FAIL|\? {3})\t\S)/m.test(text)
+          ? go
+          : undefined;
   const cases = parse?.(text);
   return cases && { cases, counts: countsOf(cases) };
 }
@@ -25,6 +27,26 @@ interface JestFile {
   status: string;
   message?: string;
   assertionResults: { ancestorTitles: string[]; title: string; status: string; failureMessages?: string[] }[];
+}
+
+interface RspecReport {
+  messages?: string[];
+  examples: { full_description: string; status: string; exception?: { class: string; message: string } }[];
+  summary: { errors_outside_of_examples_count?: number };
+}
+
+function rspec(text: string): TestCase[] {
+  const { examples, messages = [], summary } = JSON.parse(text) as RspecReport;
+  const cases = examples.map(({ full_description: name, status, exception }): TestCase => {
+    const said = exception ? `${exception.class}: ${exception.message.trim().replace(/\s+/g, " ")}` : "";
+    const outcome = status === "passed" || status === "failed" ? status : "skipped";
+    return { name, outcome, ...(outcome === "failed" && failureOf(said, said)) };
+  });
+  if (!summary.errors_outside_of_examples_count) return cases;
+  const said = messages.find((message) => message.includes("An error occurred")) ?? "";
+  const name = /while loading (?:\.\/)?(\S+?)\.?$/m.exec(said)?.[1] ?? "outside of examples";
+  const error = /^\w[\w:]*:\n +.*/m.exec(said)?.[0].replace(/\s+/g, " ") ?? said;
+  return [...cases, { name, outcome: "load-error", ...failureOf(error, error) }];
 }
 
 function jest(text: string): TestCase[] {

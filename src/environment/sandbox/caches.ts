@@ -41,7 +41,7 @@ const STORES: [RegExp, Treatment][] = [
   [/^\.cargo\/(registry|git)(\/|$)/, "open"],
   [/^\.npm\/_cacache\/content-v2\/\w+\/\w\w\/\w\w\/\w+$/, "link"],
   [/^\.local\/share\/(pnpm\/\.tools\/[^/]+|uv\/python)\/[^./][^/]*$/, "link"],
-  [/^\.m2\/repository\/.*\.jar$/, "link"],
+  [/^(\.m2\/repository\/.*\.jar|\.gems\/(gems|cache)\/[^/]+)$/, "link"],
   [/^\.gradle\/(caches\/modules-2\/files-2\.1\/.*\.jar|wrapper\/dists\/[^/]+\/[^/]+\/gradle-[\d.]+)$/, "link"],
   [/^(\.cache|Library\/Caches)\/(ms-playwright|puppeteer|Cypress|node\/corepack\/v1\/[^/]+)\/[^./][^/]*$/, "link"],
 ];
@@ -95,6 +95,11 @@ export function cacheVariables(env: Environment, home: string, checkout: string)
     // Java asks the system for the home directory, and not HOME. Maven 3.9 and Gradle can read a second cache.
     MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} -Duser.home=${home}${tail}`.trim(),
     ...(existsSync(join(gradleCache, "modules-2")) && { GRADLE_RO_DEP_CACHE: env.GRADLE_RO_DEP_CACHE ?? gradleCache }),
+    // Bundler installs beside Ruby, which is read-only. A path that ends in a colon keeps the usual ones too.
+    ...(existsSync(join(checkout, "Gemfile")) && {
+      GEM_HOME: join(home, ".gems"),
+      GEM_PATH: `${[join(home, ".gems"), env.GEM_HOME, env.GEM_PATH].filter(Boolean).join(delimiter)}${delimiter}`,
+    }),
     HOME: home,
   };
 }

@@ -1,20 +1,22 @@
 import { basename, dirname } from "node:path";
+import { ignoredIn, LOCAL_SETTINGS } from "../../environment/advice.js";
 import { badInput, couldNot, toLoopError } from "../../errors.js";
 import { sync } from "../../exchange/sync.js";
 import { remoteUrl } from "../../git/remote.js";
 import { requireWritable } from "../../git/repo.js";
 import { requireRecentGit } from "../../git/run.js";
-import { POLICY_FILE, type Policy, STDOUT } from "../../policy/policy.js";
+import { POLICY_DIR, POLICY_FILE, type Policy } from "../../policy/policy.js";
 import { configInWorkTree, policyFileIn } from "../../session/policy-files.js";
 import { withOwnChecks } from "../../session/policy-in-force.js";
 import { loadPolicy } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
+import { listOf } from "../../text/plain.js";
 import { lineEndOf } from "../edits/files.js";
 import { Plan } from "../edits/plan.js";
+import { filesIn, projectsIn } from "../projects/all.js";
+import { proposePolicy } from "../projects/propose.js";
 import { installHooks } from "./hook-files.js";
 import { selectDriver } from "./merge-driver.js";
-import { projectsIn } from "./project.js";
-import { proposePolicy } from "./propose.js";
 import { CLIENT_HOOKS } from "./scripts.js";
 
 export interface InitOptions {
@@ -35,6 +37,8 @@ export interface Initialized {
 }
 
 const IGNORE_FILE = ".loopstate/.gitignore";
+const NO_REPORT =
+  "no report: a skipped or emptied test goes unseen, a break names no test, and a run of no tests passes";
 const FETCH_MS = 30_000;
 
 /** Sets a clone up: the policy if there is none, the hooks, the merge driver, and the remote's records. */
@@ -52,7 +56,7 @@ export async function init(session: Session, { observe = false }: InitOptions = 
 
   const existed = (await configInWorkTree(session)) !== undefined;
   const switches = existed && (await loadPolicy(session)).config.mode !== "observe" && observe;
-  if (!existed) createPolicy(plan, workTree, observe, session.say);
+  if (!existed) createPolicy(plan, session, observe);
   if (switches) await setObserving(plan, policyFileIn(workTree) ?? POLICY_FILE);
   selectDriver(plan);
   installHooks(plan, CLIENT_HOOKS, session.say);
@@ -68,13 +72,25 @@ export async function init(session: Session, { observe = false }: InitOptions = 
   };
 }
 
-function createPolicy(plan: Plan, workTree: string, observe: boolean, say: Session["say"]): void {
-  const projects = projectsIn(workTree, say);
-  plan.putText(POLICY_FILE, proposePolicy(projects, observe));
-  for (const { tool, test, lacks = [] } of projects) {
-    for (const lack of lacks) say(`warning: ${tool}: ${lack}; see docs/evidence.md`);
-    if (test?.report && test.report !== STDOUT) plan.addLine(IGNORE_FILE, basename(test.report).replace(/^\w+/, "*"));
+function createPolicy(plan: Plan, { repo, say }: Session, observe: boolean): void {
+  const files = filesIn(repo);
+  const projects = projectsIn(files, say);
+  const settings = files.has(".worktreeinclude") ? [] : ignoredIn(repo).filter((path) => LOCAL_SETTINGS.test(path));
+  const compose = files.paths.find((path) => /^([^/]+\/)?(docker-)?compose([.-][\w-]+)?\.ya?ml$/.test(path));
+  plan.putText(POLICY_FILE, proposePolicy(projects, { settings, compose }, observe));
+  for (const { tool, test, writes = [] } of projects) {
+    if (test && !test.report) say(`warning: ${tool}: ${NO_REPORT}; see docs/evidence.md`);
+    const reports = test?.report?.startsWith(`${POLICY_DIR}/`) ? [basename(test.report).replace(/^\w+/, "*")] : [];
+    for (const line of [...reports, ...writes]) plan.addLine(IGNORE_FILE, line);
+    // In a workspace, each package writes a report of its own.
+    const [, each] = /\*}?\/(\w+\.(?:junit\.xml|report\.json))$/.exec(test?.report ?? "") ?? [];
+    if (each && !files.ignores(each) && !plan.at(".gitignore")?.link) plan.addLine(".gitignore", each);
   }
+  if (settings.length > 0)
+    say(
+      `note: git ignores ${listOf(settings)}, which a fresh checkout lacks; if the checks need that, turn on copy in the policy`,
+    );
+  if (compose) say(`note: if the checks need what ${compose} starts, list it under services; see docs/environment.md`);
 }
 
 async function setObserving(plan: Plan, file: string): Promise<void> {
