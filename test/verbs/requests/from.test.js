@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { newTasks, tasksIn } from "../../../src/rules/requests/task-list.ts";
+import { digestOf } from "../../../src/records/record.ts";
+import { write } from "../../../src/session/write.ts";
 import { parseWhen } from "../../../src/text/time.ts";
 import { sandbox } from "../../support/sandbox.js";
 
@@ -19,7 +20,6 @@ Some words.
 - [ ] in a code block
 \`\`\`
 `;
-const read = (text) => tasksIn({ name: "TODO.md", text }).tasks.map(({ title, items }) => [title, ...items]);
 
 test("a list makes a request for each open task, in order, and only once", () => {
   const repo = sandbox().repo().write({ "TODO.md": LIST });
@@ -46,66 +46,134 @@ test("a list makes a request for each open task, in order, and only once", () =>
   expect(repo.loop("request", "A title", "--from", "TODO.md").stderr).toContain("takes no title");
 });
 
-test.each([
-  ["stars and tabs", "* [ ] A\n\t* [ ] x\n* [x] B\n"],
-  ["numbers", "1. [ ] A\n   1. [ ] x\n2. [x] B\n"],
-  ["no boxes", "- A\n  - x\n- ~~B~~\n"],
-  ["a box without its space", "- [] A\n  - [] x\n"],
-  ["tasks under a plain bullet", "- Parser\n  - [ ] A\n    - [ ] x\n"],
-  ["empty lines", "- [ ] A\n\n  - [ ] x\n\n\n- [ ]\n"],
-])("%s", (_, text) => {
-  expect(read(text)).toEqual([["A", "x"]]);
-});
-
-test.each([
-  [
-    "## API\n- [ ] Docs\n  - [ ] a\n## CLI\n- [ ] Docs\n  - [ ] b",
-    [
-      ["API > Docs", "a"],
-      ["CLI > Docs", "b"],
-    ],
-  ],
-  ["- [ ] Docs\n  - [ ] a\n- [ ] Docs\n  - [ ] b", [["Docs", "a", "b"]]],
-  ["- Login\n  - Google\n    - tests\n  - GitHub\n    - tests", [["Login", "Google > tests", "GitHub > tests"]]],
-  ["- [ ] Release\n  - [x] a", [["Release"]]],
-  ["- [ ] Release\n  - [ ] a\n    - [x] b", [["Release", "a"]]],
-  ["- [x] Old\n  - [ ] leftover", [["Old", "leftover"]]],
-  ["## Next\n- new\n## Done\n- shipped\n### May\n- older\n## Later\n- more", [["new"], ["more"]]],
-  ["- [ ] A\n  - [ ] Which one?", [["A"], ["Which one?"]]],
-])("every open task is kept: %j", (text, expected) => {
-  expect(read(text)).toEqual(expected);
-});
-
-test("a plain bullet under a task describes it", () => {
-  const { tasks } = tasksIn({ name: "-", text: "- [ ] A\n  - note: see the RFC" });
-  expect(tasks).toMatchObject([{ items: [], description: "- note: see the RFC" }]);
-});
-
-test("a list that has changed adds only what is new, once", () => {
-  const made = [];
-  const add = (text) => {
-    const fresh = () => newTasks(tasksIn({ name: "-", text }), made).fresh;
-    const added = fresh();
-    made.push(...added.map((task) => ({ body: { ...task, items: task.items.map((name) => ({ name })) } })));
-    expect(fresh()).toEqual([]);
-    return added.map(({ title, items }) => [title, ...items]);
+/** Imports a plan as it now is, and gives the requests that are left to do, each as its title and rows. */
+function importer() {
+  const repo = sandbox().repo();
+  const live = () =>
+    repo
+      .json("log", "--type", "request")
+      .filter(({ status }) => !["cancelled", "done"].includes(status))
+      .reverse();
+  const add = (text, file = "TODO.md", ...options) => {
+    repo.write({ [file]: text });
+    const { status, stderr } = repo.loop("request", "--from", file, ...options);
+    expect(status, stderr).toBe(0);
+    const requests = live();
+    return {
+      stderr,
+      requests,
+      titles: requests.map(({ body }) => [body.title, ...(body.items ?? []).map(({ name }) => name)].join("|")).sort(),
+    };
   };
-  expect(add("## API\n- [ ] Docs\n  - [ ] a")).toEqual([["Docs", "a"]]);
-  expect(add("## Doing\n- [ ] Docs\n  - [ ] a\n  - [ ] b")).toEqual([["Docs", "b"]]);
-  expect(add("## CLI\n- [ ] Docs\n## API\n- [x] Docs")).toEqual([["CLI > Docs"]]);
-  expect(add("## CLI\n- [ ] Docs")).toEqual([]);
+  return { repo, add };
+}
+
+test("an import follows its file, says what it changed, and brings back a task that is open again", () => {
+  const { add } = importer();
+  add("- [ ] Add a featrue\n- [ ] Add b\n- [ ] Add c\n- [ ] Add d\n  - [ ] x\n", "TODO.md", "--max-attempts", "1");
+  const { titles, stderr, requests } = add("- [ ] Add a feature\n- [x] Add b\n- [ ] Add d\n  - [x] x\n  - [ ] y\n");
+  expect(titles).toEqual(["Add a feature", "Add d|y"]);
+  expect(requests.map(({ body }) => body.budget)).toEqual([{ attempts: 1 }, { attempts: 1 }]);
+  expect(stderr).toMatch(/replaced \w+ "Add a featrue".*"Add b": it is done in TODO.md.*"Add c": it is no longer in/s);
+  expect(add("- [ ] Add b\n").titles).toEqual(["Add b"]);
+  expect(add("# Nothing left\n").titles).toEqual([]);
 });
 
-test("issues are known by their numbers, and keep their text and priority", () => {
-  const issues = (list) => tasksIn({ name: "-", text: JSON.stringify(list) }).tasks;
-  const [task, ...rest] = issues([
-    { number: 7, title: "Crash", body: "On start", labels: [{ name: "P0" }] },
-    { number: 8, title: "Old", state: "CLOSED" },
+test("work that has begun is kept and not asked for twice, and what a person cancelled stays so", () => {
+  const { repo, add } = importer();
+  const [a, b, c] = add("- [ ] Add a featrue\n- [ ] Add b\n- [ ] Add c\n").requests;
+  for (const { id } of [a, b]) repo.json("take", id);
+  repo.json("cancel", c.id);
+  const { titles, stderr } = add("- [ ] Add a feature\n- [ ] Add c\n");
+  expect(titles).toEqual(["Add a featrue", "Add b"]);
+  expect(stderr.match(/work on it has begun/g)).toHaveLength(2);
+});
+
+test("it touches only requests from the same file, however its path is typed", () => {
+  const { repo, add } = importer();
+  add("- [ ] A\n- [ ] B\n");
+  repo.json("request", "By hand");
+  const piped = (list) => repo.run("sh", ["-c", `echo '${list}' | git loop request --from -`]);
+  piped("- [ ] Piped");
+  piped("- [x] Piped");
+  expect(add("- [x] A\n- [ ] C\n", "other/TODO.md").titles).toEqual(["A", "B", "By hand", "C", "Piped"]);
+  expect(add("- [ ] A\n", "other/../TODO.md").titles).toEqual(["A", "By hand", "C", "Piped"]);
+  repo.write({ "TODO.md": "- [ ] D\n" });
+  expect(repo.loop("request", "--from", "TODO.md", "--as", "other").stderr).toContain("someone else sent it");
+});
+
+test("tasks that come after a changed or ticked one are not left as dead letters", () => {
+  const { add } = importer();
+  const plan = (first) => `${first}\n- [ ] T002 Service (depends on T001)\n- [ ] T003 Route (depends on T002)\n`;
+  const after = ({ requests }) => requests.map(({ body }) => requests.findIndex(({ id }) => body.after?.includes(id)));
+  expect(after(add(plan("- [ ] T001 Model")))).toEqual([-1, 0, 1]);
+  expect(after(add(plan("- [ ] T001 Write the model")))).toEqual([-1, 0, 1]);
+  expect(add(plan("- [ ] T001 Write the model")).stderr).toBe("note: 3 tasks had a request already\n");
+  expect(add(plan("- [x] T001 Write the model")).requests.map(({ status }) => status)).toEqual(["open", "waiting"]);
+});
+
+test("two plans may use the same numbers and words for different tasks", () => {
+  const { add } = importer();
+  add("# Tasks: Basket\n- [ ] T001 Set up\n", "specs/1/tasks.md");
+  add("# Tasks: Mail\n- [ ] T001 Set up\n", "specs/2/tasks.md");
+  add("Key,Title\nS-1,Vouchers\n", "a.csv");
+  expect(add("Key,Title\nS-1,Receipts\n", "b.csv").titles).toEqual([
+    "Receipts",
+    "T001 Set up",
+    "T001 Set up",
+    "Vouchers",
   ]);
-  expect([task, rest]).toMatchObject([{ title: "Crash", description: "On start\n\nIssue 7", priority: 0 }, []]);
-  expect(issues([{ title: "Renamed", url: "https://example.com/o/r/issues/7" }])[0].source).toBe(task.source);
-  expect(() => issues([{ number: 1 }])).toThrow("issue 1 has no title");
-  expect(() => read("Just prose.")).toThrow("holds no task list");
+});
+
+test("Backlog.md's folder is one plan, and one file of it says nothing of the others", () => {
+  const { repo, add } = importer();
+  const task = (id, title, more = "") => `---\nid: task-${id}\ntitle: ${title}\nstatus: To Do\n${more}---\n`;
+  const [first] = add(task(1, "Basket"), "backlog/tasks/task-1.md").requests;
+  const { requests } = add(task(2, "Mail", "dependencies: [TASK-1]\n"), "backlog/tasks/task-2.md");
+  expect(requests.map(({ body }) => body.after)).toEqual([undefined, [first.id]]);
+  repo.write({ "backlog/tasks/task-2.md": task(3, "Vouchers"), "backlog/tasks/readme.md": "Hello" });
+  const { stdout, stderr } = repo.loop("request", "--from", "backlog");
+  expect(stdout).toMatch(/^request .*Vouchers\n$/);
+  expect(stderr).toMatch(/skipped ".*readme.md".*cancelled \w+ "Mail"/s);
+});
+
+test("what version 0.1 imported is recognised, also where it took rows for tasks", async () => {
+  const { repo, add } = importer();
+  const sources = {
+    "Add b": "cart > add b",
+    "T001 Model": "phase 1 > t001 model",
+    "**Step 1: Rule**": "task 1: shipping > **step 1: rule**",
+    "#1 A button": "acceptance criteria > #1 a button",
+    Vouchers: "vouchers",
+    Crash: 7,
+  };
+  const drafts = Object.entries(sources).map(([title, words]) => ({
+    type: "request",
+    body: { title, source: digestOf(words) },
+  }));
+  await repo.do((session) => write(session, () => drafts));
+  add("## Cart\n- [ ] Add b\n");
+  add("# Tasks\n## Phase 1\n- [ ] T001 Model\n", "tasks.md");
+  add("# Plan\n### Task 1: Shipping\n- [ ] **Step 1: Rule**\n", "plan.md");
+  add("---\nid: task-1\ntitle: Save\nstatus: To Do\n---\n## Acceptance Criteria\n- [ ] #1 A button\n", "task-1.md");
+  add('[{"id":"s-1","title":"Vouchers"},{"number":7,"title":"Crash on start"}]', "issues.json");
+  const { titles, stderr } = add("## Cart\n- [x] Add b\n");
+  expect(titles).toEqual(Object.keys(sources).sort());
+  expect(stderr).toMatch(/kept \w+ "Add b", which is done in TODO.md.*git loop cancel/);
+});
+
+test("a file that is not understood changes nothing", () => {
+  const { repo, add } = importer();
+  add("- [ ] A\n");
+  repo.write({ "TODO.md": "Just prose.", "empty.md": "", "plan.xlsx": "PK" });
+  const errors = ["TODO.md", "empty.md", "plan.xlsx"].map((file) => repo.loop("request", "--from", file));
+  expect(errors).toMatchObject(
+    ["TODO.md holds no", "empty.md holds no", ".xlsx file is not"].map((words) => ({
+      status: 2,
+      stderr: expect.stringContaining(words),
+    })),
+  );
+  expect(repo.json("log", "--type", "event")).toEqual([]);
 });
 
 test.each([
