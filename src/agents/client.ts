@@ -79,16 +79,23 @@ export type Setting =
   /** A member of the list of hooks at `path`, which is known by the words of its command. */
   | { path: string[]; value: unknown; command: string };
 
-export interface Headless {
-  /** For bash. It takes the prompt on standard input, edits and runs commands unasked, and prints as it goes. */
+/** How an agent is started. */
+export interface Launch {
+  /** For bash. */
   command: string;
   /** For a client with a sandbox of its own: the command where that must let the network through, or cannot start. */
   commandWith?: Record<"online" | "off", string>;
   /** What it must be able to write, from HOME. A folder's name ends in a slash. A command has none, and is not confined. */
   state?(env: Environment): string[];
   env?: Environment;
+  /** Variables for which the user's own values come first. */
+  defaults?: Environment;
   /** It says how many tokens it used, and never what they cost. */
   onlyTokens?: boolean;
+}
+
+/** It takes the prompt on standard input, edits and runs commands unasked, and prints as it goes. */
+export interface Headless extends Launch {
   /** `all` has both streams, as they came. */
   read(exit: number | undefined, output: { stdout: string; stderr: string; all: string }): Usage;
 }

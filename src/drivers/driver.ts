@@ -28,6 +28,8 @@ export interface Turn extends Surroundings {
   prompt: string;
   mostMs: number;
   signal: AbortSignal;
+  /** All the replies that have come since `prompt` was written, oldest first and fit for a prompt. It is asked often. */
+  newReplies?(): string[];
 }
 
 export interface TurnResult extends Usage {
@@ -35,6 +37,8 @@ export interface TurnResult extends Usage {
   end: { kind: "finished" | "aborted" } | { kind: "crashed"; how: string };
   /** All that it printed. It is not stored until the caller keeps it. */
   output: Output;
+  /** How many of `newReplies` the agent was told. Not every driver can tell it any. */
+  heard?: number;
 }
 
 /** For what the runner writes on the agent's behalf. */

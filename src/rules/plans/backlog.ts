@@ -1,7 +1,7 @@
 // Backlog.md keeps each task in a file of its own, with its fields in front matter.
 
 import { expectInLabels, expectInTitle } from "../claims/expect.js";
-import { type Fields, priorityOf, standingOf } from "./fields.js";
+import { type Fields, priorityIn, standingOf } from "./fields.js";
 import { itemsOf, outlineOf, sectionsUnder, withInner } from "./outline.js";
 import { paragraphs, sourceOfId, type Task } from "./task.js";
 
@@ -21,7 +21,7 @@ export function backlogTask(fields: Fields, body: string): Task {
     title,
     description: paragraphs(body.replace(/^<!-- [A-Z_:]+ -->\n?/gm, "").trim(), `Task ${id}`),
     items: [...rows.keys()],
-    priority: priorityOf(fields.word("priority")),
+    ...priorityIn(fields.word("priority")),
     expect: expectInTitle(title) ?? expectInLabels([...fields.list("labels"), ...fields.list("type")]),
     standing: standingOf(fields.word("status"), after.length > 0),
     source: sourceOfId(id),

@@ -4,7 +4,7 @@ import { digestOf } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
 import { fold } from "../../text/plain.js";
 import { expectInLabels, expectInTitle } from "../claims/expect.js";
-import { Fields, priorityOf, standingOf } from "./fields.js";
+import { Fields, priorityIn, standingOf } from "./fields.js";
 import { labelled, paragraphs, sourceOfId, type Task } from "./task.js";
 
 /** beads also keeps its agents' mail and its own workings as issues. */
@@ -43,7 +43,7 @@ export function beadsTasks(values: unknown[], file: string): Task[] | undefined 
         `Issue ${id}`,
       ),
       items: [],
-      priority: priorityOf(fields.word("priority")),
+      ...priorityIn(fields.word("priority")),
       expect: expectInTitle(title) ?? expectInLabels([...fields.list("labels"), type]),
       standing: isWork || standing.is === "done" ? standing : { is: "held", why: "beads does not count it as work" },
       source: sourceOfId(id),

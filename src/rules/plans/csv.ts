@@ -3,6 +3,7 @@
 import { parse } from "csv-parse/sync";
 import { badInput, messageOf } from "../../errors.js";
 import { clip } from "../../text/plain.js";
+import { syntaxError } from "../../text/syntax.js";
 import { Fields, fieldName } from "./fields.js";
 import type { PlanFile, Task } from "./task.js";
 import { COLUMNS, issueOf } from "./tracker.js";
@@ -32,6 +33,7 @@ export function csvTasks({ name, text }: PlanFile): Task[] {
       "name one column Title or Summary, in a first row",
     );
   }
+  if (/^\s*```/.test(text)) throw syntaxError(name, 1, "```", "", "nothing was imported");
   const { at, delimiter } = header;
   const rows: { cells: string[]; line: number }[] = [];
   try {

@@ -3,7 +3,7 @@
 import { badInput } from "../../errors.js";
 import { isObject } from "../../records/validate.js";
 import { clip, fold } from "../../text/plain.js";
-import { DONE, OPEN, oneLine, type Standing } from "./task.js";
+import { DONE, OPEN, oneLine, type Standing, type Task } from "./task.js";
 
 export const fieldName = (name: string): string => fold(name).replace(/[^\p{L}\p{N}#]/gu, "");
 
@@ -15,7 +15,7 @@ export class Fields {
   constructor(entries: Iterable<readonly [string, unknown]>, where: string) {
     this.where = where;
     for (const [name, value] of entries) {
-      const values = [value ?? []].flat().filter((each) => typeof each !== "string" || each.trim());
+      const values = [value ?? []].flat().filter((each) => (typeof each === "string" ? each.trim() : each !== null));
       this.byName.set(fieldName(name), [...(this.byName.get(fieldName(name)) ?? []), ...values]);
     }
   }
@@ -35,7 +35,8 @@ export class Fields {
     return this.values(...names).map((value) => {
       const word = isObject(value) ? (value.name ?? value.key ?? value.number ?? value.id ?? value.title) : value;
       if (typeof word === "object" || word === undefined) throw this.notUnderstood(names);
-      return String(word).trim();
+      // A spreadsheet may save the id 12 as 12.0.
+      return String(word).trim().replace(/^(\d+)\.0+$/, "$1");
     });
   }
 
@@ -91,12 +92,15 @@ const PRIORITIES = [
   /^(lowest|trivial)$/,
 ];
 
-export function priorityOf(text = ""): number | undefined {
-  const number = /^\W*(?:p|priority\W*p?)?(\d{1,6})\b/i.exec(text)?.[1];
+function priorityOf(text: string): number | undefined {
+  const number = /^\W*(?:p|priority\W*p?)?(\d{1,6})\b/.exec(fold(text))?.[1];
   const rank = PRIORITIES.findIndex((words) => words.test(fieldName(text).replace(/^priority|priority$/, "")));
   return number ? Number(number) : rank < 0 ? undefined : rank;
 }
 
 /** A label is a priority only if it says so: "P1", or "priority: high". */
-export const priorityInLabels = (labels: readonly string[]): number | undefined =>
-  labels.flatMap((label) => (/^p\d$|priority/i.test(label) ? (priorityOf(label) ?? []) : []))[0];
+export function priorityIn(field = "", labels: readonly string[] = []): Pick<Task, "priority" | "unreadPriority"> {
+  const [priority] = [field, ...labels.filter((label) => /^p\d$|priority/i.test(label))].flatMap((text) => priorityOf(text) ?? []);
+  const isUnread = priority === undefined && !/^(|none|nopriority|na)$/.test(fieldName(field));
+  return { priority, unreadPriority: isUnread ? field : undefined };
+}

@@ -1,7 +1,7 @@
 // A plan with a heading for each task, such as "### Task 2: Shipping". All that is under the heading describes it.
 
 import { expectInTitle } from "../claims/expect.js";
-import { priorityOf, standingOf } from "./fields.js";
+import { priorityIn, standingOf } from "./fields.js";
 import { dependenciesIn, keyIn, withoutKey } from "./mentions.js";
 import {
   FINISHED,
@@ -122,7 +122,7 @@ function taskOf(
       under.length > 0 && LISTED_UNDER + pathOf(under),
     ),
     items: [...rows.keys()],
-    priority: priorityOf(field("priority")),
+    ...priorityIn(field("priority")),
     expect: expectInTitle(withoutKey(words)),
     standing:
       isDone || (boxes.length > 0 && open.length === 0)

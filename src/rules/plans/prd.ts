@@ -4,7 +4,7 @@ import { digestOf } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
 import { fold } from "../../text/plain.js";
 import { expectInTitle } from "../claims/expect.js";
-import { Fields, priorityOf, standingOf } from "./fields.js";
+import { Fields, priorityIn, standingOf } from "./fields.js";
 import { DONE, knownInPlan, labelled, oneLine, paragraphs, type Task } from "./task.js";
 import { COLUMNS } from "./tracker.js";
 
@@ -27,7 +27,7 @@ export function prdTasks(value: unknown, file: string): Task[] | undefined {
         labelled(id ? `Story ${id} of` : "A story of", top.text("description", "project")),
       ),
       items: fields.words("acceptancecriteria", "acceptance").map(oneLine),
-      priority: priorityOf(fields.word("priority")),
+      ...priorityIn(fields.word("priority")),
       expect: expectInTitle(title),
       standing: /^true$/i.test(fields.word("passes") ?? "")
         ? DONE

@@ -1,9 +1,10 @@
-// Tells which format a plan is in. This loads three parsers, so import it on use.
+// Tells which format a plan is in. This loads several parsers, so import it on use.
 
+import { type ParseError, parse } from "jsonc-parser";
 import { badInput, messageOf } from "../../errors.js";
 import { isObject } from "../../records/validate.js";
 import { clip, listOf } from "../../text/plain.js";
-import { syntaxError } from "../../text/syntax.js";
+import { isTooDeep, syntaxError } from "../../text/syntax.js";
 import { parseYaml } from "../../text/yaml.js";
 import { backlogTask, isBacklog } from "./backlog.js";
 import { beadsTasks } from "./beads.js";
@@ -16,7 +17,7 @@ import { orderStatedIn } from "./mentions.js";
 import { itemsOf, type Outline, outlineOf, sectionsUnder, TASKS_HEADING, textOf } from "./outline.js";
 import { prdTasks } from "./prd.js";
 import { inPhases, isSpecKit } from "./spec-kit.js";
-import { knownInPlan, type Plan, type PlanFile, type Task } from "./task.js";
+import { knownInPlan, oneLine, type Plan, type PlanFile, type Task } from "./task.js";
 import { taskMasterTasks } from "./task-master.js";
 import { issuesIn } from "./tracker.js";
 
@@ -92,18 +93,12 @@ function jsonIn({ name, text }: PlanFile): unknown[] {
     try {
       return JSON.parse(json);
     } catch (error) {
-      const reason = messageOf(error);
-      const line = lineAt(
-        json,
-        Number(/position (\d+)/.exec(reason)?.[1] ?? (/end of JSON/.test(reason) ? json.trimEnd().length : 0)),
-      );
-      throw syntaxError(
-        name,
-        firstLine + line,
-        json.split("\n")[line - 1] ?? "",
-        clip(reason, 200),
-        "fix the JSON there",
-      );
+      // Node does not always say where.
+      const faults: ParseError[] = [];
+      if (!isTooDeep(json)) parse(json, faults, { disallowComments: true });
+      const line = lineAt(json, faults[0]?.offset ?? 0);
+      const reason = clip(oneLine(messageOf(error)), 200);
+      throw syntaxError(name, firstLine + line, json.split("\n")[line - 1] ?? "", reason, "fix the JSON there");
     }
   };
   if (!/^\s*\{.*\}[ \t]*\n/.test(text)) return [parsed(text, 0)];

@@ -2,7 +2,7 @@
 
 import { isObject } from "../../records/validate.js";
 import { expectInTitle } from "../claims/expect.js";
-import { Fields, priorityOf, standingOf } from "./fields.js";
+import { Fields, priorityIn, standingOf } from "./fields.js";
 import { knownInPlan, labelled, paragraphs, type Task } from "./task.js";
 
 const tasksOf = (value: unknown): unknown[] | undefined =>
@@ -44,7 +44,7 @@ function taskOf(value: unknown, tag: string, where: string): Task {
       `Task ${id} of ${tag}`,
     ),
     items: subtasks.map((subtask) => subtask.title("title")),
-    priority: priorityOf(fields.word("priority")),
+    ...priorityIn(fields.word("priority")),
     expect: expectInTitle(title),
     standing: standingOf(fields.word("status"), after.length > 0),
     // A tag often starts as a copy of another, and the copy of a task is the same task.

@@ -18,6 +18,8 @@ export interface Task {
   /** The rows that are still open. */
   items: string[];
   priority?: number;
+  /** What the plan gives as its priority, where that is not understood. */
+  unreadPriority?: string;
   expect?: Expect;
   standing: Standing;
   /** Equal for the same task in a later version of the plan. */

@@ -4,7 +4,7 @@ import { digestOf } from "../../records/record.js";
 import { isObject } from "../../records/validate.js";
 import { fold } from "../../text/plain.js";
 import { expectInLabels, expectInTitle } from "../claims/expect.js";
-import { Fields, priorityInLabels, priorityOf, standingOf } from "./fields.js";
+import { Fields, priorityIn, standingOf } from "./fields.js";
 import { DONE, knownInPlan, labelled, oneLine, paragraphs, type Standing, sourceOfId, type Task } from "./task.js";
 
 export const COLUMNS = {
@@ -59,7 +59,7 @@ export function issueOf(fields: Fields): Task {
       url ?? ((number ?? id) ? `Issue ${number ?? id}` : undefined),
     ),
     items: [...rows.map(oneLine), ...parts.map((part) => part.title)],
-    priority: priorityOf(fields.word(...COLUMNS.priority)) ?? priorityInLabels(labels),
+    ...priorityIn(fields.word(...COLUMNS.priority), labels),
     expect: expectInTitle(title) ?? expectInLabels([...labels, type]),
     standing: standingIn(fields, after.length > 0),
     ...identityOf(number, id, title),

@@ -102,6 +102,8 @@ function described(task: Task, { path }: FoundPlan, notes: string[]): Task {
   const { title, description = "", standing, knownBy, words } = task;
   if (description.length > MOST_CHARACTERS && standing.is === "open")
     notes.push(`the description of ${named(title)} is cut at 60,000 characters`);
+  if (task.unreadPriority && standing.is === "open")
+    notes.push(`the priority of ${named(title)} is not understood, and is left out: ${named(task.unreadPriority)}`);
   const origin = knownBy === "plan" && words !== undefined && path !== undefined && `From the plan in ${path}`;
   return { ...task, description: paragraphs(clip(description, MOST_CHARACTERS), origin) };
 }

@@ -280,6 +280,11 @@ describe("a tracker's export", () => {
     expect(leftOut(text, name)).toEqual(['Mail: its status is "Erledigt", which is not known as open or done']);
   });
 
+  test("a spreadsheet's numbers are read as it saves them, and a priority that is not understood is kept for a note", () => {
+    const text = "ID,Title,Done,Priority,Depends on\n1.0,A,FALSE,１,\n2,B,0.0,Soon,1\n3,C,TRUE,,";
+    expect([waits(text), tasksOf(text)]).toMatchObject([{ 1: "", 2: "1" }, [{ priority: 1 }, { unreadPriority: "Soon" }]]);
+  });
+
   test("YAML is read as its JSON would be", () => {
     expect(rows("- title: A\n  labels:\n    - x\n- title: B\n  done: true")).toEqual([["A"]]);
   });
@@ -296,6 +301,8 @@ test.each([
   ],
   ["a.json", '[{"number":1}]', "a.json: issue 1 has no title"],
   ["a.json", '[{"title":"A","description":{"type":"doc"}}]', 'its "description" is not text'],
+  ["a.json", '[\n{"title":\nNaN}]', "a.json:3:"],
+  ["a.csv", "```csv\nTitle\nA\n```", "a.csv:1: a Markdown code fence"],
   ["a.jsonl", '{"title":"A"}\n{"title":\n', "a.jsonl:2:"],
   ["a.yml", "jobs:\n  test:\n    steps:\n      - run: npm test", 'it has "jobs"'],
   ["a.csv", 'Name,Email\nAnn,"a\n- b"', 'a.csv has no column of titles: it starts with "Name,Email"'],

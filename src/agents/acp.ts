@@ -1,0 +1,54 @@
+// The clients that work unattended through the Agent Client Protocol.
+
+import type { Environment } from "../text/secrets.js";
+import type { Launch } from "./client.js";
+import { modelFlag } from "./common.js";
+
+export interface AcpAgent extends Launch {
+  /** Set where the model is to be chosen through the protocol. */
+  model?: string;
+  /** The method of `authenticate` that picks up a login which the user has made. */
+  login?: string;
+  /** The answers to requests of its own, for which it would otherwise wait for a person. */
+  answers?: Record<string, unknown>;
+}
+
+const folders = (env: Environment, name: string): string[] =>
+  [
+    env.XDG_CONFIG_HOME ?? ".config",
+    env.XDG_DATA_HOME ?? ".local/share",
+    env.XDG_STATE_HOME ?? ".local/state",
+    env.XDG_CACHE_HOME ?? ".cache",
+  ].map((top) => `${top}/${name}/`);
+
+export const ACP_AGENTS: Record<string, (model?: string) => AcpAgent> = {
+  copilot: (model) => ({
+    command: `copilot --acp --stdio${modelFlag(model)}`,
+    state: (env) => [`${env.COPILOT_HOME ?? ".copilot"}/`, `${env.XDG_CACHE_HOME ?? ".cache"}/copilot/`],
+    onlyTokens: true,
+  }),
+  cursor: (model) => ({
+    // Its docs call it `agent`. It is installed under both names, and only this one cannot be another program's.
+    command: `cursor-agent${modelFlag(model)} acp`,
+    state: (env) => [`${env.CURSOR_CONFIG_DIR ?? ".cursor"}/`, ...folders(env, "cursor"), ".local/share/cursor-agent/"],
+    onlyTokens: true,
+    login: "cursor_login",
+    answers: {
+      "cursor/ask_question": { outcome: { outcome: "skipped", reason: "Nobody is watching." } },
+      "cursor/create_plan": { outcome: { outcome: "accepted" } },
+    },
+  }),
+  goose: (model) => ({
+    command: "goose acp",
+    env: model ? { GOOSE_MODEL: model } : {},
+    state: (env) => (env.GOOSE_PATH_ROOT ? [`${env.GOOSE_PATH_ROOT}/`] : folders(env, "goose")),
+    onlyTokens: true,
+  }),
+  opencode: (model) => ({
+    command: "opencode acp",
+    model,
+    // Without this, one refused permission ends its turn.
+    defaults: { OPENCODE_CONFIG_CONTENT: '{"experimental":{"continue_loop_on_deny":true}}' },
+    state: (env) => folders(env, "opencode"),
+  }),
+};
