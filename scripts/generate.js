@@ -107,6 +107,11 @@ export const INDEX_VERSION: number = ${versionOf(INDEXING)};
 export const RULES_VERSION: number = ${versionOf(RULES)};
 export const RECORD_TYPES = ${JSON.stringify(recordTypes)} as const;\n`,
 );
+const prompt = (role) => JSON.stringify(readFileSync(`src/runner/judges/${role}.md`, "utf8"));
+emit(
+  "prompts.ts",
+  `export const EXAMINER_PROMPT: string = ${prompt("examiner")};\nexport const REVIEWER_PROMPT: string = ${prompt("reviewer")};\n`,
+);
 // The library makes its methods at once, so it cannot load verbs on use.
 const verbs = [...readFileSync("src/verbs/all.ts", "utf8").matchAll(/import\("\.\/([\w-]+)\.js"\)/g)];
 emit(

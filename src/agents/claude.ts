@@ -75,6 +75,7 @@ export const claude: Client = {
     command:
       "claude -p --output-format stream-json --verbose --include-partial-messages --permission-mode acceptEdits " +
       `--allowedTools Bash,mcp__git-loop${modelFlag(model)}`,
+    forgetFlag: "--no-session-persistence",
     state: ({ CLAUDE_CONFIG_DIR: dir }) => [
       ...(dir ? [`${dir}/`] : [".claude/", ".claude.json"]),
       ".local/state/claude/",

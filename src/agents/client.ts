@@ -85,6 +85,8 @@ export interface Launch {
   command: string;
   /** For a client with a sandbox of its own: the command where that must let the network through, or cannot start. */
   commandWith?: Record<"online" | "off", string>;
+  /** The flag with which it keeps no transcript, for a judge. */
+  forgetFlag?: string;
   /** What it must be able to write, from HOME. A folder's name ends in a slash. A command has none, and is not confined. */
   state?(env: Environment): string[];
   env?: Environment;

@@ -107,6 +107,7 @@ export const codex: Client = {
       online: exec("workspace-write -c sandbox_workspace_write.network_access=true", model),
       off: exec("danger-full-access", model),
     },
+    forgetFlag: "--ephemeral",
     state: (env) => [`${env.CODEX_HOME ?? ".codex"}/`],
     // Its hooks, which would say so, are not trusted in a new work tree.
     env: model ? { LOOP_MODEL: model } : {},

@@ -17,7 +17,7 @@ import type { Driver } from "./driver.js";
 import { runProcess } from "./process.js";
 
 const DEFAULT_TIMEOUT = "30m";
-const BUILT_IN: string[] = [...HEADLESS_CLIENTS, ...Object.keys(ACP_AGENTS)].sort();
+export const BUILT_IN: string[] = [...HEADLESS_CLIENTS, ...Object.keys(ACP_AGENTS)].sort();
 
 interface Choice {
   agent?: string;
@@ -111,7 +111,7 @@ const clientBehind = (command: string): string | undefined =>
 
 /** A known client keeps its sandbox and its habits, whatever flags the policy starts it with. */
 function ownAcp(command: string, client: string | undefined, model: string | undefined): AcpAgent {
-  return { ...(client && launchOf(client)), command, commandWith: undefined, model };
+  return { ...(client && launchOf(client)), command, commandWith: undefined, forgetFlag: undefined, model };
 }
 
 const OF_AN_AGENT = /^(LOOP_(ACTOR|KIND|ROLE|MODEL|HARNESS|CONVERSATION|REQUEST|ATTEMPT|ANSWER)|AI_AGENT)$/;

@@ -26,7 +26,8 @@ export async function supervise(agent: Launch, silenceMs: number, turn: Turn, ta
   const timer = setTimeout(() => isPaused || silence.abort(), Math.min(silenceMs, 2 ** 31 - 1));
   const timeoutMs = Math.min(silenceMs * TIMEOUTS_IN_ALL, turn.mostMs);
   const signal = AbortSignal.any([talk.signal, silence.signal]);
-  const command = (turn.ownSandbox !== "on" && agent.commandWith?.[turn.ownSandbox]) || agent.command;
+  const usual = (turn.ownSandbox !== "on" && agent.commandWith?.[turn.ownSandbox]) || agent.command;
+  const command = turn.env.LOOP_ANSWER && agent.forgetFlag ? `${usual} ${agent.forgetFlag}` : usual;
   const ended = await runCommand(command, {
     cwd: turn.dir,
     env: { ...agent.defaults, ...turn.env, ...agent.env },

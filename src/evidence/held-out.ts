@@ -1,7 +1,9 @@
 // Acceptance tests that the claimant must not see. Each is a file named by its digest, outside every repository.
+
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { AcceptFile } from "../generated/types.js";
+import type { Repo } from "../git/repo.js";
 import { sha256 } from "../records/record.js";
 import { stateHome } from "../session/state-home.js";
 import { plural, shortId } from "../text/plain.js";
@@ -10,6 +12,15 @@ import type { Attempted } from "./attempt.js";
 
 export const heldOutDir = (env: Environment): string =>
   env.LOOP_HELD_OUT ? resolve(env.LOOP_HELD_OUT) : join(stateHome(env), "held-out");
+
+/** Where `git loop run` keeps a request's exam, and all that its judges wrote. */
+export const examDir = (env: Environment, request: string): string => join(stateHome(env), "exams", request);
+
+/** The clone, as it keeps and finds the output of a request's judges and of its exam. */
+export const withJudgesOutput = (repo: Repo, request: string): Repo => ({
+  ...repo,
+  privateOutput: join(examDir(repo.env, request), "output"),
+});
 
 export function holdOut(env: Environment, bytes: Uint8Array): void {
   mkdirSync(heldOutDir(env), { recursive: true, mode: 0o700 });

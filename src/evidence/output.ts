@@ -9,7 +9,7 @@ import { type Environment, redact } from "../text/secrets.js";
 
 const KEPT_BYTES = 32 * 1024 * 1024;
 
-export const outputDir = (repo: Repo): string => join(repo.stateDir, "output");
+export const outputDir = (repo: Repo): string => repo.privateOutput ?? join(repo.stateDir, "output");
 
 /** Collects a command's output. Past 32 MiB only the end is kept, while the digest covers all of it. */
 export class Output {

@@ -34,6 +34,8 @@ export interface Repo extends GitContext {
   stateDir: string;
   /** Where `privately` writes. Git sees it through `env`, and the user's own git does not. */
   privateObjects: string;
+  /** Where the output of commands is kept, if that must be outside the clone. */
+  privateOutput?: string;
   /** The repository's object store, and ours. */
   objectDirs: string[];
   /** Set where refs can be read without a process. */

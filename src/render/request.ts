@@ -13,6 +13,7 @@ import {
   statusAt,
 } from "../rules/requests/state.js";
 import { workBranchOf } from "../rules/run/branches.js";
+import { checkedBy } from "../rules/run/judges.js";
 import { remedyFor } from "../rules/run/remedy.js";
 import { hasLanded, runStateOf } from "../rules/run/state.js";
 import { spendingText } from "../rules/run/view.js";
@@ -90,6 +91,8 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
         `on ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
     ],
     [run.phase === "waiting" ? "waits" : "left out", waits && `${waits.text}\n${remedyFor(world, request, run)}`],
+    ["checked", (run.work || run.exam) && checkedBy(request, run, run.landing?.proof).join("\n")],
+    ["interface", run.exam?.interface],
     ["part of", partOf && shortId(partOf)],
     ["after", listOf(before, 10)],
     ["due", due && relative(due, now)],

@@ -1,6 +1,8 @@
+import { withJudgesOutput } from "../evidence/held-out.js";
 import { keptOutput } from "../evidence/output.js";
 import type { Repo } from "../git/repo.js";
 import type { Entry } from "../records/record.js";
+import { isJudge } from "../rules/actors.js";
 import { labelOf } from "../rules/commands.js";
 import type { Shown } from "../rules/status/status.js";
 import { about, type World } from "../rules/world.js";
@@ -15,8 +17,11 @@ export function showLines(world: World, entry: Shown, repo: Repo | undefined): s
   if (entry.type === "verdict") return [...lines, ...outputLines(repo, verdictOutputs(entry))];
   if (entry.type === "attempt")
     return [...lines, ...outputLines(repo, [{ label: labelOf(entry.body), digest: entry.body.output }])];
-  if (entry.type === "event")
-    return [...lines, ...outputLines(repo, [{ label: entry.actor.name, digest: entry.body.run?.output }])];
+  if (entry.type === "event") {
+    const isJudges = isJudge(entry.actor) && !repo?.env.LOOP_REQUEST;
+    const place = repo && isJudges ? withJudgesOutput(repo, entry.about?.[0] ?? "") : repo;
+    return [...lines, ...outputLines(place, [{ label: entry.actor.name, digest: entry.body.run?.output }])];
+  }
   if (entry.type !== "claim") return lines;
   const { subject, evidence = [] } = entry.body;
   const code = Object.entries({

@@ -11,7 +11,7 @@ export const cyan = paint(36);
 
 /** Green is kept for what was really seen to pass. */
 export function colourOf(word: string): (text: string) => string {
-  if (["pass", "verified", "tested", "preserved", "accepted"].includes(word)) return green;
+  if (["pass", "verified", "tested", "preserved", "examined", "accepted"].includes(word)) return green;
   return ["fail", "failed", "error"].includes(word) ? red : cyan;
 }
 

@@ -58,6 +58,9 @@ export const sameConversation = (a: Actor, b: Actor): boolean =>
   a.client === b.client &&
   (a.conversation === b.conversation || !a.conversation || !b.conversation);
 
+/** An agent of `git loop run` that checks work against its request. */
+export const isJudge = ({ role }: Actor): boolean => role === "examiner" || role === "reviewer";
+
 /** It helps the claim, and nothing that git loop ran stands behind it. */
 const isBareWord = ({ kind, result, reviewer, external }: VerdictBody): boolean =>
   result !== "fail" && (kind === "review" ? reviewer === undefined : external === true);
@@ -68,6 +71,12 @@ const mayRelay = (policy: Policy, name: string, approver: string): boolean =>
   policy.actors.get(fold(approver))?.kind !== "agent" &&
   (isGranted(policy, name, "verify") || may(policy, name, "review")) &&
   (keysOfActor(policy, approver).length === 0 || keysOfActor(policy, name).length > 0);
+
+/** A judge of `git loop run` holds no key. Its review is as good as the verdicts of the runner, which signs it. */
+function isVouchedFor(policy: Policy, review: Entry): boolean {
+  const verifiers = [...policy.actors.values()].filter((actor) => actor.may?.includes("verify"));
+  return verifiers.length === 0 || verifiers.some(({ keys = [] }) => keys.length === 0 || isSignedBy(review, keys));
+}
 
 /** Why a verdict or a draw on these claims does not count, or undefined when it does. */
 export function whyNotCounted(
@@ -88,6 +97,8 @@ export function whyNotCounted(
     return "the claim's own conversation";
   const approver = judgement.type === "verdict" && kind === "review" ? judgement.body.approver : undefined;
   if (approver && claims.some(({ actor }) => isSameActor(policy, approver, actor.name))) return "own claim";
+  if (judgement.type === "verdict" && kind === "review" && judgement.body.judge)
+    return isVouchedFor(policy, judgement) ? undefined : "not signed by a verifier's key";
   if (!(approver ? mayRelay(policy, judgement.actor.name, approver) : may(policy, judgement.actor.name, right)))
     return `may not ${right}`;
   if (judgement.type === "verdict" && !ranAgreedChecks(policy, judgement, claims))

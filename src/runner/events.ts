@@ -6,6 +6,7 @@ export interface Progress {
   request: string;
   title: string;
   step:
+    | "examining"
     | "preparing"
     | "working"
     | "rate limited"
@@ -24,9 +25,11 @@ export interface Progress {
 
 /** The steps that take long enough to be told of. */
 export const PROGRESS_OF: Partial<Record<NextStep["do"], Progress["step"]>> = {
+  examine: "examining",
   prepare: "preparing",
   work: "working",
   prove: "proving",
+  "ask-reviewer": "reviewing",
   land: "landing",
 };
 

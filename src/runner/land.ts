@@ -65,6 +65,8 @@ export async function land(caller: Session, options: LandingOptions & { branches
     landing,
     queue,
     conflictTurns: new ConflictTurns(),
+    agentsEnd: AbortSignal.abort(),
+    spend() {},
     root: workTreesRoot(caller),
     preflight: async () => {},
   };
@@ -110,10 +112,9 @@ async function landRequest(context: RunContext, request: Request): Promise<Lande
     const signal = session.signal ?? new AbortController().signal;
     const terms: Terms = {
       signal,
-      agentsEnd: AbortSignal.abort(),
+      agentsEnd: context.agentsEnd,
       isPatient: false,
       watches: false,
-      spend() {},
       report() {},
     };
     const name = about(world.records, request.id, "event").findLast(
@@ -125,7 +126,7 @@ async function landRequest(context: RunContext, request: Request): Promise<Lande
   if (hasLanded(state)) return { ...named, commit: state.landing?.commit ?? tip, proof: state.landing?.proof ?? null };
   return {
     ...named,
-    reason: state.setback?.text ?? "it was interrupted",
+    reason: state.setback?.text ?? (session.signal?.aborted ? "it was interrupted" : "its reviewer has not seen it"),
     hint: remedyFor(worldFor(landing), request, state),
   };
 }
@@ -182,7 +183,7 @@ async function landBranches(
     else if (isOnlyUnrun && states.length === 0 && !requiresProof(policy, range.classes))
       ready.push({ ...candidate, proof: null, unproved: true });
     else {
-      const proved = await proveWork(landing, tip, work, false);
+      const proved = await proveWork(landing, tip, work);
       const setback = isSetback(proved) ? proved : await passReview(landing, proved);
       if (setback) waits(branch, setback);
       else ready.push({ ...candidate, proof: proved.proof ?? null });

@@ -13,7 +13,7 @@ export function progressLine({ request, title, step, attempt, detail }: Progress
   );
 }
 
-export function runLines({ landed, waiting, leftOut, cost, into, planned }: RunResult): string[] {
+export function runLines({ landed, waiting, leftOut, cost, into, planned, judges }: RunResult): string[] {
   const named = ({ request, title }: { request: string; title: string }) =>
     `  ${yellow(shortId(request))}  ${plain(clip(title, 80))}`;
   const group = (heading: string, count: number, lines: string[]) =>
@@ -32,13 +32,15 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned }: RunR
     ...group("Would start, in this order", planned?.length ?? 0, [
       ...(planned ?? []).map(named),
       dim(`  each with: ${plain(first?.command ?? "")}`),
+      dim(plain(`  examiner: ${judges?.examiner ?? "none"}; reviewer: ${judges?.reviewer ?? "none"}`)),
     ]),
     ...group(
       `Landed on ${plain(into)}`,
       landed.length,
-      landed.map(
-        (each) => `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
-      ),
+      landed.flatMap((each) => [
+        `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
+        ...each.checked.map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
+      ]),
     ),
     ...withRemedies("Not landed", waiting),
     ...withRemedies("Left out", leftOut),

@@ -121,7 +121,9 @@ export class Picker {
     if (refusal) return { is: "held-up", reason: refusal.message, hint: refusal.hint };
     const isRefusedBefore = step.do === "end" && step.why === "refused" && !this.terms.agentsEnd.aborted;
     const wouldBeIdle = step.do === "resume" && this.terms.agentsEnd.aborted && run.resumesAt === "ready";
-    return (step.do === "end" && !isRefusedBefore) || wouldBeIdle
+    // It was let go with its work done, so it waits for a reviewer that this run can no longer start.
+    const isUnjudged = run.phase === "worked" && this.tried.has(request.id) && this.terms.agentsEnd.aborted;
+    return (step.do === "end" && !isRefusedBefore) || wouldBeIdle || isUnjudged
       ? { is: "stopped" }
       : { is: "startable", request, name, resumedBy };
   }

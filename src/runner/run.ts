@@ -2,13 +2,14 @@
 
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { driverFor } from "../drivers/choose.js";
+import { driversFor } from "../drivers/choose.js";
 import type { Driver } from "../drivers/driver.js";
+import { Roster } from "../drivers/roster.js";
 import { keepingCheckouts } from "../environment/checkouts.js";
 import { removeTree } from "../environment/machine/files.js";
 import { badInput, couldNot, type LoopError } from "../errors.js";
 import { escalate } from "../exchange/escalate.js";
-import type { Proof } from "../generated/types.js";
+import type { Judges, Proof } from "../generated/types.js";
 import { listRefs } from "../git/refs.js";
 import { tryLock } from "../ledger/lock.js";
 import { keysOfActor, sameName } from "../rules/actors.js";
@@ -16,6 +17,7 @@ import { resolveRecord } from "../rules/ids.js";
 import { rounded } from "../rules/requests/budget.js";
 import { requestState } from "../rules/requests/state.js";
 import { WORK_BRANCHES } from "../rules/run/branches.js";
+import { checkedBy } from "../rules/run/judges.js";
 import { remedyFor } from "../rules/run/remedy.js";
 import { hasLanded, runStateOf } from "../rules/run/state.js";
 import { runsView } from "../rules/run/view.js";
@@ -29,15 +31,18 @@ import { titleOf } from "./delivery/candidate.js";
 import { type Landing, type LandingOptions, landingFor, worldFor } from "./delivery/landing.js";
 import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
+import { expireExams } from "./judges/store.js";
 import { Picker } from "./pick.js";
 import { keepBusy } from "./scheduler.js";
-import { baseProblem, requireInstalled, warnOfUnseenFiles } from "./stages/preflight.js";
+import { baseProblem, requireInstalled, warnIfNotHeldOut, warnOfUnseenFiles } from "./stages/preflight.js";
 import type { Terms } from "./worker.js";
 
 export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "pause"> {
   requests?: string[];
   agent?: string;
   exec?: string;
+  examiner?: string;
+  reviewer?: string;
   timeout?: string;
   jobs?: number;
   until?: Date;
@@ -46,7 +51,17 @@ export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "paus
 }
 
 export interface RunResult {
-  landed: { request: string; title: string; commit: string; proof: Proof | null; attempts: number }[];
+  landed: {
+    request: string;
+    title: string;
+    commit: string;
+    proof: Proof | null;
+    attempts: number;
+    /** It passed a review. */
+    reviewed: boolean;
+    /** Who checked it against its request, and what they found. */
+    checked: string[];
+  }[];
   waiting: { request: string; title: string; reason: string; hint?: string }[];
   /** What this run found that a person had not taken, or had taken out again. */
   leftOut: RunResult["waiting"];
@@ -54,6 +69,8 @@ export interface RunResult {
   into: string;
   /** With `dryRun`, in order. */
   planned?: { request: string; title: string; actor: string; command: string }[];
+  /** With `dryRun`. */
+  judges?: Judges;
 }
 
 export async function run(caller: Session, options: RunOptions): Promise<RunResult> {
@@ -64,8 +81,10 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
   const scratch = join(root, "checkouts");
   const landing = await landingFor({ ...caller, say: quiet, signal, scratch }, options);
   const { session, policy, into } = landing;
-  const driver = driverFor(policy, options);
-  requirePrice(driver, options);
+  const workers = driversFor(policy, session.env, options, caller.say);
+  const roster = new Roster(policy, session.env, workers, options);
+  for (const driver of roster.all()) requirePrice(driver, options);
+  const [name = ""] = workers.map((driver) => agentNameFor(caller, landing, driver));
   const started = session.now().toISOString();
   const named = (options.requests ?? []).map((id) => resolveRecord(worldFor(landing).records, id, "request").id);
 
@@ -75,17 +94,19 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     agentsEnd: AbortSignal.any([signal, agentsEnding.signal]),
     isPatient: options.watch === true || options.until !== undefined,
     watches: options.watch === true,
-    spend(more) {
-      cost = rounded(cost + more);
-      if (cost >= (options.maxCost ?? Number.POSITIVE_INFINITY)) agentsEnding.abort();
-    },
     report: options.report,
     pause: options.pause,
   };
-  terms.spend(0);
-  const picker = new Picker(landing, terms, agentNameFor(caller, landing, driver), named);
+  const spend = (more: number) => {
+    cost = rounded(cost + more);
+    if (cost >= (options.maxCost ?? Number.POSITIVE_INFINITY)) agentsEnding.abort();
+  };
+  spend(0);
+  const picker = new Picker(landing, terms, name, named);
   warnOfUnseenFiles(landing, likelyTip(landing), picker.pending(worldFor(landing)));
-  if (options.dryRun) return { landed: [], leftOut: [], cost, into, ...planOf(landing, picker, driver) };
+  if (options.dryRun)
+    return { landed: [], leftOut: [], cost, into, ...planOf(landing, picker, roster.first), judges: roster.judges };
+  warnIfNotHeldOut(landing, roster);
 
   const unlock = tryLock(join(session.repo.stateDir, "run.db"));
   if (!unlock)
@@ -102,7 +123,12 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
     const schedule = { jobs: options.jobs ?? 1, end: () => ending.abort(), endAgents: () => agentsEnding.abort() };
     const landed = await keepingCheckouts(session, () =>
-      keepBusy(contextFor(landing, driver, root, named), terms, picker, schedule),
+      keepBusy(
+        contextFor({ landing, roster, root, spend, agentsEnd: terms.agentsEnd }, named),
+        terms,
+        picker,
+        schedule,
+      ),
     );
     const why = caller.signal?.aborted
       ? "the run was interrupted"
@@ -110,6 +136,7 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
         ? "the run's time was up"
         : "the run's budget was spent";
     await tidy(landing, root);
+    await expireExams(landing);
     await escalate(session);
     return {
       landed: landedOf(landing, landed),
@@ -144,17 +171,19 @@ function agentNameFor(caller: Session, { session, policy }: Landing, driver: Dri
   );
 }
 
-function contextFor(landing: Landing, driver: Driver, root: string, named: readonly string[]): RunContext {
+function contextFor(
+  given: Required<Pick<RunContext, "landing" | "roster" | "root" | "spend" | "agentsEnd">>,
+  named: readonly string[],
+): RunContext {
+  const { landing, roster } = given;
   const queue = new Queue(landing);
   let looked: Promise<LoopError | undefined> | undefined;
   return {
-    landing,
+    ...given,
     queue,
     conflictTurns: new ConflictTurns(),
-    driver,
-    root,
     async preflight(request) {
-      requireInstalled(landing, driver);
+      for (const driver of roster.all()) requireInstalled(landing, driver);
       // A request that is named may be the one to mend the base.
       if (named.includes(request)) return;
       looked ??= queue.tip().then((tip) => baseProblem(landing, tip));
@@ -173,8 +202,16 @@ function landedOf(landing: Landing, ids: string[]): RunResult["landed"] {
     const request = getOf(world.records, id, "request");
     const state = request && runStateOf(world, request);
     if (!request || !state || !hasLanded(state)) return [];
-    const { commit = "", proof = null } = state.landing ?? {};
-    return { request: id, title: titleOf(request), commit, proof, attempts: state.attempts };
+    const { commit = "", proof = null, reviewed = false } = state.landing ?? {};
+    return {
+      request: id,
+      title: titleOf(request),
+      commit,
+      proof,
+      attempts: state.attempts,
+      reviewed,
+      checked: checkedBy(request, state, proof ?? undefined),
+    };
   });
 }
 

@@ -27,7 +27,7 @@ export async function keepBusy(
   picker: Picker,
   schedule: Schedule,
 ): Promise<string[]> {
-  const { landing, queue, driver } = context;
+  const { landing, queue } = context;
   const busy = new Set<Promise<void>>();
   const landed: string[] = [];
   const failures: unknown[] = [];
@@ -51,7 +51,7 @@ export async function keepBusy(
           couldNot(
             "bad-login",
             words,
-            `run ${driver?.name} by hand until it works, and then this again; no attempt was spent`,
+            "run that agent by hand until it works, and then this again; no attempt was spent",
           ),
         );
         schedule.endAgents();

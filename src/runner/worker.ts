@@ -5,6 +5,7 @@ import { LoopError, toLoopError } from "../errors.js";
 import type { RunStep } from "../generated/types.js";
 import type { Request } from "../rules/requests/family.js";
 import { hasPassed, requestState } from "../rules/requests/state.js";
+import { takesAnExam } from "../rules/run/judges.js";
 import { type Conditions, type Ending, type NextStep, nextStep, stepFor } from "../rules/run/next.js";
 import { ownerOf } from "../rules/run/setback.js";
 import type { RunState } from "../rules/run/state.js";
@@ -15,7 +16,11 @@ import type { Outcome } from "./assignment/outcome.js";
 import { titleOf } from "./delivery/candidate.js";
 import { type Landing, worldFor } from "./delivery/landing.js";
 import { PROGRESS_OF, type Progress, progressAtEnd } from "./events.js";
+import { examOf } from "./judges/store.js";
+import { askReviewer } from "./stages/ask-reviewer.js";
+import { checkExam } from "./stages/check-exam.js";
 import { collect } from "./stages/collect.js";
+import { examine } from "./stages/examine.js";
 import { land } from "./stages/land.js";
 import { prepare } from "./stages/prepare.js";
 import { prove } from "./stages/prove.js";
@@ -23,13 +28,10 @@ import { review } from "./stages/review.js";
 import { work } from "./stages/work.js";
 
 /** What the scheduler lets its workers do. */
-export interface Terms extends Pick<Conditions, "isPatient"> {
+export interface Terms extends Pick<Conditions, "isPatient">, Pick<RunContext, "agentsEnd"> {
   signal: AbortSignal;
-  /** Ends once no more agents are to start, so that nobody waits out a limit for nothing. */
-  agentsEnd: AbortSignal;
   /** It waits for more once nothing is left. */
   watches: boolean;
-  spend(cost: number): void;
   report(progress: Progress): void;
   /** In place of waiting. */
   pause?(ms: number): Promise<unknown>;
@@ -48,6 +50,7 @@ export function conditionsFor(landing: Landing, request: Request, terms: Terms, 
     isLost: cancel !== undefined,
     isInterrupted: terms.signal.aborted,
     mayStartAgent: !terms.agentsEnd.aborted,
+    isErased: Boolean(request.erased),
     isPatient: terms.isPatient,
     resumedBy,
     maxAttempts: request.body.budget?.attempts,
@@ -84,6 +87,18 @@ export async function workOn(
   }
 }
 
+function ofAgents(
+  { context: { roster }, landing, request, proved, failedTurn }: Assignment,
+  state: RunState,
+): Partial<Conditions> {
+  return {
+    takesAnExam: roster?.judges.examiner !== undefined && takesAnExam(request),
+    lacksExam: state.exam?.id !== undefined && !examOf(landing, request.id, state),
+    wantsReviewer: proved?.wantsReviewer,
+    spareInMs: failedTurn && roster?.spareInMs(failedTurn.role, failedTurn.name, landing.session.now()),
+  };
+}
+
 async function follow(assignment: Assignment, terms: Terms, by: RunStep["by"]): Promise<Ending> {
   let passed: NextStep["do"][] = [];
   let resumedBy = by;
@@ -91,6 +106,7 @@ async function follow(assignment: Assignment, terms: Terms, by: RunStep["by"]): 
     const state = assignment.state();
     const conditionsNow = () => ({
       ...conditionsFor(assignment.landing, assignment.request, terms, resumedBy),
+      ...ofAgents(assignment, state),
       isLost: assignment.lease.isLost(),
       passed,
     });
@@ -114,7 +130,7 @@ async function follow(assignment: Assignment, terms: Terms, by: RunStep["by"]): 
           step: step.do === "give-up" ? ("waiting" as const) : stepFor(state, setback, conditionsNow()),
         }
       : outcome.step;
-    passed = run ? [] : [...passed, step.do];
+    passed = run || outcome.isStale ? [] : [...passed, step.do];
     if (run) await record(assignment, state, run, outcome);
   }
 }
@@ -125,18 +141,24 @@ async function perform(
   state: RunState,
   step: Exclude<NextStep, { do: "end" }>,
 ): Promise<Outcome> {
-  const { driver } = assignment.context;
+  const { roster } = assignment.context;
   switch (step.do) {
+    case "examine":
+      return roster ? examine(assignment, state, roster) : {};
+    case "check-exam":
+      return checkExam(assignment, state, step.mayAskAgain);
     case "prepare":
       return prepare(assignment, state);
     case "work":
-      return driver ? work(assignment, state, driver, terms.spend) : {};
+      return roster ? work(assignment, state, roster) : {};
     case "collect":
       return collect(assignment, state);
     case "prove":
-      return prove(assignment, state, step.mayAskForProof && driver !== undefined);
+      return prove(assignment, state, step.mayAskForProof && roster !== undefined);
+    case "ask-reviewer":
+      return roster ? askReviewer(assignment, state, roster, step.mayAskAgain) : {};
     case "review":
-      return review(assignment);
+      return review(assignment, state);
     case "land":
       return land(assignment, state);
     case "resume":
@@ -144,7 +166,10 @@ async function perform(
     case "give-up":
       return { setback: step.setback };
     case "pause": {
-      const ends = state.setback?.cause === "limit" ? [assignment.signal, terms.agentsEnd] : [assignment.signal];
+      const ends =
+        ownerOf(state.setback?.cause ?? "error") === "client"
+          ? [assignment.signal, terms.agentsEnd]
+          : [assignment.signal];
       await (terms.pause?.(step.ms) ??
         sleep(Math.min(step.ms, 2 ** 31 - 1), undefined, { signal: AbortSignal.any(ends) }).catch(() => {}));
       return {};
@@ -159,17 +184,22 @@ async function record(
   outcome: Outcome,
 ): Promise<void> {
   const { lease, tree } = assignment;
-  const { setback, text = setback?.text, cost, tokens, records } = outcome;
+  const { setback, text = setback?.text, tokens } = outcome;
   const run: RunStep = { ...step, tokens, attempt: state.attempts + Number(step.step === "ran"), branch: tree.branch };
-  await lease.note(run, { text, cost }, records);
+  await lease.note(run, { ...outcome, text });
   // What the agent has claimed so far has been dealt with.
   if (state.phase === "ran" && assignment.state().phase !== "ran" && setback?.cause !== "error" && tree.notes())
     tree.note({ since: undefined });
 }
 
-function announce(assignment: Assignment, terms: Terms, { setback }: RunState, step: NextStep): void {
+function announce(assignment: Assignment, terms: Terms, state: RunState, step: NextStep): void {
+  const { setback } = state;
   const isAfterAFailure = setback && ["work", "queue", "base"].includes(ownerOf(setback.cause) ?? "");
   if (step.do === "prepare" && isAfterAFailure) report(assignment, terms, "retrying", setback.text);
+  if (setback?.cause === "no-answer" && step.do !== "prove") report(assignment, terms, "retrying", setback.text);
+  const isATurn = ["examine", "work", "ask-reviewer"].includes(step.do);
+  if (isATurn && setback && ofAgents(assignment, state).spareInMs === 0)
+    report(assignment, terms, "retrying", `${setback.text}; another agent takes over`);
   if (step.do === "pause")
     report(
       assignment,

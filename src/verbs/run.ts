@@ -11,8 +11,13 @@ const takes = {
     many: true,
     offers: ["request"],
   }),
-  agent: text("name", "claude, codex, gemini, or a name under agents in the policy"),
+  agent: text(
+    "names",
+    "a client such as claude, or a name under agents in the policy; with a,b the next takes over at a limit",
+  ),
   exec: text("command", "any command as the agent; it gets the prompt on standard input"),
+  examiner: text("who", "writes tests from the request alone: a name, a command or none (default: the agent's client)"),
+  reviewer: text("who", "checks the diff against the request: a name, a command or none (default: the agent's client)"),
   jobs: count("n", "requests to work on at once (default: 1)", { short: "j" }),
   ...LANDING,
   until: text("when", "stop then, such as 07:00 or 8h; unfinished work keeps its branch"),
@@ -23,8 +28,10 @@ const takes = {
 };
 
 async function run(session: Session, given: Given<typeof takes>, report: (progress: Progress) => void) {
-  if ((given.agent === undefined) === (given.exec === undefined) || given.exec?.trim() === "")
-    throw usageError("run needs one of --agent and --exec", "run --agent claude");
+  if ((given.agent !== undefined && given.exec !== undefined) || given.exec?.trim() === "")
+    throw usageError("run takes --agent or a command after --exec, and not both", "run --agent claude");
+  if (given.examiner?.trim() === "" || given.reviewer?.trim() === "")
+    throw usageError("--examiner and --reviewer take a name, a command or none", "run --agent claude --reviewer none");
   if (given.jobs === 0) throw usageError("--jobs must be at least 1", "run --agent claude --jobs 3");
   const until =
     given.until === undefined
@@ -39,9 +46,9 @@ export default verb({
   name: "run",
   summary: "have agents work through the requests, and land what is proved",
   details:
-    "Each request gets a work tree of its own. When the agent stops, its work is committed and verified. It lands on " +
-    "loop/landed if a test notices the change and no old test broke. Otherwise it goes back to the agent with the " +
-    "reasons, three times by default, and then waits for a person. What the agent says proves nothing.\n\n" +
+    "For each request an examiner writes tests, which the worker never sees. The worker's change lands on loop/landed " +
+    "if it passes those and the checks, breaks no old test, and a reviewer passes it. Otherwise it goes back to the " +
+    "worker with the reasons, three times by default, and then waits for a person. What an agent says proves nothing.\n\n" +
     "It ends when nothing more can be taken, and exits 1 if any request needs a person. After a crash or Ctrl-C, run " +
     "it again: it goes on where it was.",
   takes,
@@ -49,6 +56,7 @@ export default verb({
   method: [],
   examples: [
     "run --agent claude --jobs 3 --until 07:00",
+    "run --agent codex,claude --reviewer claude",
     "run --exec ./agent.sh 3f2a91",
     "run --agent codex --dry-run",
   ],

@@ -82,8 +82,9 @@ function statusLines(status: Status, now: Date): string[] {
     return [
       "",
       `${bold(`${heading}${where && ` on ${where}`} (${shown})`)}  ${dim(`git loop ${command}`)}`,
-      ...items.flatMap(({ id, at, text, hint }) => [
+      ...items.flatMap(({ id, at, text, hint, checked = [] }) => [
         `  ${yellow(label(id))}  ${plain(text)} ${dim(`[${relative(at, now)}]`)}`,
+        ...checked.map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
         ...(hint ? [`${" ".repeat(16)}${plain(hint)}`] : []),
       ]),
     ];

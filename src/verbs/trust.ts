@@ -17,7 +17,7 @@ type TrustOptions = Given<typeof takes>;
 
 async function look({ world }: View, { actor }: TrustOptions): Promise<TrustReport> {
   const report = trustReport(world, { actor });
-  if (actor === undefined || report.tracks.length > 0) return report;
+  if (actor === undefined || report.tracks.length + report.judges.length > 0) return report;
   throw (await import("./trust/track-record.js")).unknownActor(actor);
 }
 
@@ -63,6 +63,7 @@ function overviewLines(report: TrustReport): string[] {
       ]),
     ]),
     ...modelLines(report),
+    ...judgeLines(report),
     "",
     costText(total("spentMs"), total("savedMs"), total("notReRun")),
   ];
@@ -71,6 +72,7 @@ function overviewLines(report: TrustReport): string[] {
 const actorLines = (report: TrustReport): string[] => [
   ...report.tracks.flatMap((track, index) => [...(index > 0 ? [""] : []), ...trackLines(track)]),
   ...modelLines(report),
+  ...judgeLines(report),
 ];
 
 function trackLines(track: Track): string[] {
@@ -103,13 +105,28 @@ function modelLines({ models }: TrustReport): string[] {
   return ["", dim(head), ...rows];
 }
 
+function judgeLines({ judges }: TrustReport): string[] {
+  if (judges.length === 0) return [];
+  const [head = "", ...rows] = table([
+    ["judge", "role", "record"],
+    ...judges.map(({ actor, role, judged, tests, struck, overruled }) => [
+      cell(actor),
+      role,
+      role === "examiner"
+        ? `${plural(judged, "exam")}; ${struck} of ${plural(tests, "test")} struck`
+        : `${plural(judged, "review")}; ${overruled} overruled by a person`,
+    ]),
+  ]);
+  return ["", dim(head), ...rows];
+}
+
 export default verb({
   name: "trust",
   summary: "show how often each agent's claims were true",
   details:
     "For each name, model and class: the verdicts that carry weight, the estimated share of false claims with its " +
     "80% interval, today's chance of a check and why, the passes needed to bring that to a half, and the time " +
-    "spent and saved.",
+    "spent and saved. For each judge: how many of its tests were struck, or how often a person overruled it.",
   takes,
   args: ["actor"],
   examples: ["trust", "trust builder", "trust --export > track-record.json"],

@@ -12,12 +12,21 @@ const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval
 /** `script` is for the scripted agent, unless `acp` gives another command. */
 function scene(script = {}, { acp, model, timeout, name = "mine" } = {}) {
   const box = sandbox();
-  const top = box.at(".").write({ "script.json": JSON.stringify(script), "tree/a": "", "answers/.keep": "", "other/b": "" });
+  const top = box
+    .at(".")
+    .write({ "script.json": JSON.stringify(script), "tree/a": "", "answers/.keep": "", "other/b": "" });
   const command = acp ?? `${AGENT} ${top.path("script.json")}`;
   top.write({ "bin/cursor-agent": `#!/bin/sh\nexec ${command}` });
   const driver = driverFor({ config: { agents: { mine: { acp: command, model } } } }, { agent: name, timeout });
-  const heard = () => (existsSync(top.path("script.json.heard")) ? top.read("script.json.heard").trim().split("\n").map(JSON.parse) : []);
-  const turn = { dir: top.path("tree"), env: box.env, prompt: "Do it", ownSandbox: "on", mostMs: Number.POSITIVE_INFINITY };
+  const heard = () =>
+    existsSync(top.path("script.json.heard")) ? top.read("script.json.heard").trim().split("\n").map(JSON.parse) : [];
+  const turn = {
+    dir: top.path("tree"),
+    env: box.env,
+    prompt: "Do it",
+    ownSandbox: "on",
+    mostMs: Number.POSITIVE_INFINITY,
+  };
   return {
     top,
     env: box.env,
@@ -29,13 +38,36 @@ function scene(script = {}, { acp, model, timeout, name = "mine" } = {}) {
 
 test("a turn gives its progress as text, its last cost, and who did it", async () => {
   const tool = { sessionUpdate: "tool_call", toolCallId: "1", kind: "execute", title: "npm test" };
-  const done = { sessionUpdate: "tool_call_update", toolCallId: "1", status: "failed", content: [{ type: "content", content: { type: "text", text: "1 failed" } }] };
-  const steps = [{ say: "Look" }, { say: "ing." }, { cost: 0.1 }, { update: tool }, { update: done }, { print: "a banner" }, { update: { sessionUpdate: "new" } }, { call: "fs/read_text_file" }, { cost: 0.3 }];
+  const done = {
+    sessionUpdate: "tool_call_update",
+    toolCallId: "1",
+    status: "failed",
+    content: [{ type: "content", content: { type: "text", text: "1 failed" } }],
+  };
+  const steps = [
+    { say: "Look" },
+    { say: "ing." },
+    { cost: 0.1 },
+    { update: tool },
+    { update: done },
+    { print: "a banner" },
+    { update: { sessionUpdate: "new" } },
+    { call: "fs/read_text_file" },
+    { cost: 0.3 },
+  ];
   const configOptions = [{ id: "m", category: "model", currentValue: "small" }];
   const { run, prompts } = scene({ prompts: [steps], session: { configOptions } });
   const { output, ...result } = await run();
-  expect(result).toEqual({ end: { kind: "finished" }, cost: 0.3, tokens: 120, heard: 0, told: { version: "1.2", conversation: "s1", model: "small" } });
-  expect(output.text().replace("a banner\n", "")).toBe("Looking.\n[execute] npm test\n[execute failed] npm test\n1 failed\n");
+  expect(result).toEqual({
+    end: { kind: "finished" },
+    cost: 0.3,
+    tokens: 120,
+    heard: 0,
+    told: { version: "1.2", conversation: "s1", model: "small" },
+  });
+  expect(output.text().replace("a banner\n", "")).toBe(
+    "Looking.\n[execute] npm test\n[execute failed] npm test\n1 failed\n",
+  );
   expect([output.text().includes("a banner"), prompts()]).toEqual([true, ["Do it"]]);
 
   const chosen = scene({ session: { configOptions } }, { model: "large" });
@@ -45,7 +77,12 @@ test("a turn gives its progress as text, its last cost, and who did it", async (
 
 test("it may use its work tree and the folder of its answer, once each time, and nothing else", async () => {
   const edit = (path) => ({ kind: "edit", locations: [{ path }] });
-  const allowed = [edit("a"), edit("new/deep/c"), edit("../answers/out.json"), { kind: "execute", rawInput: { command: "npm test" } }];
+  const allowed = [
+    edit("a"),
+    edit("new/deep/c"),
+    edit("../answers/out.json"),
+    { kind: "execute", rawInput: { command: "npm test" } },
+  ];
   const refused = [
     ...["../other/b", "../tree2/a", "link/b", "link/../b", "dangling", "loop/a", "~/.profile"].map(edit),
     { kind: "read", rawInput: { file_path: "../other/b" } },
@@ -55,12 +92,18 @@ test("it may use its work tree and the folder of its answer, once each time, and
     { kind: "fetch" },
     { kind: "execute", toolCallId: "told before" },
   ];
-  const before = { update: { sessionUpdate: "tool_call", toolCallId: "told before", locations: [{ path: "../other" }] } };
+  const before = {
+    update: { sessionUpdate: "tool_call", toolCallId: "told before", locations: [{ path: "../other" }] },
+  };
   const asks = [...allowed, ...refused].map((call, at) => ({ ask: { toolCallId: String(at), ...call } }));
   const { top, env, run, heard } = scene({ prompts: [[before, ...asks]] });
-  for (const [name, target] of Object.entries({ link: "../other", dangling: "../other/new", loop: "loop" })) symlinkSync(target, top.path(`tree/${name}`));
+  for (const [name, target] of Object.entries({ link: "../other", dangling: "../other/new", loop: "loop" }))
+    symlinkSync(target, top.path(`tree/${name}`));
   const { output } = await run({ env: { ...env, LOOP_ANSWER: top.path("answers/out.json") } });
-  expect(heard().flatMap(({ result }) => result?.outcome.optionId ?? [])).toEqual([...allowed.map(() => "allow_once"), ...refused.map(() => "reject_once")]);
+  expect(heard().flatMap(({ result }) => result?.outcome.optionId ?? [])).toEqual([
+    ...allowed.map(() => "allow_once"),
+    ...refused.map(() => "reject_once"),
+  ]);
   expect(output.text()).toContain("../other/b is outside its work tree");
 });
 
@@ -88,15 +131,27 @@ test.each([
 
 test.each([
   ["dies", [{ exit: 3 }], "it exited with 3 before its turn had ended"],
-  ["prints rubbish and leaves", [{ print: '{"jsonrpc":"2.0","id":99}' }, { exit: 0 }], "which is no message of the protocol"],
+  [
+    "prints rubbish and leaves",
+    [{ print: '{"jsonrpc":"2.0","id":99}' }, { exit: 0 }],
+    "which is no message of the protocol",
+  ],
   ["hangs", [{ wait: "ever" }], "of silence", undefined, "2s"],
   ["runs out of tokens", [{ stop: "max_tokens" }], "its limit of tokens"],
-  ["fails", [{ error: { code: -32603, message: "Internal error", data: { details: "no such tool" } } }], "no such tool"],
+  [
+    "fails",
+    [{ error: { code: -32603, message: "Internal error", data: { details: "no such tool" } } }],
+    "no such tool",
+  ],
   ["is limited", [{ error: { code: 429, message: "Slow down" } }], "Slow down", "limit"],
   ["has no credit", [{ error: { code: -32603, message: "Your credit balance is too low" } }], "credit", "refused"],
 ])("an agent that %s gets a clear message, and its cost counts", async (_, steps, words, fault, timeout) => {
   const result = await scene({ prompts: [[{ say: "So far" }, { cost: 1 }, ...steps]] }, { timeout }).run();
-  expect([result.end, result.cost, result.fault?.kind]).toEqual([{ kind: "crashed", how: expect.stringContaining(words) }, 1, fault]);
+  expect([result.end, result.cost, result.fault?.kind]).toEqual([
+    { kind: "crashed", how: expect.stringContaining(words) },
+    1,
+    fault,
+  ]);
   expect(result.output.text()).toContain("So far");
 });
 
@@ -113,7 +168,10 @@ test.each([
   ["wants a login", { wantsLogin: true }, undefined, "Authentication required"],
   ["speaks another version", { version: 7 }, undefined, "version 7"],
 ])("a command that %s is refused, and costs no attempt", async (_, script, acp, words) => {
-  expect((await scene(script, { acp }).run()).fault).toMatchObject({ kind: "refused", words: expect.stringContaining(words) });
+  expect((await scene(script, { acp }).run()).fault).toMatchObject({
+    kind: "refused",
+    words: expect.stringContaining(words),
+  });
 });
 
 test("Cursor is logged in as its docs say, and its own questions are answered", async () => {
@@ -126,7 +184,9 @@ test("Cursor is logged in as its docs say, and its own questions are answered", 
 const FIX = `printf 'module.exports = (x) => {\\n  return x / 2;\\n};\\n' > src/half.js; echo 'test("halves ten", () => equal(half(10), 5));' >> test/half.js`;
 
 async function nightWith(prompts) {
-  const script = sandbox().at(".").write({ "script.json": JSON.stringify({ prompts }) });
+  const script = sandbox()
+    .at(".")
+    .write({ "script.json": JSON.stringify({ prompts }) });
   const { repo, ask } = night({ agents: { mine: { acp: `${AGENT} ${script.path("script.json")}` } } });
   const id = await ask("Halve it", "");
   const running = repo.startLoop("run", "--agent", "mine", "--json");
@@ -136,7 +196,10 @@ async function nightWith(prompts) {
 }
 
 test("in a run, a reply reaches the agent in the same attempt, and the work lands", async () => {
-  const { repo, id, running, heard } = await nightWith([[{ wait: "cancel" }, { stop: "cancelled" }], [{ shell: FIX }, { cost: 0.5 }]]);
+  const { repo, id, running, heard } = await nightWith([
+    [{ wait: "cancel" }, { stop: "cancelled" }],
+    [{ shell: FIX }, { cost: 0.5 }],
+  ]);
   repo.json("reply", id, "Mind the odd ones");
   const { stdout, stderr } = await running;
   expect(JSON.parse(stdout), stderr).toMatchObject({ landed: [{ attempts: 1 }], cost: 0.5 });
@@ -144,8 +207,11 @@ test("in a run, a reply reaches the agent in the same attempt, and the work land
 });
 
 test("it dies with the runner, even while it does not read its input", async () => {
-  const { repo, running, script } = await nightWith([[{ shell: 'while :; do echo >> "$HOME/alive"; sleep 0.1; done' }]]);
-  const beats = () => (existsSync(`${repo.env.HOME}/alive`) ? script.run("cat", [`${repo.env.HOME}/alive`]).stdout.length : 0);
+  const { repo, running, script } = await nightWith([
+    [{ shell: 'while :; do echo >> "$HOME/alive"; sleep 0.1; done' }],
+  ]);
+  const beats = () =>
+    existsSync(`${repo.env.HOME}/alive`) ? script.run("cat", [`${repo.env.HOME}/alive`]).stdout.length : 0;
   await until(() => beats() > 0);
   running.child.kill("SIGKILL");
   await running;

@@ -4,7 +4,9 @@ import { sandbox } from "../support/sandbox.js";
 
 function choose(choice, { agents, installed = [] } = {}) {
   const programs = Object.fromEntries(installed.map((name) => [name, "#!/bin/sh\n"]));
-  const bin = sandbox().at("clients").write({ ...programs, codex: "not a program", "gemini/a": "" });
+  const bin = sandbox()
+    .at("clients")
+    .write({ ...programs, codex: "not a program", "gemini/a": "" });
   const said = [];
   const drivers = driversFor({ config: { agents } }, { PATH: bin.dir }, choice, (line) => said.push(line));
   return { drivers, names: drivers.map(({ name }) => name), said };
@@ -20,8 +22,13 @@ test("--agent is an order of preference", () => {
 });
 
 test("without it, the policy's agents work, or else the one client that is installed", () => {
-  expect(choose({}, { agents, installed: ["claude"] }).said).toEqual(["note: using mine, then other, as the policy has it"]);
-  expect(choose({}, { installed: ["cursor-agent"] })).toMatchObject({ names: ["cursor"], said: [expect.stringContaining("using cursor")] });
+  expect(choose({}, { agents, installed: ["claude"] }).said).toEqual([
+    "note: using mine, then other, as the policy has it",
+  ]);
+  expect(choose({}, { installed: ["cursor-agent"] })).toMatchObject({
+    names: ["cursor"],
+    said: [expect.stringContaining("using cursor")],
+  });
   expect(() => choose({})).toThrow("no agent is installed");
   expect(() => choose({}, { installed: ["goose", "claude"] })).toThrow(/several .*: claude, goose/);
 });

@@ -9,7 +9,8 @@ const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...messag
 const update = (update) => send({ method: "session/update", params: { sessionId: "s1", update } });
 const OPTIONS = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
 const answers = new Map();
-const call = (method, params) => new Promise((resolve) => send({ id: answers.set(answers.size, resolve).size - 1, method, params }));
+const call = (method, params) =>
+  new Promise((resolve) => send({ id: answers.set(answers.size, resolve).size - 1, method, params }));
 let [onCancel, isLoggedIn] = [() => {}, !wantsLogin];
 
 const STEPS = {
@@ -18,9 +19,17 @@ const STEPS = {
   cost: (amount) => update({ sessionUpdate: "usage_update", used: 1, size: 2, cost: { amount, currency: "USD" } }),
   shell: (command) => execSync(command),
   print: (text) => console.log(text),
-  ask: (toolCall) => call("session/request_permission", { sessionId: "s1", toolCall: { toolCallId: "t", ...toolCall }, options: OPTIONS }),
+  ask: (toolCall) =>
+    call("session/request_permission", {
+      sessionId: "s1",
+      toolCall: { toolCallId: "t", ...toolCall },
+      options: OPTIONS,
+    }),
   call: (method) => call(method, {}),
-  wait: (what) => new Promise((resolve) => { if (what === "cancel") onCancel = resolve; }),
+  wait: (what) =>
+    new Promise((resolve) => {
+      if (what === "cancel") onCancel = resolve;
+    }),
   exit: (status) => process.exit(status),
 };
 
@@ -39,7 +48,10 @@ const METHODS = {
     isLoggedIn = true;
     return { result: {} };
   },
-  "session/new": () => (isLoggedIn ? { result: { sessionId: "s1", ...session } } : { error: { code: -32000, message: "Authentication required" } }),
+  "session/new": () =>
+    isLoggedIn
+      ? { result: { sessionId: "s1", ...session } }
+      : { error: { code: -32000, message: "Authentication required" } },
   "session/set_config_option": () => ({ result: { configOptions: [] } }),
   "session/prompt": prompt,
 };

@@ -4,12 +4,16 @@ import { vi } from "vitest";
 import { request } from "../../src/verbs/request.ts";
 import { project } from "./proof.js";
 
-/** `add NAME` writes a module and its test, and `pause` waits for the file `go`. Each prompt is kept as prompts/TITLE.ATTEMPT. */
+/** `add NAME` writes a module and its test, and `pause` waits for the file `go`. Each prompt is kept as prompts/TITLE.ATTEMPT.
+ * A judge's script is TITLE.ROLE, and its prompts are TITLE.ROLE.TURN. */
 const AGENT = `#!/bin/sh
 home=$(dirname "$0")
 prompt=$(cat)
 title=$(printf '%s\\n' "$prompt" | sed -n 's/^title: "\\(.*\\)"$/\\1/p')
-printf '%s\\n' "$prompt" > "$home/prompts/$title.$LOOP_ATTEMPT"
+turn=$LOOP_ATTEMPT
+if [ -n "$LOOP_ANSWER" ]; then title=$title.$LOOP_ROLE; turn=$(($(ls "$home/prompts" | grep -c "^$title[.]") + 1)); fi
+printf '%s\\n' "$prompt" > "$home/prompts/$title.$turn"
+answer() { printf '%s' "$1" > "$LOOP_ANSWER"; }
 code() { printf 'module.exports = (x) => {\\n  return %s;\\n};\\n' "$2" > "src/$1.js"; }
 tests() { printf 'const it = require("../src/%s");\\ntest("%s", () => { %s });\\n' "$1" "$2" "$3" > "test/$1.js"; }
 fix() { code half "x / 2"; echo 'test("halves ten", () => equal(half(10), 5));' >> test/half.js; }
@@ -32,6 +36,10 @@ export function night(policy = {}) {
     async ask(title, script, options = {}) {
       home.write({ [`scripts/${title}`]: script });
       return (await repo.do(request, { title, ...options })).id;
+    },
+    /** The scripts of a request's judges. */
+    judges(title, scripts) {
+      for (const [role, script] of Object.entries(scripts)) home.write({ [`scripts/${title}.${role}`]: script });
     },
     /** The result, with what landed and what waits by title. */
     run(...args) {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Runner } from "../../evidence/attempt.js";
@@ -19,6 +19,10 @@ export interface AgentPlace {
   hide: readonly string[];
   /** More folders that it may write. */
   writable?: readonly string[];
+  /** What it may read all the same. */
+  readable?: readonly string[];
+  /** For a judge: the state of clients, as in `state`. It finds their logins and settings there, and leaves nothing. */
+  forgets?: readonly string[];
   /**
    * For a named client: where it keeps its login and its conversations, from HOME. A folder's name ends in a slash.
    * Without this the agent is a command, and keeps the user's rights.
@@ -71,12 +75,31 @@ export function agentSandbox(
     cwd: dir,
     rules: [
       ...confined,
-      ...rulesFor("read", own),
+      ...(tool.kind === "bubblewrap"
+        ? existing((place.forgets ?? []).filter((path) => path.endsWith("/")).map(fromHome)).flatMap(forgetting)
+        : []),
+      ...rulesFor("read", [...own, ...existing(place.readable ?? [])]),
       ...rulesFor("hidden", hidden),
       ...rulesFor("write", [dir, ...existing(place.writable ?? [])]),
     ],
   });
   return { wrap, env: pnpmStoreIn(home, dir), replacesOwn: allowed !== undefined && !canNest(tool, wrap) };
+}
+
+/** Conversations, their indexes, and instructions that a worker could have written. */
+const REMEMBERED = /\.(jsonl|sqlite\d?|db|log|md)(-\w+)?$/i;
+/** Where a client's own installer puts it. */
+const PROGRAMS = ["bin", "local", "packages", "node_modules", "versions"];
+
+/** An empty folder in place of a client's own, with the files at its top: a login must be renewed where it is kept. */
+function forgetting(dir: string): Rule[] {
+  const kept = readdirSync(dir).flatMap((name): Rule[] => {
+    const path = join(dir, name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) return PROGRAMS.includes(name) ? [{ path, is: "read" }] : [];
+    return stats?.isFile() && !REMEMBERED.test(name) ? [{ path, is: "write" }] : [];
+  });
+  return [{ path: dir, is: "empty" }, ...kept];
 }
 
 /** What is missing cannot be made from inside, where the folder above it is read-only. Returns its path. */

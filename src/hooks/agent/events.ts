@@ -79,6 +79,8 @@ export async function answerHook(event: AgentEvent, { harness, dir, input, ...op
   try {
     const payload = parsePayload(await input(), harness);
     if ((payload.sender ?? harness) !== harness) return {};
+    // A judge of `git loop run` owes no claim, and is told no fact.
+    if ((options.env ?? process.env).LOOP_ANSWER) return event === "prompt" ? CLIENTS[harness].replies.allowPrompt : {};
     const { conversation, call } = payload;
     const env = {
       ...(options.env ?? process.env),

@@ -8,7 +8,7 @@ import { couldNot } from "../../errors.js";
 import type { Expect, Plan, ProofPlan, Target } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { isMark } from "../../records/marks.js";
-import { type Entry, idOf } from "../../records/record.js";
+import { type Draft, type Entry, idOf } from "../../records/record.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { requiresProof } from "../../rules/claims/classes.js";
 import { expectedOfClaims } from "../../rules/claims/expect.js";
@@ -53,6 +53,8 @@ export interface Planned {
   policy: Policy;
   writer: Writer;
   draws: Entry<"draw">[];
+  /** Adds to each verdict what the caller knows beside the results. */
+  amend?(draft: Draft<"verdict">): Draft<"verdict">;
   /** Claims whose evidence will not be run, though it should be. */
   refused: { id: string; reason: string }[];
 }

@@ -79,7 +79,7 @@ export async function recordResults(
   const { plan, policy, writer } = planned;
   const seen = seenIn(plan, results);
   const judged = plan.targets.map((target) => ({ target, draft: verdictFor(plan, target, seen) }));
-  const drafts = judged.flatMap(({ draft }) => draft ?? []);
+  const drafts = judged.flatMap(({ draft }) => (draft ? (planned.amend?.(draft) ?? draft) : []));
   const verdicts = await write<"verdict">(
     session,
     ({ records }) =>

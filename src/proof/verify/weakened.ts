@@ -78,7 +78,7 @@ function editsIn(repo: Repo, commits: readonly Commit[]): Map<string, string[]> 
   return edits;
 }
 
-/** Of the paths that a commit edits, those that a person wrote, a review passed, or the requester's own tests replace. */
+/** Of the paths that a commit edits, those that a person wrote, a review passed, or the requester's or the examiner's tests replace. */
 function allowedIn(world: World, commit: Commit, paths: string[]): string[] {
   if (!isRequests(commit)) return paths;
   const claims = linkedClaims(world.records, [{ ...commit, patches: [] }]);
@@ -86,9 +86,12 @@ function allowedIn(world: World, commit: Commit, paths: string[]): string[] {
     const { reviews: own, runs } = claimState(world, claim);
     return [...own, ...runs.flatMap(({ body }) => reviewsOfCode(world, body.head ?? body.tree ?? "", [claim]))];
   });
-  if (reviews.some(({ body }) => body.result === "pass")) return paths;
+  if (reviews.some(({ body }) => body.result === "pass" && !body.judge)) return paths;
+  const examined = claims
+    .flatMap((claim) => claimState(world, claim).runs)
+    .flatMap(({ body }) => body.exam?.allows?.paths ?? []);
   const accepted = claims
     .flatMap((claim) => requestsToMeet(world.records, claim))
     .flatMap(({ body }) => body.accept ?? []);
-  return paths.filter((path) => accepted.some((file) => file.path === path));
+  return paths.filter((path) => examined.includes(path) || accepted.some((file) => file.path === path));
 }

@@ -19,6 +19,7 @@ const TONES: Record<string, Tone> = {
   accepted: "good",
   tested: "good",
   preserved: "good",
+  examined: "good",
   untested: "warn",
   exempt: "quiet",
   pass: "good",

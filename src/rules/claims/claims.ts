@@ -117,13 +117,22 @@ export function standingRuns(runs: Entry<"verdict">[]): Entry<"verdict">[] {
   return overturning.length > 0 ? runs.filter((run) => !isOverturned(run)) : runs;
 }
 
-/** A forge's approval can be taken back: the approver's last word on a tree replaces the earlier. `reviews` are oldest first. */
+/**
+ * A forge's approval can be taken back: the approver's last word on a tree replaces the earlier. A person's pass overrules
+ * a judge of `git loop run`. `reviews` are oldest first.
+ */
 export const standingReviews = (reviews: Entry<"verdict">[]): Entry<"verdict">[] =>
-  reviews.filter(
-    ({ id, body: { approver, tree } }) =>
-      approver === undefined ||
-      reviews.findLast(({ body }) => body.approver === approver && body.tree === tree)?.id === id,
+  reviews.filter(({ id, at, body: { approver, judge, result, tree } }) =>
+    judge && result === "fail"
+      ? !reviews.some((later) => later.at > at && later.body.tree === tree && isPersonsPass(later))
+      : approver === undefined ||
+        reviews.findLast(({ body }) => body.approver === approver && body.tree === tree)?.id === id,
   );
+
+const isPersonsPass = ({ actor, body }: Entry<"verdict">): boolean =>
+  body.result === "pass" &&
+  !body.reviewer &&
+  (body.approver !== undefined || (actor.kind === "human" && !actor.client));
 
 /** A reproduction is of the change, wherever it was tried. */
 const isOnlyTheMerge = ({ head, onHead, runs = [] }: VerdictBody): boolean =>

@@ -57,8 +57,8 @@ export function expectedOfClaims(records: Records, claims: readonly Entry<"claim
 
 /** The requester's own tests say what "done" means, so `accepted` is enough for every kind. */
 const ENOUGH: Record<Expect, readonly Proof[]> = {
-  change: ["accepted", "tested"],
-  refactor: ["accepted", "tested", "preserved"],
+  change: ["accepted", "examined", "tested"],
+  refactor: ["accepted", "examined", "tested", "preserved"],
   docs: ["accepted"],
   tests: ["accepted"],
 };

@@ -4,7 +4,7 @@ import type { Place, Proof } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { listOf } from "../../text/plain.js";
 
-export const PROOFS: readonly Proof[] = ["accepted", "tested", "preserved", "exempt", "untested"];
+export const PROOFS: readonly Proof[] = ["accepted", "examined", "tested", "preserved", "exempt", "untested"];
 
 /** What some passes on one tree show together. */
 export interface Proved {
@@ -13,9 +13,10 @@ export interface Proved {
   unnoticed: Place[];
 }
 
-/** The latest pass that was graded speaks. The requester's tests are run for one claim alone, so they stand. */
+/** The latest pass that was graded speaks. The requester's tests and the exam are not run by every verifier, so they stand. */
 export const gradingVerdict = (verdicts: readonly Entry<"verdict">[]): Entry<"verdict"> | undefined =>
-  verdicts.findLast(({ body }) => body.proof === "accepted") ?? verdicts.findLast(({ body }) => body.proof);
+  verdicts.findLast(({ body }) => body.proof === "accepted" || body.proof === "examined") ??
+  verdicts.findLast(({ body }) => body.proof);
 
 export function provedBy(verdicts: readonly Entry<"verdict">[]): Proved {
   const { proof = null, unnoticed = [] } = gradingVerdict(verdicts)?.body ?? {};
@@ -31,6 +32,7 @@ export const weakestOf = (proofs: readonly (Proof | null)[]): Proof | null =>
 
 export const PROOF_MEANINGS: Record<Proof, string> = {
   accepted: "the requester's tests fail on the base and pass on the change",
+  examined: "tests written from the request alone fail on the base and pass on the change",
   tested: "the change's tests fail on the base and pass on the change",
   preserved: "the old tests pass, and they run what changed",
   untested: "the checks pass, and no test notices the change",
@@ -47,7 +49,7 @@ export const placesText = (places: readonly Place[]): string =>
   );
 
 export function countProofs(proofs: readonly (Proof | undefined)[]): Record<Proof, number> {
-  const counts = { accepted: 0, tested: 0, preserved: 0, exempt: 0, untested: 0 };
+  const counts = { accepted: 0, examined: 0, tested: 0, preserved: 0, exempt: 0, untested: 0 };
   for (const proof of proofs) if (proof) counts[proof]++;
   return counts;
 }

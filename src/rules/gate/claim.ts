@@ -74,7 +74,7 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
       ? requiredChecks(basis.policy, classes).filter(({ name }) => here.length === 0 || recorded.includes(name))
       : [];
     const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
-    const grounds = [...reviewGrounds(basis.policy, classes, flags, here), ...(isEmpty ? [NO_CHANGE] : [])];
+    const grounds = [...reviewGrounds(basis.policy, classes, flags, here, state.runs), ...(isEmpty ? [NO_CHANGE] : [])];
     const reasons = [
       ...newer,
       ...claimReasons(known, stateHere, letThrough),

@@ -67,7 +67,13 @@ export function rangeGate(world: World, change: Change): Gate {
   );
   const required = requiredChecks(policy, change.classes).map(commandOfCheck);
   const flags = distinctFlags([...change.flags, ...known.runs.flatMap(({ body }) => body.flags ?? [])]);
-  const grounds = reviewGrounds(policy, change.classes, flags, passes);
+  const grounds = reviewGrounds(
+    policy,
+    change.classes,
+    flags,
+    passes,
+    live.flatMap(({ runs }) => runs),
+  );
   const reviewed = live.at(-1)?.claim;
 
   const reasons = [

@@ -17,7 +17,7 @@ import { groupBy, memo } from "../memo.js";
 import { isHeldOut, requestsToMeet } from "../proof/acceptance.js";
 import { getOf, type Records, type World } from "../world.js";
 import type { Gate, Reason } from "./gate.js";
-import { answers, groundsText, needsPerson, type ReviewGround } from "./review.js";
+import { afterJudgesPass, answers, groundsText, needsPerson, type ReviewGround } from "./review.js";
 
 export type Basis = Pick<World, "records" | "policy">;
 
@@ -89,7 +89,8 @@ export const reviewsOfCode = ({ records, policy }: Basis, tree: string, claims: 
 export function gateFrom(known: TreeEvidence, reasons: Reason[], flags: Flag[], passes: Entry<"verdict">[]): Gate {
   const open = reasons.length === 0;
   const reviews = known.reviews.filter(({ body }) => body.tree === known.reviewed && body.result !== "fail");
-  const isSigned = (verdict: Entry<"verdict">) => standingOf(known.policy, verdict) === "signed";
+  const isSigned = (verdict: Entry<"verdict">) =>
+    verdict.body.judge ? isSignedByListedKey(known.policy, verdict) : standingOf(known.policy, verdict) === "signed";
   const unsigned = open && [passes, reviews].some((some) => some.length > 0 && !some.some(isSigned));
   return { open, reasons, notes: [...known.notes], flags, ...provedBy(passes), unsigned };
 }
@@ -240,19 +241,24 @@ function note(known: TreeEvidence, text: string): [] {
 
 export function reviewReasons(
   known: TreeEvidence,
-  grounds: ReviewGround[],
+  all: ReviewGround[],
   claim: Entry<"claim"> | undefined,
   claims: Entry<"claim">[],
 ): Reason[] {
   const onTree = known.reviews.filter(({ body }) => body.tree === known.reviewed);
-  const failed = onTree.find(({ body }) => body.result === "fail" && (grounds.length > 0 || !claim));
+  const failed = onTree.find(({ body }) => body.result === "fail" && (all.length > 0 || !claim));
   if (failed) {
     const message = `${failed.actor.name} failed this code in review`;
     return [{ code: "review-failed", message, hint: `git loop show ${shortId(failed.id)}; fix the code` }];
   }
+  // The run's reviewer read the branch whose merge this code is.
+  const heads = [known.reviewed, ...known.runs.map(({ body }) => body.head)];
+  const isJudged = known.reviews.some(({ body }) => body.judge && body.result === "pass" && heads.includes(body.tree));
+  const grounds = isJudged ? afterJudgesPass(all) : all;
   const passed = onTree.some(
     (review) =>
       review.body.result === "pass" &&
+      !review.body.judge &&
       !whyNotCounted(known.policy, review, claims) &&
       answers(known.policy, review, grounds),
   );

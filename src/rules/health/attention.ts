@@ -33,6 +33,8 @@ export interface StatusItem {
   into?: string;
   /** What a person does about it. */
   hint?: string;
+  /** Of a request: who checked its work against it, and what they found. */
+  checked?: string[];
 }
 
 export interface StatusSection {

@@ -4,6 +4,7 @@ import { summaryOf } from "../../records/summary.js";
 import { clip } from "../../text/plain.js";
 import { rounded } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
+import { checkedBy } from "../run/judges.js";
 import { remedyFor } from "../run/remedy.js";
 import { type RunState, runStateOf } from "../run/state.js";
 import { runsView, spendingText, wasDoneByHand } from "../run/view.js";
@@ -64,7 +65,19 @@ function sectionOf(
     const request = getOf(world.records, subject, "request");
     if (!request) return [];
     const state = runStateOf(world, request);
-    return [{ id: subject, at, attempts: state.attempts, cost: state.cost, ...describe(request, state) }];
+    return [
+      {
+        id: subject,
+        at,
+        attempts: state.attempts,
+        cost: state.cost,
+        checked:
+          state.work || state.landing
+            ? checkedBy(request, state, state.landing?.proof ?? state.setback?.proof)
+            : undefined,
+        ...describe(request, state),
+      },
+    ];
   });
   return {
     count: items.length,

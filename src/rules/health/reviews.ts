@@ -8,7 +8,7 @@ import { whyNotCounted } from "../actors.js";
 import { claimState, claimsView } from "../claims/claims.js";
 import { countingBasis } from "../definitions.js";
 import { type Basis, unnamedReviews } from "../gate/requirements.js";
-import { mayCallForReview, reviewGrounds } from "../gate/review.js";
+import { afterJudgesPass, mayCallForReview, type ReviewGround, reviewGrounds } from "../gate/review.js";
 import { memo } from "../memo.js";
 import { rowWorkOf } from "../requests/checklist.js";
 import { about, getOf, type IsNew, type Records, type View } from "../world.js";
@@ -63,6 +63,11 @@ function awaitsReview(basis: Basis, claim: Entry<"claim">): boolean {
   const isReview = (verdict: Entry<"verdict">) =>
     verdict.body.kind === "review" &&
     ["pass", "fail"].includes(verdict.body.result) &&
+    !(
+      verdict.body.judge &&
+      verdict.body.result === "pass" &&
+      afterJudgesPass(groundsOf(policy, runs, draws)).length > 0
+    ) &&
     !whyNotCounted(policy, verdict, [claim]);
   const trees = new Set(
     [claim.body.subject, ...[...runs, ...draws].map(({ body }) => body)]
@@ -85,8 +90,11 @@ const waitingIn = (basis: Basis, request: Entry<"request">): Set<string | undefi
       .map(({ row }) => row.claim),
   );
 
-function callForReview(policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): boolean {
+const callForReview = (policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): boolean =>
+  groundsOf(policy, verdicts, draws).length > 0;
+
+function groundsOf(policy: Policy, verdicts: Entry<"verdict">[], draws: Entry<"draw">[]): ReviewGround[] {
   const classes = [...verdicts, ...draws].flatMap(({ body }) => body.classes ?? []);
   const flags = verdicts.flatMap(({ body }) => body.flags ?? []);
-  return reviewGrounds(policy, classes, flags, verdicts).length > 0;
+  return reviewGrounds(policy, classes, flags, verdicts);
 }

@@ -36,7 +36,9 @@ export class Fields {
       const word = isObject(value) ? (value.name ?? value.key ?? value.number ?? value.id ?? value.title) : value;
       if (typeof word === "object" || word === undefined) throw this.notUnderstood(names);
       // A spreadsheet may save the id 12 as 12.0.
-      return String(word).trim().replace(/^(\d+)\.0+$/, "$1");
+      return String(word)
+        .trim()
+        .replace(/^(\d+)\.0+$/, "$1");
     });
   }
 
@@ -100,7 +102,9 @@ function priorityOf(text: string): number | undefined {
 
 /** A label is a priority only if it says so: "P1", or "priority: high". */
 export function priorityIn(field = "", labels: readonly string[] = []): Pick<Task, "priority" | "unreadPriority"> {
-  const [priority] = [field, ...labels.filter((label) => /^p\d$|priority/i.test(label))].flatMap((text) => priorityOf(text) ?? []);
+  const [priority] = [field, ...labels.filter((label) => /^p\d$|priority/i.test(label))].flatMap(
+    (text) => priorityOf(text) ?? [],
+  );
   const isUnread = priority === undefined && !/^(|none|nopriority|na)$/.test(fieldName(field));
   return { priority, unreadPriority: isUnread ? field : undefined };
 }

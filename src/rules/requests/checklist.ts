@@ -215,7 +215,7 @@ function evidenceOf(judged: Judged): string {
   // A grade is the change's. It does not say that a test notices this very row.
   const { proof } = judged.gate;
   const isOfRows = claim.body.closes?.some(({ item }) => item !== undefined);
-  const grade = proof && isOfRows ? `the change as a whole is ${proof}` : proof;
+  const grade = proof && isOfRows && !claim.body.byExam ? `the change as a whole is ${proof}` : proof;
   return [what, grade ?? [], ...passedBy("verified", runs), ...passedBy("reviewed", reviews), ...flagged]
     .flat()
     .join("; ");

@@ -6,9 +6,12 @@ import { listOf } from "../../text/plain.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
 import { failureText, labelOf, purposeOf } from "../commands.js";
 import type { Gate } from "../gate/gate.js";
+import type { Basis } from "../gate/requirements.js";
 import type { ReviewGround } from "../gate/review.js";
-import type { Records } from "../world.js";
+import type { Request } from "../requests/family.js";
+import { about, type Records } from "../world.js";
 import type { Setback } from "./setback.js";
+import { liveClaimsOf } from "./view.js";
 
 /** Why the gate asks for a review, where that is all that keeps it closed. */
 export function onlyGrounds({ reasons }: Pick<Gate, "reasons">): ReviewGround[] | undefined {
@@ -20,7 +23,7 @@ export function onlyGrounds({ reasons }: Pick<Gate, "reasons">): ReviewGround[] 
 export function askForProof(gate: Gate): Setback | undefined {
   const grounds = onlyGrounds(gate) ?? [];
   const [ground] = grounds.flatMap((each) => (each.kind === "unproved" ? each : []));
-  const isAll = grounds.every(({ kind }) => kind === "unproved" || kind === "class");
+  const isAll = grounds.every(({ kind }) => kind === "unproved" || kind === "class" || kind === "unjudged");
   return ground && isAll
     ? {
         cause: "unproved",
@@ -28,6 +31,25 @@ export function askForProof(gate: Gate): Setback | undefined {
         proof: ground.proof ?? undefined,
       }
     : undefined;
+}
+
+/** Whether the gate asks for the run's reviewer, who has not been asked about this code. */
+export function awaitsReviewer(
+  basis: Basis,
+  request: Request,
+  { gate, range }: { gate: Gate; range: { tree: string } },
+): boolean {
+  const verdicts = liveClaimsOf(basis, request.id).flatMap(({ id }) => about(basis.records, id, "verdict"));
+  const wasAsked = verdicts.some(({ body }) => body.judge === "reviewer" && body.tree === range.tree);
+  return !wasAsked && (onlyGrounds(gate) ?? []).some(({ kind }) => kind === "unjudged");
+}
+
+/** The worker learns how many tests failed, and nothing of them. */
+export function examFailure(gate: Gate): Setback | undefined {
+  const ground = onlyGrounds(gate)?.find(({ kind }) => kind === "exam-fails");
+  const advice =
+    "which was written from the request alone. Read the request again, and do all that it asks, for every input";
+  return ground && { cause: "exam-failed", text: `${ground.message}, ${advice}` };
 }
 
 /** The run that made a verdict fail, in words. */

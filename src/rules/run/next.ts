@@ -5,13 +5,15 @@ import { plural } from "../../text/plain.js";
 import { ownerOf, type Setback } from "./setback.js";
 import { type RunState, waitsOnOthers } from "./state.js";
 
-export type Stage = "prepare" | "work" | "collect" | "prove" | "review" | "land";
+export type Stage =
+  "examine" | "check-exam" | "prepare" | "work" | "collect" | "prove" | "ask-reviewer" | "review" | "land";
 
 /** Why a worker lets go of a request. */
 export type Ending = "landed" | "waiting" | "lost" | "interrupted" | "no-agent" | "refused";
 
 export type NextStep =
-  | { do: Exclude<Stage, "prove"> }
+  | { do: Exclude<Stage, "check-exam" | "prove" | "ask-reviewer"> }
+  | { do: "check-exam" | "ask-reviewer"; mayAskAgain: boolean }
   | { do: "prove"; mayAskForProof: boolean }
   | { do: "pause"; ms: number }
   | { do: "resume"; by: NonNullable<RunStep["by"]> }
@@ -25,8 +27,17 @@ export interface Conditions {
   /** Someone has cancelled the request, or taken it over. */
   isLost: boolean;
   isInterrupted: boolean;
+  isErased?: boolean;
   /** The run has an agent, and money for it. */
   mayStartAgent: boolean;
+  /** The run has an examiner, and the request is one for it. */
+  takesAnExam?: boolean;
+  /** The exam that the records speak of is on another machine. */
+  lacksExam?: boolean;
+  /** What was just proved needs the run's reviewer, who has not seen it. */
+  wantsReviewer?: boolean;
+  /** After a client's fault: how long until another agent can take the turn. Undefined if none can. */
+  spareInMs?: number;
   /** The run has a limit of its own, so it waits out a client's for as long as that takes. */
   isPatient: boolean;
   /** Why work that waits may be taken up again. */
@@ -60,11 +71,10 @@ export function nextStep(state: RunState, conditions: Conditions): NextStep {
   if (resumedBy === "land") return { do: "resume", by: resumedBy };
   if (phase === "left-out") return end("waiting");
   if (phase === "waiting") return mayResume(state, resumedBy) ? { do: "resume", by: resumedBy } : end("waiting");
-  if (setback?.cause === "refused") return end("refused");
+  if (setback?.cause === "refused" && conditions.spareInMs === undefined) return end("refused");
 
   const step = onward(state, conditions);
-  const ms =
-    step.do === "end" || step.do === "give-up" || passed.includes("pause") ? 0 : pauseFor(state, conditions.now);
+  const ms = step.do === "end" || step.do === "give-up" || passed.includes("pause") ? 0 : pauseFor(state, conditions);
   return ms > 0 ? { do: "pause", ms } : step;
 }
 
@@ -77,12 +87,15 @@ function mayResume(state: RunState, by: RunStep["by"]): by is NonNullable<RunSte
 function onward(state: RunState, conditions: Conditions): NextStep {
   const { passed } = conditions;
   const left = attemptsLeft(state, conditions);
+  const mayAskAgain = state.misses === 0;
   if (state.phase === "ran") return { do: "collect" };
   // A reply that came while the agent worked reaches it before the work lands.
   const hasNews = state.replies.all > state.replies.heard && !conditions.spentBudget;
   if (state.phase === "worked" && !hasNews) {
     const mayAskForProof = !state.wasAskedForProof && left > 1 && !conditions.spentBudget;
     if (!passed.includes("prove")) return { do: "prove", mayAskForProof };
+    if (conditions.wantsReviewer && !conditions.isErased)
+      return conditions.mayStartAgent ? { do: "ask-reviewer", mayAskAgain } : end("no-agent");
     return { do: passed.includes("review") ? "land" : "review" };
   }
 
@@ -96,16 +109,28 @@ function onward(state: RunState, conditions: Conditions): NextStep {
   if (conditions.spentBudget) return giveUp(`its budget of ${conditions.spentBudget}`);
   if (state.conflicts > CONFLICTS)
     return { do: "give-up", setback: { cause: "conflict", text: `it was overtaken ${state.conflicts} times${last}` } };
+  if (conditions.isErased)
+    return {
+      do: "give-up",
+      setback: { cause: "erased", text: "its words were erased, so no agent can be told what to do" },
+    };
+  if (state.draft) return { do: "check-exam", mayAskAgain };
   if (!conditions.mayStartAgent) return end("no-agent");
+  // An exam is written once for each wording of the request and its replies.
+  const isExamined = state.exam && state.exam.heard >= state.replies.all && !conditions.lacksExam;
+  if (conditions.takesAnExam && !isExamined) return { do: "examine" };
   return { do: passed.includes("prepare") ? "work" : "prepare" };
 }
 
-function pauseFor({ setback, faults }: RunState, now: number): number {
+export const backoffMs = (faults: number): number =>
+  Math.min(CLIENT_WAITS.firstMs * 2 ** (faults - 1), CLIENT_WAITS.mostMs);
+
+function pauseFor({ setback, faults }: RunState, { now, spareInMs = Number.POSITIVE_INFINITY }: Conditions): number {
   if (setback?.cause === "error") return MACHINE_WAITS_MS[faults - 1] ?? 0;
+  if (setback?.cause === "refused") return spareInMs;
   if (setback?.cause !== "limit") return 0;
-  const backoff = Math.min(CLIENT_WAITS.firstMs * 2 ** (faults - 1), CLIENT_WAITS.mostMs);
   const untilReset = setback.resetsAt ? Date.parse(setback.resetsAt) - now : 0;
-  return untilReset > 0 ? untilReset : backoff;
+  return Math.min(untilReset > 0 ? untilReset : backoffMs(faults), spareInMs);
 }
 
 /** How a setback is recorded: as `failed` where this run can do more about it, and otherwise as `waiting`. */
@@ -113,11 +138,17 @@ export function stepFor(state: RunState, { cause, resetsAt }: Setback, condition
   const goesOn = (): boolean => {
     switch (cause) {
       case "limit": {
-        const isSoon = !resetsAt || Date.parse(resetsAt) - conditions.now <= CLIENT_WAITS.latestResetMs;
+        const waits = [
+          resetsAt ? Date.parse(resetsAt) - conditions.now : 0,
+          conditions.spareInMs ?? Number.POSITIVE_INFINITY,
+        ];
+        const isSoon = Math.min(...waits) <= CLIENT_WAITS.latestResetMs;
         return conditions.isPatient || (isSoon && state.faults < CLIENT_WAITS.tries);
       }
       case "error":
         return state.faults < MACHINE_WAITS_MS.length;
+      case "no-answer":
+        return true;
       case "base-red":
         return false;
       // A person who asks for it again, on a base that still fails, wants this request to mend that.

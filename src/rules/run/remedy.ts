@@ -22,6 +22,7 @@ export function reviewSince(basis: Basis, request: Request, { setback }: RunStat
       (verdict) =>
         verdict.body.kind === "review" &&
         verdict.body.result !== "error" &&
+        !verdict.body.judge &&
         verdict.at > setback.at &&
         !whyNotCounted(basis.policy, verdict, claims),
     );
@@ -29,16 +30,19 @@ export function reviewSince(basis: Basis, request: Request, { setback }: RunStat
 
 /** The verb that gets it going again. */
 export function remedyOf(
-  { phase, setback, resumesAt }: RunState,
+  { phase, setback, resumesAt, judges, review }: RunState,
   hasBudget: boolean,
 ): "land" | "run" | "review" | "reply" | "cancel" {
-  if (phase === "left-out" || phase === "worked") return "land";
+  // Only a run can start the reviewer.
+  const goOn = judges?.reviewer && !review ? "run" : "land";
+  if (phase === "left-out") return "land";
+  if (phase === "worked") return goOn;
   if (phase !== "waiting" || !setback) return "run";
   const { cause } = setback;
   if (cause === "review") return "review";
   if (cause === "erased" || (cause === "gave-up" && hasBudget)) return "cancel";
   if (!waitsOnOthers({ phase, setback })) return "reply";
-  return resumesAt === "ready" ? "run" : "land";
+  return resumesAt === "ready" ? "run" : goOn;
 }
 
 export function remedyFor(basis: Basis, request: Request, state: RunState): string {
@@ -57,6 +61,7 @@ export function remedyFor(basis: Basis, request: Request, state: RunState): stri
     case "cancel":
       return `git loop show ${id}; then git loop cancel ${id}, and ask again`;
     case "reply":
+      if (setback?.cause === "question") return reply("<answer>");
       return setback?.cause === "conflict"
         ? `to have its agent resolve that in the next run: ${reply("Resolve the conflict")}`
         : `git loop show ${id}; to have it tried again: ${reply("<advice>")}`;

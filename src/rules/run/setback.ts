@@ -5,7 +5,7 @@ import type { Cause, RunStep } from "../../generated/types.js";
 /** Only a failure of the work spends an attempt, or touches a track record. */
 export type Owner = "work" | "client" | "machine" | "base" | "queue";
 
-/** A cause without an owner is no failure: a person has something to decide. */
+/** A cause without an owner is no failure: a person has something to decide, or a judge is asked again. */
 const OWNERS: Record<Cause, Owner | undefined> = {
   "no-change": "work",
   unfinished: "work",
@@ -13,6 +13,7 @@ const OWNERS: Record<Cause, Owner | undefined> = {
   "check-failed": "work",
   unproved: "work",
   "rows-open": "work",
+  "exam-failed": "work",
   rejected: "work",
   "gate-closed": "work",
   limit: "client",
@@ -24,6 +25,8 @@ const OWNERS: Record<Cause, Owner | undefined> = {
   "base-broken": "base",
   conflict: "queue",
   clash: "queue",
+  "no-answer": undefined,
+  question: undefined,
   blocked: undefined,
   review: undefined,
   "gave-up": undefined,

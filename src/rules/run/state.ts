@@ -1,6 +1,6 @@
 // Folds a request's events into the one state that the runner, the views and the docs speak of.
 
-import type { Cause, EventBody, RunStep } from "../../generated/types.js";
+import type { Actor, Cause, EventBody, Judges, RunStep } from "../../generated/types.js";
 import { isAuthentic } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
 import { costOf } from "../requests/budget.js";
@@ -27,6 +27,7 @@ export type Phase =
 export interface RunEvent {
   id: string;
   at: string;
+  actor: Actor;
   body: EventBody;
 }
 
@@ -59,6 +60,20 @@ export interface RunState {
   crash?: string;
   /** The latest work that was collected, and the commit that it was made on. */
   work?: Pick<RunStep, "base"> & { commit: string };
+  /** Who had the last turn as its worker: which of the run's agents, and as which actor. */
+  worker?: { agent?: string; actor: Actor };
+  /** The judges of the run that collected its work. */
+  judges?: Judges;
+  /** The examiner has had its turn, and what it left has yet to be tried. `heard` counts the replies in its prompt. */
+  draft?: { actor: Actor; heard: number };
+  /** What came of the examiner's turns. Without an `id` there is no exam, and `why` says why. */
+  exam?: RunStep["exam"] & { by: string; why?: string; heard: number };
+  /** The tests of that exam which no longer count. */
+  struck: string[];
+  /** The reviewer's answer on the latest work. */
+  review?: { by: string; result: NonNullable<RunStep["result"]>; why?: string };
+  /** How often in a row a judge has had to be asked again. */
+  misses: number;
   /** Its latest landing, with the commit as it is now. */
   landing?: Dated<RunStep>;
   cost: number;
@@ -74,6 +89,8 @@ const START: RunState = {
   wasAskedForProof: false,
   isAsked: false,
   replies: { all: 0, heard: 0 },
+  struck: [],
+  misses: 0,
   cost: 0,
 };
 
@@ -100,19 +117,45 @@ function after(state: RunState, event: RunEvent): RunState {
 const isUnderWay = ({ phase }: RunState): boolean => phase === "ready" || phase === "ran" || phase === "worked";
 
 function changeBy(state: RunState, event: RunEvent, run: RunStep): Partial<RunState> {
-  const { id, at, body } = event;
+  const { id, at, actor, body } = event;
   const onward = { setback: undefined, faults: 0 };
   switch (run.step) {
+    case "drafted":
+      return { ...onward, draft: { actor, heard: run.heard ?? 0 } };
+    case "examined": {
+      const exam = { ...run.exam, by: actor.name, why: body.text, heard: run.heard ?? 0 };
+      return { ...onward, exam, draft: undefined, struck: [], misses: 0 };
+    }
+    case "reviewed": {
+      const review = { by: actor.name, result: run.result ?? "error", why: body.text };
+      return { ...onward, review, struck: [...new Set([...state.struck, ...(run.struck ?? [])])], misses: 0 };
+    }
     case "ran": {
       const replies = { ...state.replies, heard: run.heard ?? 0 };
-      return { ...onward, phase: "ran", crash: run.crashed ? (body.text ?? "") : undefined, isAsked: false, replies };
+      return {
+        ...onward,
+        phase: "ran",
+        crash: run.crashed ? (body.text ?? "") : undefined,
+        isAsked: false,
+        replies,
+        worker: { agent: run.agent, actor },
+      };
     }
     case "worked": {
-      const { commit, base } = run;
+      const { commit, base, judges } = run;
       // Before there was a step `ran`, this one stood for both.
       const replies = state.phase === "ran" ? state.replies : allHeard(state);
       return commit
-        ? { ...onward, phase: "worked", work: { commit, base }, feedback: undefined, replies }
+        ? {
+            ...onward,
+            phase: "worked",
+            work: { commit, base },
+            feedback: undefined,
+            replies,
+            judges,
+            review: undefined,
+            misses: 0,
+          }
         : { ...onward, phase: "ready", replies };
     }
     case "failed":
@@ -120,7 +163,14 @@ function changeBy(state: RunState, event: RunEvent, run: RunStep): Partial<RunSt
     case "waiting": {
       const setback = setbackIn(event, run);
       const before = isUnderWay(state) ? state.phase : state.phase === "waiting" ? state.resumesAt : "worked";
-      return { phase: "waiting", resumesAt: setback.cause === "blocked" ? "ready" : before, setback, isAsked: false };
+      const asked = setback.cause === "question" && { draft: undefined, misses: 0 };
+      return {
+        ...asked,
+        phase: "waiting",
+        resumesAt: setback.cause === "blocked" ? "ready" : before,
+        setback,
+        isAsked: false,
+      };
     }
     case "resumed":
       return afterResuming(state, run.by);
@@ -148,6 +198,7 @@ function causeOfOldStep({ cost }: EventBody, { step, wantsTest, waitsFor }: RunS
 
 function afterFailure(state: RunState, setback: Dated<Setback>, attempt: number): Partial<RunState> {
   const { cause } = setback;
+  if (cause === "no-answer") return { setback, draft: undefined, misses: state.misses + 1, faults: 0 };
   const back = { phase: "ready", setback, feedback: setback, faults: 0 } as const;
   const adding = (attempts: number[]) => (attempts.includes(attempt) ? attempts : [...attempts, attempt]);
   switch (ownerOf(cause)) {
@@ -191,8 +242,11 @@ function afterReply(state: RunState): RunState {
   const replied = { ...state, ...afresh(state), replies: { ...state.replies, all: state.replies.all + 1 } };
   if (state.phase !== "waiting") return replied;
   // "The database is back" asks for another check, and not for another attempt.
-  if (waitsOnOthers(state))
-    return { ...replied, phase: state.resumesAt, setback: undefined, faults: 0, replies: allHeard(replied) };
-  const feedback = state.setback?.cause === "gave-up" ? state.feedback : undefined;
-  return { ...replied, phase: "ready", setback: undefined, feedback: feedback ?? state.setback };
+  if (waitsOnOthers(state)) {
+    const exam = state.exam && { ...state.exam, heard: state.exam.heard + 1 };
+    return { ...replied, phase: state.resumesAt, setback: undefined, faults: 0, replies: allHeard(replied), exam };
+  }
+  const { cause } = state.setback ?? {};
+  const feedback = cause === "question" ? state.feedback : (cause === "gave-up" && state.feedback) || state.setback;
+  return { ...replied, phase: "ready", setback: undefined, feedback };
 }

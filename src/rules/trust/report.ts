@@ -8,6 +8,7 @@ import { countProofs } from "../claims/grades.js";
 import type { World } from "../world.js";
 import { type Chance, earnedChance, whyAlways } from "./audit.js";
 import { classNames, distinctWork, dossierOf, PRIOR_WINDOW, peersOf, samplesUnder, WINDOW } from "./dossier.js";
+import { type JudgeTrack, judgeTracks } from "./judges.js";
 import { namesIn, type Sample, TRUSTED, tags, trustView, type Who, whoOf } from "./samples.js";
 import { type Dossier, modelTally, type Rate, rateOf, type Tally, tallyOf } from "./score.js";
 
@@ -39,6 +40,7 @@ export interface ModelTrack extends Tally, Rate {
 export interface TrustReport {
   tracks: Track[];
   models: ModelTrack[];
+  judges: JudgeTrack[];
 }
 
 export function trustReport(world: World, { actor }: { actor?: string } = {}): TrustReport {
@@ -48,7 +50,7 @@ export function trustReport(world: World, { actor }: { actor?: string } = {}): T
   const models = [...pairs]
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([, { model, class: cls }]) => (model === null ? [] : modelTrack(world, model, cls)));
-  return { tracks, models };
+  return { tracks, models, judges: judgeTracks(world, actor) };
 }
 
 function modelTrack(world: World, model: string, cls: string): ModelTrack {

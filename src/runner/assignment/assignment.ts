@@ -1,10 +1,12 @@
 // One request in a worker's hands, and what the stages of a run share.
 
-import type { Driver } from "../../drivers/driver.js";
+import type { Role, Roster } from "../../drivers/roster.js";
+import { couldNot } from "../../errors.js";
 import type { Request } from "../../rules/requests/family.js";
 import { type RunState, runStateOf } from "../../rules/run/state.js";
 import { getOf } from "../../rules/world.js";
 import type { Environment } from "../../text/secrets.js";
+import type { Work } from "../delivery/base.js";
 import type { Proved } from "../delivery/gate.js";
 import { type Landing, worldFor } from "../delivery/landing.js";
 import type { Queue } from "../delivery/queue.js";
@@ -17,12 +19,17 @@ export interface RunContext {
   queue: Queue;
   conflictTurns: ConflictTurns;
   /** `land` has none. */
-  driver?: Driver;
+  roster?: Roster;
+  /** Ends once no more agents are to start, so that nobody waits out a limit for nothing. */
+  agentsEnd: AbortSignal;
+  spend(cost: number): void;
   /** Holds the work trees. */
   root: string;
   /** Throws what would spoil the night. Called before each agent starts. */
   preflight(request: string): Promise<void>;
 }
+
+export type ProvedWork = Proved & { work: Work; wantsReviewer: boolean };
 
 export class Assignment {
   readonly tree: WorkTree;
@@ -30,7 +37,9 @@ export class Assignment {
   /** The paths that `prepare` left in conflict, for `work`. */
   conflicts: string[] = [];
   /** What `prove` found, for `review` and `land`. */
-  proved: (Proved & { work: { commit: string; base: string } }) | undefined;
+  proved: ProvedWork | undefined;
+  /** The latest turn, if its client's fault ended it. */
+  failedTurn: { role: Role; name: string } | undefined;
 
   constructor(
     readonly context: RunContext,
@@ -41,7 +50,7 @@ export class Assignment {
     readonly signal: AbortSignal,
   ) {
     this.tree = new WorkTree(context.landing, context.root, taken.id);
-    this.lease = new Lease(context.landing, taken, name, context.driver?.model);
+    this.lease = new Lease(context.landing, taken, name, context.roster?.first.model);
   }
 
   /** As the ledger has it now, so that what has been erased meanwhile is never written again. */
@@ -53,6 +62,11 @@ export class Assignment {
   get landing(): Landing {
     const { landing } = this.context;
     return { ...landing, session: { ...landing.session, signal: this.signal } };
+  }
+
+  requireProved(): ProvedWork {
+    if (this.proved) return this.proved;
+    throw couldNot("internal", "work went on unproved", "this is a fault in git loop");
   }
 
   state(): RunState {

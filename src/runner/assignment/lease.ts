@@ -4,6 +4,7 @@ import { messageOf } from "../../errors.js";
 import { ownEnvironment } from "../../evidence/command.js";
 import type { Actor, EventBody, RunStep } from "../../generated/types.js";
 import type { Draft, Entry } from "../../records/record.js";
+import { isJudge } from "../../rules/actors.js";
 import { after } from "../../rules/requests/budget.js";
 import type { Request } from "../../rules/requests/family.js";
 import type { Taker } from "../../rules/requests/lease.js";
@@ -20,11 +21,11 @@ import { redact } from "../../text/secrets.js";
 import { parseDuration } from "../../text/time.js";
 import type { Landing } from "../delivery/landing.js";
 import { worldFor } from "../delivery/landing.js";
+import type { Outcome } from "./outcome.js";
 
 export class Lease {
   private round = 1;
   private lookedAt: string | undefined;
-  private fields: Partial<Actor> = {};
   private timer: NodeJS.Timeout | undefined;
   private readonly taker: Taker;
   /** Writes under the agent's name. It has no key, or the verifier's verdicts would be its own. */
@@ -98,24 +99,24 @@ export class Lease {
   }
 
   /** For records that are not events. */
-  store(records: (Entry | Draft)[]): Promise<void> {
-    return this.write(() => undefined, records);
+  store(records: (Entry | Draft)[], actor?: Actor): Promise<void> {
+    return this.write(() => undefined, records, actor);
   }
 
-  /** What it writes from now on names the client that did the work. */
-  speakFor(fields: Partial<Actor>): void {
-    this.fields = fields;
+  /** `records` are stored with it, or not at all. */
+  note(run: RunStep, { text, cost, records, actor }: Outcome): Promise<void> {
+    return this.write((_, now) => ({ kind: "progress", until: this.until(now), run, text, cost }), records, actor);
   }
 
-  /** `also` is stored with it, or not at all. */
-  note(run: RunStep, said: Pick<EventBody, "text" | "cost"> = {}, also: (Entry | Draft)[] = []): Promise<void> {
-    return this.write((_, now) => ({ kind: "progress", until: this.until(now), run, ...said }), also);
+  /** The one who took it, with more said of who that is. */
+  actorWith(fields: Partial<Actor>): Actor {
+    return { ...currentWriter(this.session, this.landing.policy).actor, ...fields };
   }
 
   /** The lease itself spends no attempt: the runner counts those. */
-  async giveBack(also: Draft[] = []): Promise<void> {
+  async giveBack(): Promise<void> {
     clearInterval(this.timer);
-    await this.write(() => ({ kind: "release", voids: true }), also);
+    await this.write(() => ({ kind: "release", voids: true }));
     await this.landing.remote?.tryExchange();
   }
 
@@ -126,10 +127,12 @@ export class Lease {
   private async write(
     decide: (state: RequestState, now: Date) => EventBody | undefined,
     also: (Entry | Draft)[] = [],
+    actor?: Actor,
   ): Promise<void> {
     const { request } = this;
-    const { policy } = this.landing;
-    const writer = currentWriter(this.session, policy);
+    const { policy, session } = this.landing;
+    // A judge holds no key, so the runner's vouches for what it said.
+    const writer = currentWriter(actor && isJudge(actor) ? session : this.session, policy);
     await writeAny(
       this.session,
       (world) => {
@@ -146,7 +149,7 @@ export class Lease {
             ]
           : also;
       },
-      { policy, writer: { ...writer, actor: { ...writer.actor, ...this.fields } } },
+      { policy, writer: { ...writer, actor: actor ?? writer.actor } },
     );
   }
 }

@@ -12,14 +12,17 @@ import { wasDoneByHand } from "../../rules/run/view.js";
 import { shortId } from "../../text/plain.js";
 import { checkedOutAt, type Landing, worldFor } from "../delivery/landing.js";
 import type { Assignment } from "./assignment.js";
-import { withdrawalsFor } from "./claims.js";
+import { withdraw } from "./claims.js";
 import { saveWork } from "./save.js";
 import type { WorkTree } from "./work-tree.js";
 
-export async function letGo(
-  { context: { landing }, tree, lease, request, name }: Assignment,
-  why: Ending,
-): Promise<void> {
+export async function letGo(assignment: Assignment, why: Ending): Promise<void> {
+  const {
+    context: { landing },
+    tree,
+    lease,
+    request,
+  } = assignment;
   const { session, remote } = landing;
   await putAway(landing, tree, request);
   const commit = why === "waiting" && resolveCommit(session.repo, `refs/heads/${tree.branch}`);
@@ -27,10 +30,8 @@ export async function letGo(
     const { refusal } = await remote.push(`+${commit}`, tree.branch).catch((error) => ({ refusal: messageOf(error) }));
     if (refusal !== undefined) session.say(`warning: could not push ${tree.branch}`);
   }
-  const world = worldFor(landing);
-  await lease.giveBack(
-    requestState(world, request).cancel ? withdrawalsFor(world, request.id, name, "it was cancelled") : [],
-  );
+  if (requestState(worldFor(landing), request).cancel) await withdraw(assignment, "it was cancelled");
+  await lease.giveBack();
 }
 
 /** What an agent wrote is landed or on a branch before its work tree goes. One that the next turn will use stays. */

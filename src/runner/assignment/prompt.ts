@@ -3,6 +3,7 @@
 import { fenced, quote, verbatim } from "../../rules/context/quote.js";
 import { isHeldOut } from "../../rules/proof/acceptance.js";
 import type { Request } from "../../rules/requests/family.js";
+import type { Event } from "../../rules/requests/lease.js";
 import { requestState } from "../../rules/requests/state.js";
 import type { World } from "../../rules/world.js";
 import { listOf, plain, shellWord, shortId } from "../../text/plain.js";
@@ -11,6 +12,10 @@ export interface Briefing {
   attempt: number;
   of: number;
   conflicts: string[];
+  /** Whether it has an exam, and the new names that this calls. */
+  exam?: { interface?: string };
+  /** A turn was cut short, and what it did is in the work tree. */
+  isBegun: boolean;
   /** Why the last attempt did not land. `output` is a part of what is in the file `whole`. */
   last?: { reason: string; output?: string; whole?: string };
   context: string;
@@ -21,26 +26,36 @@ const MOST_CHARS = 60_000;
 export const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? ["", `## ${heading}`, ...lines] : [];
 
-/** The request in its sender's words, with the replies to it. */
-export function requestSections(world: World, request: Request): string[] {
+/** What people have replied, as a prompt has it. Oldest first. */
+export const repliesTo = (world: World, request: Request): string[] =>
+  requestState(world, request).events.filter(isReply).map(saidIn);
+
+const isReply = ({ actor, body }: Event): boolean => body.kind === "reply" && !actor.inRun;
+
+const saidIn = ({ actor, body }: Event): string =>
+  `${quote(actor.name, 40)}${body.run ? " asked" : ""}:${verbatim(body.text ?? "", 8000)}`;
+
+/** The request in its sender's words, with the examiner's questions and the replies. A judge is told of closed rows too. */
+export function requestSections(world: World, request: Request, { allRows = false } = {}): string[] {
   const { title, description } = request.body;
   const { work, events } = requestState(world, request);
   const rows = request.body.items?.length ? work.map(({ row }) => row) : [];
-  const replies = events.filter(({ actor, body }) => body.kind === "reply" && !actor.inRun).slice(-20);
+  const said = events.filter((event) => isReply(event) || (event.body.run?.cause === "question" && !event.actor.inRun));
   return [
     ...section("The request", [
       `title:${verbatim(title, 2000)}`,
       ...(description ? ["details:", fenced(description, MOST_CHARS)] : []),
-      ...rows.filter(({ closed }) => !closed).map(({ name, ref }) => `row ${ref}:${verbatim(name, 500)}`),
+      ...rows.filter(({ closed }) => allRows || !closed).map(({ name, ref }) => `row ${ref}:${verbatim(name, 500)}`),
     ]),
-    ...section(
-      "Replies to it",
-      replies.map(({ actor, body }) => `${quote(actor.name, 40)}:${verbatim(body.text ?? "", 8000)}`),
-    ),
+    ...section("Replies to it", said.slice(-20).map(saidIn)),
   ];
 }
 
-export function promptFor(world: World, request: Request, { attempt, of, conflicts, last, context }: Briefing): string {
+export function promptFor(
+  world: World,
+  request: Request,
+  { attempt, of, conflicts, exam, isBegun, last, context }: Briefing,
+): string {
   const { accept = [] } = request.body;
   const id = shortId(request.id);
   const rows = request.body.items?.length
@@ -67,6 +82,10 @@ export function promptFor(world: World, request: Request, { attempt, of, conflic
           ]
         : [],
     ),
+    ...section(
+      "The names to use",
+      exam?.interface ? ["Tests will call these, so give them exactly so:", fenced(exam.interface, 8000)] : [],
+    ),
     ...section("Acceptance tests", [
       ...accept.flatMap(({ path, text }) =>
         text === undefined
@@ -76,7 +95,9 @@ export function promptFor(world: World, request: Request, { attempt, of, conflic
               fenced(text, MOST_CHARS),
             ],
       ),
-      ...(isHeldOut(accept) ? ["Tests that you cannot see will judge the work, so solve the general problem."] : []),
+      ...(isHeldOut(accept) || exam
+        ? ["Tests that you cannot see will judge the work, so solve the general problem."]
+        : []),
     ]),
     ...section(
       "Why the last attempt did not land",
@@ -86,6 +107,14 @@ export function promptFor(world: World, request: Request, { attempt, of, conflic
             ...(last.output ? [fenced(last.output, 20_000)] : []),
             ...(last.whole ? [`The whole output is in ${last.whole}`] : []),
             "Your earlier work is still here.",
+          ]
+        : [],
+    ),
+    ...section(
+      "Work so far",
+      isBegun
+        ? [
+            "An earlier turn was cut short. What it did is in this directory: see git status and git diff, and go on from there.",
           ]
         : [],
     ),

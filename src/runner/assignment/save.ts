@@ -9,6 +9,7 @@ import { listRefs, mergeBase, resolveCommit, setRef } from "../../git/refs.js";
 import { holds, makeCommit, mergeTrees } from "../../git/replay.js";
 import type { Repo } from "../../git/repo.js";
 import { asLines, DURABLE, git, gitBytes, runGit, splitLines, withoutPrivateObjects } from "../../git/run.js";
+import type { Snapshot } from "../../git/snapshot.js";
 import { filesAt } from "../../git/trees.js";
 import { clearAbandonedRefLock } from "../../ledger/lock.js";
 import type { Request } from "../../rules/requests/family.js";
@@ -33,17 +34,16 @@ export async function saveWork(landing: Landing, tree: WorkTree, request: Reques
   const { repo } = landing.session;
   await tree.reclaim();
   const inner = tree.open();
-  const { base: began = "", merging, setupEdit } = tree.notes() ?? {};
+  const { base: began = "", merging } = tree.notes() ?? {};
   const base = baseOf(inner, began, merging);
-  const taken = tree.snapshot();
-  const own = setupEdit ? withoutEdit(inner, taken.tree, setupEdit) : taken.tree;
+  const { tree: own, leftOut } = ownFiles(tree, inner);
 
   const all = changedFiles(inner, base, own);
   const ignored = ignoredByUser(repo, all);
   const files = all.filter(({ path }) => !ignored.includes(path));
   const unfit = [
     ...halfDone(inner, merging?.target),
-    ...unfitAmong(landing, inner, { base, tree: own, files, leftOut: taken.leftOut }),
+    ...unfitAmong(landing, inner, { base, tree: own, files, leftOut }),
   ];
   const left = all.filter(({ path }) => ignored.includes(path) || unfit.some((each) => each.path === path));
   const fit =
@@ -78,6 +78,13 @@ export async function saveWork(landing: Landing, tree: WorkTree, request: Reques
   };
 }
 
+/** The work tree's files, less what `setup` changed. */
+export function ownFiles(tree: WorkTree, inner: Repo): Snapshot {
+  const taken = tree.snapshot();
+  const edit = tree.notes()?.setupEdit;
+  return edit ? { ...taken, tree: withoutEdit(inner, taken.tree, edit) } : taken;
+}
+
 /** The tip that was merged in, unless the agent has undone that merge. */
 function baseOf(inner: Repo, began: string, merging: { tip: string; target: string } | undefined): string {
   const head = resolveCommit(inner, "HEAD") ?? began;
@@ -110,7 +117,8 @@ function withoutEdit(inner: Repo, tree: string, { before, after }: { before: str
   );
 }
 
-function bringHome(inner: Repo, repo: Repo, revisions: string[]): void {
+/** Copies objects from one repository to the store of another. */
+export function bringHome(inner: Repo, repo: Repo, revisions: string[]): void {
   const input = gitBytes(inner, ["pack-objects", "--quiet", "--revs", "--stdout", "--window=0"], {
     input: asLines(revisions),
   });

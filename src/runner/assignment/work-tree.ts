@@ -75,6 +75,8 @@ export class WorkTree {
     private readonly landing: Landing,
     root: string,
     request: string,
+    /** A judge's has none of the clone's records, and its files serve no other checkout afterwards. */
+    private readonly isJudges = false,
   ) {
     this.home = join(root, shortId(request));
     this.dir = join(this.home, "tree", checkoutNameFor(landing.session.repo));
@@ -114,7 +116,7 @@ export class WorkTree {
     notes = this.notes() as Notes;
 
     // Inside, the tip stands for the default branch, so that `git loop` measures the change as we will.
-    const ledger = session.ledger.tip();
+    const ledger = this.isJudges ? undefined : session.ledger.tip();
     const merges = notes.isSaved && notes.base !== tip;
     const start = merges ? (work?.commit ?? tip) : undefined;
     if (start) git(this.git, ["checkout", "--quiet", "--force", "-B", this.branch, start, "--"]);
@@ -174,7 +176,7 @@ export class WorkTree {
     rmSync(join(this.home, "config"), { force: true });
     const checkout = madeNow.get(this.dir);
     madeNow.delete(this.dir);
-    if (checkout) await giveBack(this.landing.session, checkout);
+    if (checkout && !this.isJudges) await giveBack(this.landing.session, checkout);
     await removeTree(this.home);
   }
 
@@ -230,7 +232,7 @@ export class WorkTree {
     writeFileSync(inside("HEAD"), `ref: refs/heads/${this.branch}\n`);
     appendFileSync(inside("objects/info/alternates"), "../loop/objects\n");
     // It spares the agent's first command a rebuild.
-    copyFileSync(join(repo.stateDir, "index.db"), inside("loop/index.db"));
+    if (!this.isJudges) copyFileSync(join(repo.stateDir, "index.db"), inside("loop/index.db"));
     const excludes = join(repo.commonDir, "info/exclude");
     writeFileSync(inside("info/exclude"), `${existsSync(excludes) ? readFileSync(excludes, "utf8") : ""}\n`);
     const { name, email } = committerOf(repo);

@@ -4,6 +4,7 @@ import { type Range, readRange } from "../../change/range.js";
 import type { Proof } from "../../generated/types.js";
 import { graft } from "../../git/replay.js";
 import { askReviewer } from "../../proof/review/reviewer.js";
+import type { Entry } from "../../records/record.js";
 import { GRAVE_FLAGS, requiredChecks } from "../../rules/claims/classes.js";
 import { provedBy } from "../../rules/claims/grades.js";
 import { commandOfCheck } from "../../rules/commands.js";
@@ -17,7 +18,7 @@ import { shortId } from "../../text/plain.js";
 import type { Work } from "./base.js";
 import { type Candidate, conflictIn } from "./candidate.js";
 import { type Landing, worldFor } from "./landing.js";
-import { ownVerdicts, verifyRange } from "./verify.js";
+import { type Judging, ownVerdicts, verifyRange } from "./verify.js";
 
 /** Work whose checks have passed. Its gate is open, or needs only a review. */
 export interface Proved {
@@ -35,30 +36,34 @@ const treesOf = (range: Range): string[] => [range.merged.tree ?? range.tree, ra
 
 const gateOf = (landing: Landing, range: Range): Gate => rangeGate(worldFor(landing, range.carried), range);
 
+const isCurrent = (verdict: Entry<"verdict"> | undefined, judging: Judging): boolean =>
+  verdict !== undefined && judging.isCurrent(verdict.body);
+
 export async function rangeOf({ session, policy }: Landing, tip: string, { commit, base }: Work): Promise<Range> {
   const range = await readRange(session, `${graft(session.repo, tip, base)}..${commit}`, policy);
   return { ...range, name: `${shortId(range.base)}..${shortId(commit)}` };
 }
 
-/** The work as it would be merged into `tip`. It is verified unless that has been done. */
+/** The work as it would be merged into `tip`. It is verified unless that has been done. Unattended work has `judging`. */
 export async function proveWork(
   landing: Landing,
   tip: string,
   work: Work,
-  unattended: boolean,
+  judging?: Judging,
 ): Promise<Proved | Setback> {
+  const unattended = judging !== undefined;
   const range = await rangeOf(landing, tip, work);
   const { tree, conflicts } = range.merged;
   if (conflicts) return conflictIn(landing, conflicts);
   const own = () => ownVerdicts(landing, tree).filter(({ body }) => body.unattended && body.result !== "error");
   let gate = gateOf(landing, range);
   const isRejected = gate.reasons.some(({ code }) => code === "review-failed");
-  if (!isRejected && (gate.reasons.some(needsARun) || (unattended && own().length === 0))) {
-    const setback = await verifyRange(landing, range, { unattended });
+  if (!isRejected && (gate.reasons.some(needsARun) || (judging && !isCurrent(own().at(-1), judging)))) {
+    const setback = await verifyRange(landing, range, { unattended, judging });
     if (setback) return setback;
     gate = gateOf(landing, range);
   }
-  const { proof } = unattended ? provedBy(own()) : gate;
+  const { proof } = judging ? provedBy(own().filter((verdict) => isCurrent(verdict, judging))) : gate;
   // Someone else's pass does not stand in for a run of ours that could not be made.
   const isUnseen = unattended && own().length === 0;
   if ((gate.open || onlyGrounds(gate)) && !isUnseen) return { tip, range, gate, proof };
@@ -92,7 +97,7 @@ export async function checkStack(
   const [only, other] = candidates;
   if (only?.provedOn === tip && !other) return undefined;
   if (only?.unproved && !other) {
-    const proved = await proveWork(landing, tip, only, false);
+    const proved = await proveWork(landing, tip, only);
     return isSetback(proved) ? proved : passReview(landing, proved);
   }
   const range = await readRange(session, `${tip}..${top}`, policy);

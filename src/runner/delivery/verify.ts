@@ -3,7 +3,8 @@
 import { codeTreeOf, type Range } from "../../change/range.js";
 import { settingOf } from "../../environment/workspace.js";
 import type { Attempted } from "../../evidence/attempt.js";
-import type { Attempt, Job, JobResult } from "../../generated/types.js";
+import type { Attempt, Expect, Job, JobResult, VerdictBody } from "../../generated/types.js";
+import type { Ledger } from "../../ledger/ledger.js";
 import type { Check } from "../../policy/policy.js";
 import { type ExecuteOptions, execute } from "../../proof/execute.js";
 import { JobList } from "../../proof/verify/jobs.js";
@@ -25,7 +26,7 @@ import { listOf, plural } from "../../text/plain.js";
 import type { Landing } from "./landing.js";
 
 /** The code is never the verifier's own, so its key is always guarded. */
-const optionsFor = ({ session }: Landing, jobs?: number): ExecuteOptions => ({
+export const optionsFor = ({ session }: Landing, jobs?: number): ExecuteOptions => ({
   jobs,
   guardsKey: signingKey(session) !== undefined,
 });
@@ -65,7 +66,18 @@ export const ownVerdicts = ({ session }: Landing, tree: string): Entry<"verdict"
       ),
   );
 
+/** What the request's judges add to the runner's verdicts. */
+export interface Judging {
+  request: string;
+  expect: Expect;
+  /** False for a verdict that was made with another exam, or other judges. */
+  isCurrent(body: VerdictBody): boolean;
+  /** Called once the checks have passed. It runs the exam. */
+  amendFor(range: Range): Promise<Planned["amend"] | Setback>;
+}
+
 export interface VerifyTerms extends Pick<PlanOptions, "unattended" | "only"> {
+  judging?: Judging;
   /** Each part has been proved, so a failure is the merge's, and the base's own failures may stay. */
   isProved?: boolean;
 }
@@ -80,6 +92,7 @@ export async function verifyRange(landing: Landing, range: Range, terms: VerifyT
     range,
     unattended,
     only,
+    expect: terms.judging?.expect,
     allowCommands: unattended,
     noAudit: true,
   });
@@ -88,11 +101,13 @@ export async function verifyRange(landing: Landing, range: Range, terms: VerifyT
   return new Verification(landing, range, planned, terms).decide();
 }
 
-const laterProbes = new WeakMap<Landing, (() => Promise<void>)[]>();
+const laterProbes = new WeakMap<Ledger, Map<string, () => Promise<void>>>();
 
 /** Runs the oldest set of probes that no grade needed, and records the lines that no test notices. False if none is left. */
 export async function probeNext(landing: Landing): Promise<boolean> {
-  const probe = laterProbes.get(landing)?.shift();
+  const left = laterProbes.get(landing.session.ledger);
+  const [[work = "", probe] = []] = left ?? [];
+  left?.delete(work);
   await probe?.();
   return probe !== undefined;
 }
@@ -153,10 +168,10 @@ class Verification {
     const isAgain = results.some((result) => isSuspect(result) && !checkResultOf(result).passes);
     if (!isAgain) return this.againstTheWork(results);
     const text = `a review of this code is needed: it both passed and failed: ${this.failureOf(results)?.text}`;
-    await this.record(
-      results.map((result) => (isSuspect(result) ? { ...result, attempts: [passed, ...result.attempts] } : result)),
+    const flaky = results.map((result) =>
+      isSuspect(result) ? { ...result, attempts: [passed, ...result.attempts] } : result,
     );
-    return { cause: "review", text };
+    return (await this.record(flaky)) ?? { cause: "review", text };
   }
 
   private async againstTheWork(results: JobResult[]): Promise<Setback | undefined> {
@@ -233,15 +248,24 @@ class Verification {
     return ownVerdicts(this.landing, this.range.merged.tree ?? "").filter(({ body }) => body.result === "fail");
   }
 
-  private async record(results: JobResult[]): Promise<undefined> {
+  private async record(results: JobResult[]): Promise<Setback | undefined> {
     const { session, policy } = this.landing;
     const earlier = this.earlierFailures();
-    const { records } = await recordResults(session, this.planned, results);
+    const amend = this.failureOf(results) ? undefined : await this.terms.judging?.amendFor(this.range);
+    if (typeof amend === "object") return amend;
+    const planned = { ...this.planned, amend };
+    const { records } = await recordResults(session, planned, results);
     const passes = records.filter((each) => each.type === "verdict");
-    const { probes, planned, landing } = this;
+    const { probes } = this;
+    const left = laterProbes.get(session.ledger) ?? new Map();
+    laterProbes.set(session.ledger, left);
+    // Probes give their verdicts again, so those of an earlier attempt or exam must not be run.
+    const work = this.terms.judging?.request ?? this.range.head;
+    left.delete(work);
     if (probes && passes.every(({ body }) => body.result === "pass"))
-      laterProbes.set(landing, [...(laterProbes.get(landing) ?? []), () => recordProbes(session, planned, probes)]);
-    if (earlier.length === 0 || passes.length === 0 || passes.some(({ body }) => body.result !== "pass")) return;
+      left.set(work, () => recordProbes(session, planned, probes));
+    if (earlier.length === 0 || passes.length === 0 || passes.some(({ body }) => body.result !== "pass"))
+      return undefined;
     // Each claim's status is made of the verdicts about it, so each gets its own.
     const passFor = ({ about }: Entry<"verdict">) =>
       passes.find((pass) => Boolean(pass.about) === Boolean(about)) ?? passes[0];
@@ -255,11 +279,12 @@ class Verification {
         })),
       { policy, writer: this.planned.writer },
     );
+    return undefined;
   }
 }
 
 /** A run that fails only tests which the base fails too counts as a pass, and says so. */
-function excusing(known: readonly string[], ran: Attempted): Attempted {
+export function excusing(known: readonly string[], ran: Attempted): Attempted {
   const { failing } = checkResultOf({ job: "", attempts: [ran.attempt], cases: ran.cases });
   if (ran.attempt.result !== "fail" || failing.length === 0 || !isAmong(failing, known)) return ran;
   const reason = `${plural(failing.length, "test")} failed, as on the base: ${listOf(failing, 3)}`;

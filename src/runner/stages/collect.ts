@@ -8,13 +8,16 @@ import type { Assignment } from "../assignment/assignment.js";
 import { blockedClaim, claimsFor } from "../assignment/claims.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { saveWork } from "../assignment/save.js";
+import { examinedRows } from "../judges/store.js";
 
-export async function collect(assignment: Assignment, { crash }: RunState): Promise<Outcome> {
-  const { tree, landing, name, request } = assignment;
+export async function collect(assignment: Assignment, state: RunState): Promise<Outcome> {
+  const { tree, landing, request, context } = assignment;
+  const { crash, worker: { actor } = {} } = state;
+  const name = actor?.name ?? assignment.name;
   const { session, policy } = landing;
   if (!tree.notes()) return { setback: { cause: "missing", text: "its work tree is not on this machine" } };
   const { work, unfit, remarks } = await saveWork(landing, tree, request);
-  const written = request.erased ? [] : (await tree.newRecords()).filter(({ actor }) => sameName(actor.name, name));
+  const written = request.erased ? [] : (await tree.newRecords()).filter((entry) => sameName(entry.actor.name, name));
   const withdrawn = new Set(written.flatMap((entry) => (entry.type === "withdrawal" && entry.about) || []));
   const said = written.filter((entry) => entry.type === "claim").filter(({ id }) => !withdrawn.has(id));
   const words = (what: string) => [what, crash, ...remarks].filter(Boolean).join("; ");
@@ -23,6 +26,7 @@ export async function collect(assignment: Assignment, { crash }: RunState): Prom
   if (last?.body.outcome === "blocked")
     return {
       setback: { cause: "blocked", text: `blocked: ${last.body.reason}` },
+      actor,
       records: [blockedClaim(last, request)],
     };
   if (unfit.length > 0) {
@@ -43,8 +47,9 @@ export async function collect(assignment: Assignment, { crash }: RunState): Prom
 
   for (const remark of remarks) session.say(`warning: ${shortId(request.id)}: ${remark}`);
   return {
-    step: { step: "worked", ...work },
+    step: { step: "worked", ...work, judges: context.roster?.judges },
+    actor,
     text: remarks.join("; ") || undefined,
-    records: claimsFor(landing, request, work, said),
+    records: claimsFor(landing, request, work, said, examinedRows(landing, request.id, state)),
   };
 }

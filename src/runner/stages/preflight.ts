@@ -3,7 +3,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Driver } from "../../drivers/driver.js";
+import type { Roster } from "../../drivers/roster.js";
 import { adviceFor } from "../../environment/advice.js";
+import { findSandbox } from "../../environment/sandbox/find.js";
 import type { Lender } from "../../environment/setting.js";
 import { couldNot, type LoopError } from "../../errors.js";
 import { outputLines } from "../../evidence/failure.js";
@@ -84,4 +86,13 @@ export function warnOfUnseenFiles({ session, defaultBranch, into }: Landing, tip
   if (unseen.length === 0) return;
   say(`warning: agents will not see ${plural(unseen.length, "file")} that the requests name: ${listOf(unseen, 3)}`);
   say(`hint: commit ${unseen.length === 1 ? "it" : "them"} on ${defaultBranch} first`);
+}
+
+/** Only a sandbox keeps a worker from files that its user can read. */
+export function warnIfNotHeldOut({ session, policy }: Landing, { judges }: Roster): void {
+  const hasSandbox = policy.config.sandbox?.mode !== "off" && findSandbox(session.env).kind !== "none";
+  if (judges.examiner && !hasSandbox)
+    session.say(
+      "warning: without a sandbox, a worker that goes looking outside its work tree can find its exam (git loop doctor)",
+    );
 }

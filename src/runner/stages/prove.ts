@@ -6,18 +6,20 @@ import { holds } from "../../git/replay.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { provedBy } from "../../rules/claims/grades.js";
 import { requestState } from "../../rules/requests/state.js";
-import { askForProof } from "../../rules/run/judgement.js";
+import { askForProof, awaitsReviewer } from "../../rules/run/judgement.js";
 import { isSetback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
 import { liveClaimsOf } from "../../rules/run/view.js";
 import { listOf } from "../../text/plain.js";
 import type { Assignment } from "../assignment/assignment.js";
-import { claimsFor, withdrawalsFor } from "../assignment/claims.js";
+import { claimsFor, withdraw } from "../assignment/claims.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { tipsOf, type Work, workOf } from "../delivery/base.js";
 import { landedAs } from "../delivery/candidate.js";
 import { proveWork } from "../delivery/gate.js";
 import { worldFor } from "../delivery/landing.js";
+import { judgingFor } from "../judges/sit.js";
+import { examinedRows } from "../judges/store.js";
 
 export async function prove(assignment: Assignment, state: RunState, mayAskForProof: boolean): Promise<Outcome> {
   const { context, landing, request } = assignment;
@@ -26,11 +28,13 @@ export async function prove(assignment: Assignment, state: RunState, mayAskForPr
   const already = landedAlready(assignment, state, tip, work);
   if (already) return already;
   if (!work) return { setback: { cause: "missing", text: `its branch ${assignment.tree.branch} is gone` } };
-  await claimIfUnclaimed(assignment, work);
+  await renewClaims(assignment, state, work);
 
-  const proved = await proveWork(landing, tip, work, true);
+  const judges = context.roster?.judges ?? state.judges ?? {};
+  const proved = await proveWork(landing, tip, work, judgingFor(assignment, state, judges));
   if (isSetback(proved)) return { setback: proved };
-  const ask = mayAskForProof ? askForProof(proved.gate) : undefined;
+  // The examiner has looked for a test already.
+  const ask = mayAskForProof && !(state.exam?.untestable && judges.reviewer) ? askForProof(proved.gate) : undefined;
   if (ask) return { setback: ask };
   // Nobody is asked to review work that still lacks rows.
   const open = requestState(worldFor(landing), request).work.filter(
@@ -39,7 +43,11 @@ export async function prove(assignment: Assignment, state: RunState, mayAskForPr
   );
   if (open.length > 0)
     return { setback: { cause: "rows-open", text: `no claim closes ${listOf(open.map(({ row }) => row.name))}` } };
-  assignment.proved = { ...proved, work };
+  assignment.proved = {
+    ...proved,
+    work,
+    wantsReviewer: judges.reviewer !== undefined && awaitsReviewer(worldFor(landing), request, proved),
+  };
   return {};
 }
 
@@ -81,11 +89,17 @@ function landedAlready(
   };
 }
 
-/** A person has added to the branch, or lands what an agent left unfinished. */
-async function claimIfUnclaimed({ landing, request, lease, name }: Assignment, work: Work): Promise<void> {
-  const world = worldFor(landing);
+/** A person may have added to the branch, or land what an agent left unfinished. A reviewer may have struck a row's tests. */
+async function renewClaims(assignment: Assignment, state: RunState, work: Work): Promise<void> {
+  const { landing, request, lease } = assignment;
+  const rows = examinedRows(landing, request.id, state);
+  await withdraw(
+    assignment,
+    "its row's tests were struck",
+    ({ body }) => body.byExam === true && !rows.includes(body.closes?.[0]?.item ?? ""),
+  );
   const tree = codeTreeOf(landing.session, work.commit, landing.policy.notCode);
-  if (liveClaimsOf(world, request.id).some(({ body }) => body.subject?.tree === tree)) return;
-  await lease.store(withdrawalsFor(world, request.id, name, "its branch has changed"));
-  await lease.store(claimsFor(landing, request, work, []));
+  if (liveClaimsOf(worldFor(landing), request.id).some(({ body }) => body.subject?.tree === tree)) return;
+  await withdraw(assignment, "its branch has changed");
+  await lease.store(claimsFor(landing, request, work, [], rows));
 }

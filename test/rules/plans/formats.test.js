@@ -282,7 +282,10 @@ describe("a tracker's export", () => {
 
   test("a spreadsheet's numbers are read as it saves them, and a priority that is not understood is kept for a note", () => {
     const text = "ID,Title,Done,Priority,Depends on\n1.0,A,FALSE,１,\n2,B,0.0,Soon,1\n3,C,TRUE,,";
-    expect([waits(text), tasksOf(text)]).toMatchObject([{ 1: "", 2: "1" }, [{ priority: 1 }, { unreadPriority: "Soon" }]]);
+    expect([waits(text), tasksOf(text)]).toMatchObject([
+      { 1: "", 2: "1" },
+      [{ priority: 1 }, { unreadPriority: "Soon" }],
+    ]);
   });
 
   test("YAML is read as its JSON would be", () => {
