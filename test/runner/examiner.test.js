@@ -110,7 +110,7 @@ test("the examiner's tests close their rows, and a row without any is the worker
   const { repo, ask, run, prompt } = judgedNight();
   const rows = JSON.stringify({ rows: { even: ["halves eighteen"], odd: ["halves an odd number"] } });
   const id = await ask("halve", {
-    items: ["even", "odd", "more"],
+    item: ["even", "odd", "more"],
     examiner: `${examOf(HALVING)}\nanswer '${rows}'`,
     worker: byAttempt("fix", 'add more; git loop claim more --check test --closes "$LOOP_REQUEST:more"'),
   });
