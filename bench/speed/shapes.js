@@ -21,8 +21,9 @@ export const SHAPES_POLICY = {
 export function recordsOfShape(name, n) {
   const all = [];
   const start = Date.now() - 3_600_000;
+  let step = 1;
   const add = (type, actor, body, about) => {
-    const at = new Date(start + all.length).toISOString();
+    const at = new Date(start + step * all.length).toISOString();
     const stored = JSON.parse(
       JSON.stringify({ v: 1, type, at, about: about?.length ? about : undefined, actor, body }),
     );
@@ -36,6 +37,11 @@ export function recordsOfShape(name, n) {
   };
   const make = {
     add,
+    code,
+    /** From here on, every record has the same time. */
+    stopClock() {
+      step = 0;
+    },
     request: (body) =>
       add("request", LEAD, { title: `Request ${all.length}`, ...body }, [body?.partOf ?? [], body?.after ?? []].flat()),
     event: (request, body) => add("event", AGENT, body, [request]),
@@ -73,6 +79,34 @@ export const SHAPES = {
   "Nested parts"(n, { request }) {
     let partOf = request({ budget: { cost: 1e6 } });
     for (let at = 0; at < n; at++) partOf = request({ partOf, items: [{ name: `item${at}` }] });
+  },
+  "Nested parts, each with a budget that is spent"(n, { request, event }) {
+    let partOf;
+    for (let at = 0; at < n; at++) {
+      partOf = request({ partOf, budget: { cost: (n - at) / 2, time: "1h" } });
+      event(partOf, { kind: "take", round: 1, until: new Date().toISOString(), cost: 1 });
+    }
+  },
+  ...Object.fromEntries(
+    ["pass", "fail"].map((result) => [
+      `Parts that share one row, whose claims ${result}`,
+      (n, { request, judged }) => {
+        const items = [{ name: "all" }];
+        const partOf = request({ items, budget: { attempts: 3 } });
+        times(n, (at) => {
+          const part = request({ partOf, items });
+          judged(at, result, { request: part, item: "all" });
+          request({ after: [part] });
+        });
+      },
+    ]),
+  ),
+  "Verified claims on one tree, with one title and one time"(n, { add, verdict, stopClock, code }) {
+    stopClock();
+    const body = { title: "Work", outcome: "done", subject: code(0), evidence: [{ check: "test", run: CHECK }] };
+    times(n, (at) =>
+      verdict(add("claim", { ...AGENT, conversation: `c${at}` }, body), 0, "pass", { proof: "untested" }),
+    );
   },
   "Requests closed on one tree": (n, { request, judged }) => times(n, () => judged(0, "pass", { request: request() })),
   "Claims for one request, on one tree, awaiting review"(n, { request, judged }) {

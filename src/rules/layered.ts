@@ -134,9 +134,16 @@ class Layer implements Records {
 
   private *matching<T extends RecordType>(filter: Filter<T>): Generator<Entry<T>, undefined> {
     const { type, actor, key, since, until } = filter;
-    for (const entry of key === undefined ? this.ordered : (this.byKey.get(key) ?? [])) {
+    const entries = key === undefined ? this.ordered : (this.byKey.get(key) ?? []);
+    let start = 0;
+    for (let end = until ? entries.length : 0; start < end; ) {
+      const middle = (start + end) >> 1;
+      if ((entries[middle] as Entry).at > (until as string)) start = middle + 1;
+      else end = middle;
+    }
+    for (let entry = entries[start]; entry; entry = entries[++start]) {
       if (since && entry.at < since) break;
-      if ((type && entry.type !== type) || (until && entry.at > until)) continue;
+      if (type && entry.type !== type) continue;
       if (actor === undefined || fold(entry.actor.name) === fold(actor)) yield entry as Entry<T>;
     }
     return undefined;

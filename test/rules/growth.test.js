@@ -7,7 +7,7 @@ import { statusOf } from "../../src/rules/health/attention.ts";
 import { recordsOf } from "../../src/rules/layered.ts";
 import { trustView } from "../../src/rules/trust/samples.ts";
 
-/** How often the rules look inside a record, for the first status and the first track record. */
+/** How often the rules pass over a record or look inside one, for the first status and the first track record. */
 function workFor(shape, n) {
   let looks = 0;
   const watched = (record) =>
@@ -20,6 +20,13 @@ function workFor(shape, n) {
   const checked = recordsOfShape(shape, n).map((stored) => checkRecord(stored));
   expect(checked.flatMap(({ problem }) => problem ?? [])).toEqual([]);
   const stored = recordsOf(checked.map(({ record }) => watched(record)));
+  const newest = stored.newest.bind(stored);
+  stored.newest = function* (filter) {
+    for (const record of newest(filter)) {
+      looks++;
+      yield record;
+    }
+  };
   const policy = policyFrom(SHAPES_POLICY);
   const records = withErasures(stored, policy);
   statusOf({ records, policy, now: new Date() }, undefined, undefined, new Date(0).toISOString());

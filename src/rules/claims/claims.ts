@@ -1,7 +1,6 @@
 import type { Proof, VerdictBody } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
-import { workKey } from "../../records/keys.js";
-import { type Entry, oldestFirst } from "../../records/record.js";
+import type { Entry } from "../../records/record.js";
 import { isSignedBy } from "../../records/signatures.js";
 import { fold } from "../../text/plain.js";
 import { isAuthentic, isGranted, isOwn, keysOfActor, sameName, whyNotCounted } from "../actors.js";
@@ -9,6 +8,7 @@ import { countingBasis } from "../definitions.js";
 import { groupBy } from "../memo.js";
 import type { Row, World } from "../world.js";
 import { about, allRows, getOf, type Records, type View } from "../world.js";
+import { latestAttempt, previousAttempt } from "./attempts.js";
 import { isHonestDraw } from "./draw.js";
 import type { Proved } from "./grades.js";
 import { provedBy } from "./grades.js";
@@ -198,18 +198,7 @@ function outcomesByTree(claim: Entry<"claim">, runs: Entry<"verdict">[]): Map<st
 }
 
 /** Whether its actor has claimed the same work again since. */
-function isSuperseded(records: Records, claim: Entry<"claim">): boolean {
-  for (const other of records.newest({ key: workKey(claim), type: "claim", since: claim.at }))
-    return other.id !== claim.id;
-  return false;
-}
-
-function previousAttempt(records: Records, claim: Entry<"claim">): string[] {
-  for (const other of records.newest({ key: workKey(claim), type: "claim", until: claim.at })) {
-    if (oldestFirst(other, claim) < 0) return [other.id];
-  }
-  return [];
-}
+const isSuperseded = (records: Records, claim: Entry<"claim">): boolean => latestAttempt(records, claim) !== claim.id;
 
 /**
  * Claims by status. The tags `open:failed`, `open:flaky`, `open:blocked` and `open:pending` hold those that still need

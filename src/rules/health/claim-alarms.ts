@@ -2,6 +2,7 @@ import { workKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { newestFirst } from "../../records/record.js";
 import { clip, fold, shortId } from "../../text/plain.js";
+import { latestAttempt } from "../claims/attempts.js";
 import { type ClaimState, claimState, claimsView, openTag } from "../claims/claims.js";
 import type { Basis } from "../gate/requirements.js";
 import { after } from "../requests/budget.js";
@@ -10,9 +11,6 @@ import { type Alarm, type AlarmSource, thresholdsOf, titled } from "./alarm.js";
 import { failedAlike } from "./repeats.js";
 
 const attemptsAt = (records: Records, claim: Entry<"claim">) => records.newest({ key: workKey(claim), type: "claim" });
-
-export const latestAttempt = (records: Records, claim: Entry<"claim">): string =>
-  first(attemptsAt(records, claim), 1)[0]?.id ?? claim.id;
 
 function* statesOf(basis: Basis, claims: Iterable<Entry<"claim">>): Iterable<ClaimState> {
   for (const claim of claims) yield claimState(basis, claim);

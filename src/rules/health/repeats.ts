@@ -20,7 +20,16 @@ export function failedAlike(newestFirst: Iterable<ClaimState>): ClaimState[] {
   for (const state of newestFirst) {
     if (state.status === "pending" || state.status === "self-checked") continue;
     if (state.status !== "failed" || (streak[0] && failureOf(streak[0]) !== failureOf(state))) break;
-    streak.unshift(state);
+    streak.push(state);
   }
+  return streak.reverse();
+}
+
+const streaks = new WeakMap<readonly ClaimState[], ClaimState[]>();
+
+/** As `failedAlike`, for a row's claims, oldest first. Many parts can share one row. */
+export function failedAlikeOn(claims: readonly ClaimState[]): ClaimState[] {
+  const streak = streaks.get(claims) ?? failedAlike(claims.toReversed());
+  streaks.set(claims, streak);
   return streak;
 }

@@ -6,7 +6,7 @@ import { remedyFor } from "../run/remedy.js";
 import { runStateOf } from "../run/state.js";
 import { getOf } from "../world.js";
 import { type Alarm, type AlarmSource, type BreachKind, thresholdsOf, titled } from "./alarm.js";
-import { failedAlike } from "./repeats.js";
+import { failedAlikeOn } from "./repeats.js";
 
 export const requestAlarms: AlarmSource = {
   subjectsOf: (entry, records, isNew) =>
@@ -59,7 +59,7 @@ export const requestAlarms: AlarmSource = {
     }
     const repeated = work
       .filter(({ row }) => !row.closed)
-      .map(({ claims }) => failedAlike(claims.toReversed())[repeats - 1])
+      .map(({ claims }) => failedAlikeOn(claims)[repeats - 1])
       .find(Boolean);
     if (repeated) {
       const { claim, failures } = repeated;

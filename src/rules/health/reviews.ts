@@ -5,6 +5,7 @@ import { treeKey } from "../../records/keys.js";
 import type { Entry } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 import { whyNotCounted } from "../actors.js";
+import { latestAttempt } from "../claims/attempts.js";
 import { claimState, claimsView } from "../claims/claims.js";
 import { countingBasis } from "../definitions.js";
 import { type Basis, unnamedReviews } from "../gate/requirements.js";
@@ -12,7 +13,6 @@ import { afterJudgesPass, mayCallForReview, type ReviewGround, reviewGrounds } f
 import { memo } from "../memo.js";
 import { rowWorkOf } from "../requests/checklist.js";
 import { about, getOf, type IsNew, type Records, type View } from "../world.js";
-import { latestAttempt } from "./claim-alarms.js";
 
 /** Everyone's, or one claimant's. */
 export const awaitedTag = (actor?: string): string => (actor === undefined ? "awaited" : `awaited:${fold(actor)}`);

@@ -17,13 +17,10 @@ export const costOf = (events: readonly Event[]): number =>
 
 export const costText = (cost: number): string => (cost < 0.01 ? String(Number(cost.toPrecision(2))) : cost.toFixed(2));
 
-function whenPaid(events: readonly Event[], limit: number): string | undefined {
-  let sum = 0;
-  for (const { at, body } of events) {
-    sum += body.cost ?? 0;
-    if (rounded(sum) >= limit) return at;
-  }
-  return undefined;
+/** Of a request with its parts: when the first was taken, and when their costs reached its budget. */
+export interface Spending {
+  startedAt?: string;
+  paidAt?: string;
 }
 
 export interface Spent {
@@ -35,7 +32,7 @@ export interface Spent {
 /** When the budget runs out, if nothing else happens. An attempt ends with a failed or refused claim on a row, or with its lease. */
 export function spentOf(
   { attempts, time, cost }: Budget,
-  events: readonly Event[],
+  { startedAt, paidAt }: Spending,
   hold: Hold | undefined,
   work: readonly RowWork[],
 ): Spent | undefined {
@@ -45,8 +42,7 @@ export function spentOf(
     for (const { tries } of work.filter(({ row }) => !row.closed)) ends.push({ at: tries[attempts - 1]?.at, what });
     if (hold && hold.round >= attempts) ends.push({ at: hold.round > attempts ? hold.take.at : hold.until, what });
   }
-  const started = events.find(({ body }) => body.kind === "take");
-  if (time !== undefined && started) ends.push({ at: after(started.at, time), what: clip(time, 40) });
-  if (cost !== undefined) ends.push({ at: whenPaid(events, cost), what: `${cost} in cost` });
+  if (time !== undefined && startedAt) ends.push({ at: after(startedAt, time), what: clip(time, 40) });
+  if (cost !== undefined) ends.push({ at: paidAt, what: `${cost} in cost` });
   return ends.filter((end): end is Spent => end.at !== undefined).sort((a, b) => compareText(a.at, b.at))[0];
 }

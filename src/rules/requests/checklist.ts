@@ -1,4 +1,4 @@
-import type { Proof, RequestItem } from "../../generated/types.js";
+import type { Proof } from "../../generated/types.js";
 import { nameMark } from "../../records/marks.js";
 import { type Entry, oldestFirst } from "../../records/record.js";
 import { listOf, shortId } from "../../text/plain.js";
@@ -8,7 +8,7 @@ import { failureText, labelOf } from "../commands.js";
 import { claimGate } from "../gate/claim.js";
 import type { Gate } from "../gate/gate.js";
 import type { Basis } from "../gate/requirements.js";
-import { append, memo } from "../memo.js";
+import { append, memo, memoTable } from "../memo.js";
 import { about } from "../world.js";
 import { familyOf, isQuestion, type Request, rootOf } from "./family.js";
 
@@ -45,11 +45,12 @@ export interface ChecklistRow {
 /** A row, and the claims that were made for it, oldest first. */
 export interface RowWork {
   row: ChecklistRow;
-  claims: ClaimState[];
-  /** Of the claim behind the row's state. */
+  readonly claims: readonly ClaimState[];
+  /** The claim behind the row's state, and its gate. */
+  behind?: ClaimState;
   gate?: Gate;
   /** Each try that failed, oldest first: a claim that did, or one that was refused for its own failing run. */
-  tries: FailedTry[];
+  tries: readonly FailedTry[];
 }
 
 export interface FailedTry {
@@ -82,36 +83,81 @@ export function rowWorkOf(basis: Basis, request: Request): RowWork[] {
   const { whole, byItem } = madeFor(basis, request, "claim");
   const refusals = madeFor(basis, request, "attempt");
   const id = shortId(request.id);
-  const work = (item: RequestItem | undefined, ref: string, claims: Entry<"claim">[]): RowWork => {
-    const needs = item?.check ?? check;
-    const needsChange = !item || needs === undefined;
+  const judgedRow = (
+    claims: Entry<"claim">[],
+    refused: Entry<"attempt">[],
+    needs: string | undefined,
+    needsChange: boolean,
+  ): JudgedRow => {
     const judged = [...new Set(claims)].sort(oldestFirst).map((claim) => judge(claim, needsChange));
     const hasCheck = ({ state: { claim } }: Judged) =>
       needs === undefined ||
       claim.body.outcome === "blocked" ||
       (basis.policy.checks.has(needs) && claim.body.evidence?.some((item) => item.check === needs));
     const fitting = judged.filter(hasCheck);
-    const lacking = judged.find((each) => !hasCheck(each));
-    const none = lacking ? `claim ${shortId(lacking.state.claim.id)} lacks the check ${needs}` : "no evidence";
-    const standing = standingOf(fitting, none);
-    const refused = (item ? refusals.byItem.get(nameMark(item.name)) : refusals.whole) ?? [];
     return {
-      row: { name: item?.name ?? title, ref, check: needs, ...standing },
       claims: fitting.map(({ state }) => state),
-      gate: fitting.find(({ state }) => state.claim.id === standing.claim)?.gate,
+      best: bestOf(fitting),
+      lacking: judged.find((each) => !hasCheck(each))?.state.claim.id,
       tries: [
         ...fitting.flatMap(failedTry),
         ...refused.filter((each) => isAuthentic(basis.policy, each)).map(refusedTry),
       ].sort(oldestFirst),
     };
   };
-  if (items.length === 0) return [work(undefined, id, whole)];
+  if (items.length === 0)
+    return [rowFrom({ name: title, ref: id, check }, judgedRow(whole, refusals.whole, check, true))];
+
   // Being blocked on the whole is being blocked on each row, but "all done" closes none of them.
   const blocked = whole.filter(({ body }) => body.outcome === "blocked");
-  return items.map((item, at) => {
-    const ref = `${id}:${/^\w[\w.-]{0,39}$/.test(item.name) ? item.name : `@${at + 1}`}`;
-    return work(item, ref, [...(byItem.get(nameMark(item.name)) ?? []), ...blocked]);
+  const shared = memoTable<JudgedRow>(basis, "rows");
+  return items.map(({ name, check: needs = check }, at) => {
+    const ref = `${id}:${/^\w[\w.-]{0,39}$/.test(name) ? name : `@${at + 1}`}`;
+    const [claims = [], refused = []] = [byItem.get(nameMark(name)), refusals.byItem.get(nameMark(name))];
+    const key =
+      claims.length + refused.length > MANY
+        ? JSON.stringify([rootOf(basis.records, request), nameMark(name), needs])
+        : "";
+    const row = shared.get(key) ?? judgedRow(claims, refused, needs, needs === undefined);
+    if (key) shared.set(key, row);
+    return rowFrom(
+      { name, ref, check: needs },
+      row,
+      blocked.map((claim) => judge(claim, needs === undefined)),
+    );
   });
+}
+
+/** What was made for a row. Every part that has the row shares it. */
+interface JudgedRow extends Pick<RowWork, "claims" | "tries"> {
+  best?: Judged;
+  /** A claim that lacks the row's check. */
+  lacking?: string;
+}
+
+/** A row with more claims than this is judged once, and kept for the other parts that have it. */
+const MANY = 4;
+
+/** `blocked` are the request's own claims to be blocked on all of it. */
+function rowFrom(
+  head: Pick<ChecklistRow, "name" | "ref" | "check">,
+  { claims, best: made, lacking, tries }: JudgedRow,
+  blocked: Judged[] = [],
+): RowWork {
+  const inOrder = (a: ClaimState, b: ClaimState) => oldestFirst(a.claim, b.claim);
+  const best = bestOf([...(made ? [made] : []), ...blocked].sort((a, b) => inOrder(a.state, b.state)));
+  const none = lacking ? `claim ${shortId(lacking)} lacks the check ${head.check}` : "no evidence";
+  return {
+    row: { ...head, ...standingOf(best, none) },
+    get claims() {
+      if (blocked.length === 0) return claims;
+      const all = [...claims, ...blocked.map(({ state }) => state)];
+      return [...new Map(all.map((state) => [state.claim.id, state])).values()].sort(inOrder);
+    },
+    behind: best?.state,
+    gate: best?.gate,
+    tries,
+  };
 }
 
 function failedTry(judged: Judged): FailedTry[] {
@@ -174,15 +220,19 @@ function judgeOnce(basis: Basis): (claim: Entry<"claim">, needsChange: boolean) 
 }
 
 /** The best claim that passes its gate; failing that, the latest that still stands. */
-function standingOf(
-  claims: Judged[],
-  none: string,
-): Pick<ChecklistRow, "state" | "closed" | "proof" | "claim" | "evidence"> {
+function bestOf(claims: Judged[]): Judged | undefined {
   const passing = claims.filter(({ gate }) => gate.open);
-  const best =
+  return (
     passing.findLast((each) => stateOf(each) === "pass") ??
     passing.at(-1) ??
-    claims.findLast(({ state }) => !state.withdrawal || state.status === "failed");
+    claims.findLast(({ state }) => !state.withdrawal || state.status === "failed")
+  );
+}
+
+function standingOf(
+  best: Judged | undefined,
+  none: string,
+): Pick<ChecklistRow, "state" | "closed" | "proof" | "claim" | "evidence"> {
   if (!best) return { state: "unchecked", closed: false, proof: null, evidence: none };
   return {
     state: stateOf(best),

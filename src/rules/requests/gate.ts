@@ -46,7 +46,7 @@ export function requestGate(basis: Basis, request: Request): RequestGate {
   };
 }
 
-const behind = ({ row, claims }: RowWork) => claims.find(({ claim }) => claim.id === row.claim);
+const behind = (work: RowWork) => work.behind;
 
 const describe = ({ name, state, evidence }: ChecklistRow): string =>
   `"${clip(name, 80)}" is ${ROW_LABELS[state]}: ${clip(evidence, 300)}`;

@@ -11,6 +11,7 @@ import { inherited, isQuestion, type Request, withParts } from "./family.js";
 import type { Taker } from "./lease.js";
 import { type Event, type Hold, holdOf, losersOf } from "./lease.js";
 import { mayAnswer, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
+import { spendingOf } from "./spending.js";
 
 /** A request's status is the first of these that applies. */
 export const REQUEST_STATUSES = [
@@ -97,7 +98,7 @@ function closureOf(basis: Basis, request: Request): Closure {
 }
 
 function closedAt({ answer, work }: Closure): string[] {
-  const closing = work.flatMap(({ row, claims }) => claims.filter(({ claim }) => claim.id === row.claim));
+  const closing = work.flatMap(({ behind }) => behind ?? []);
   const records = closing.flatMap(({ claim, runs, reviews, draws }) => [claim, runs[0], reviews[0], draws[0]]);
   return [answer, ...records].flatMap((record) => record?.at ?? []);
 }
@@ -142,7 +143,8 @@ export function requestState(basis: Basis, request: Request): RequestState {
   const spent = inherited<Spent | undefined>(basis, "spent", request, (member, above) => {
     if (!member.body.budget) return above;
     const own = member === request ? closure : closureOf(basis, member);
-    const ends = spentOf(member.body.budget, eventsWithin(basis, member), holdOf(own.events), own.work);
+    const spending = spendingOf(basis, member, (each) => (each === member ? own.events : eventsOf(basis, each)));
+    const ends = spentOf(member.body.budget, spending, holdOf(own.events), own.work);
     return ends && !(above && above.at < ends.at) ? ends : above;
   });
   const live = !closed && !cancel;
@@ -165,7 +167,7 @@ function blockerOf({ work, events }: Closure): Entry<"claim"> | undefined {
     event.at > claim.at &&
     (event.body.kind === "take" || (event.body.kind === "reply" && !sameName(event.actor.name, claim.actor.name)));
   return work
-    .flatMap(({ row, claims }) => (row.state === "blocked" ? claims.filter(({ claim }) => claim.id === row.claim) : []))
+    .flatMap(({ row, behind }) => (row.state === "blocked" && behind) || [])
     .find(({ claim }) => !events.some(answers(claim)))?.claim;
 }
 

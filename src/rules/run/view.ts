@@ -21,7 +21,7 @@ export const spendingText = ({ attempts, cost }: RunState): string =>
 /** Someone else's claim has closed it, so the run's own work is no longer wanted. */
 export function wasDoneByHand(basis: Basis, request: Request): boolean {
   const { closed, work } = requestState(basis, request);
-  const closing = work.flatMap(({ row, claims }) => claims.filter(({ claim }) => claim.id === row.claim));
+  const closing = work.flatMap(({ behind }) => behind ?? []);
   return closed && !closing.some(({ claim }) => isOfRun(claim));
 }
 
