@@ -4,14 +4,24 @@
 # With `observe`, hooks warn and never refuse.
 mode: enforce
 
-# Prepares a fresh checkout for verification. What it makes is kept while the lockfile is unchanged.
-setup: npm ci
-reuse: { paths: [node_modules], lockfiles: [package-lock.json] }
+# Prepares a fresh checkout. The install runs once for each state of the lockfile, and the build for each tree.
+setup: npm ci && npm run build
+
+# Ignored files that a checkout needs. They never land.
+# copy: [.env]
+
+# Each run of a check, and each agent, gets its own instance, with a free $PORT and an empty $DIR.
+services:
+  cache:
+    run: redis-server --bind 127.0.0.1 --port $PORT --dir $DIR
+    ready: redis-cli -p $PORT ping
+    env: { REDIS_URL: "redis://127.0.0.1:$PORT" }
 
 # Evidence that claims cite with --check. With a report, a run in which no test ran is not a pass.
 checks:
   test:
     run: npm test -- --reporter=default --reporter=junit --outputFile.junit=.loopstate/vitest.junit.xml
+    only: npm test -- --reporter=junit --outputFile.junit=.loopstate/vitest.junit.xml {files}
     report: .loopstate/vitest.junit.xml
     timeout: 10m
   lint:

@@ -7,6 +7,7 @@ import { coldClone, shapes } from "./speed/cold.js";
 import { erasing } from "./speed/erase.js";
 import { claimInLargeTree, everyday } from "./speed/everyday.js";
 import { library, ownGit, rebuilds, verifying } from "./speed/heavy.js";
+import { largeTree } from "./speed/large-tree.js";
 import { useClock } from "./speed/measure.js";
 import { remoteReads, reporting } from "./speed/occasional.js";
 import { comparePeers } from "./speed/peers.js";
@@ -23,6 +24,7 @@ const PARTS = {
   verify: verifying,
   sandbox: sandboxing,
   claim: claimInLargeTree,
+  large: largeTree,
   erase: erasing,
   report: reporting,
   remote: remoteReads,
@@ -46,7 +48,7 @@ if (unknown) throw new Error(`--only takes ${Object.keys(PARTS).join(", ")} and 
 const top = scratch();
 console.log(`${availableParallelism()} cores (${cpus()[0].model}), Node ${process.version}, ${top.git("--version")}`);
 const parts = Object.entries(PARTS).filter(([name]) => only.includes(name));
-const sizes = parts.some(([name]) => name !== "shapes") ? values.sizes.split(",").map(Number) : [];
+const sizes = parts.some(([name]) => !["shapes", "large"].includes(name)) ? values.sizes.split(",").map(Number) : [];
 const projects = new Map(sizes.map((size) => [size, project(top, size)]));
 for (const [, part] of parts) await part(top, projects, Number(values.rounds));
 if (only.includes("peers")) await comparePeers(top, values.backlog);

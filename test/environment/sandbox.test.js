@@ -132,6 +132,43 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
     passes(await p.verdict({ REAL: p.home.dir }));
   });
 
+  test("under HOME, toolchains and what a variable names are there, and the user's other projects are not", async () => {
+    const hidden = [
+      "other-project/.env",
+      ".private/a",
+      ".config/app/token",
+      ".local/share/app/a",
+      "go/src/b/.env",
+      "notes",
+    ];
+    const shown = [".rustup/a", ".cache/a/b", "data/a", "tools/lib/a"];
+    const p = project(
+      `cd $REAL; cat ${shown.join(" ")}; tool; test -z "$(cat ${hidden.join(" ")} ~/other-project/.env)"`,
+    );
+    p.home.write({
+      ...Object.fromEntries([...hidden, ...shown].map((file) => [file, "x"])),
+      "tools/bin/tool": "#!/bin/sh",
+    });
+    p.home.write({ ".local/bin/a": "" });
+    const PATH = `${p.home.path("tools/bin")}:${p.home.path(".local/bin")}:${p.ci.env.PATH}`;
+    passes(
+      await p.verdict({ PATH, REAL: p.home.dir, DATA: p.home.path("data"), XDG_CONFIG_HOME: p.home.path(".config") }),
+    );
+  });
+
+  test("a named client writes only its work tree, temporary files, caches and its own state", async () => {
+    const { box, repo, home } = project("");
+    const runs = box.at("runs").write({ "mine/a": "" });
+    home.write({ "other-project/a": "" });
+    const place = { dir: runs.path("mine"), hide: [runs.dir], state: [".acme/"] };
+    const { wrap } = await repo.do((session) => agentSandbox(session, policyFrom({}), place));
+    const allowed = [runs.path("mine/b"), box.at("tmp").path("b"), home.path(".cache/b"), home.path(".acme/b")];
+    const refused = [home.path(".bashrc"), home.path("other-project/b"), repo.path("b")];
+    const options = { cwd: runs.path("mine"), env: box.env, timeoutMs: 60_000, wrap, onOutput() {} };
+    await runCommand(`touch ${[...allowed, ...refused].join(" ")}`, options);
+    expect([...allowed, ...refused].filter(existsSync)).toEqual(allowed);
+  });
+
   test("a hidden path that a run misses is named, and sandbox.read shows it", async () => {
     const [stopped, allowed] = [{}, { sandbox: { read: ["~/.aws"] } }].map((more) =>
       project("cat ~/.aws/config", more),

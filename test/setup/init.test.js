@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { sync } from "../../src/exchange/sync.ts";
 import { parsePolicy } from "../../src/policy/parse.ts";
 import { init } from "../../src/setup/git/init.ts";
-import { projectsIn } from "../../src/setup/git/project.ts";
-import { proposePolicy } from "../../src/setup/git/propose.ts";
 import { setupServer } from "../../src/setup/git/server.ts";
+import { filesIn, projectsIn } from "../../src/setup/projects/all.ts";
+import { proposePolicy } from "../../src/setup/projects/propose.ts";
 import { claimIt, hooked, lastMessage, recordsIn } from "../support/hooks.js";
 import { ROOT, sandbox } from "../support/sandbox.js";
 
@@ -15,51 +15,147 @@ const withDeps = { devDependencies: { a: "1" } };
 
 const LOCKED = { "package-lock.json": "{}" };
 const npm = (script) => ({ "package.json": manifest(script, withDeps), ...LOCKED });
-const MODULES = { paths: ["node_modules"], lockfiles: ["package-lock.json"] };
 
 function proposed(files) {
-  const { dir } = sandbox().at("project").write(files);
-  const projects = projectsIn(dir, () => {});
-  return parsePolicy(proposePolicy(projects, false), "proposed");
+  const { dir, env } = sandbox().empty().write(files);
+  const projects = projectsIn(filesIn({ cwd: dir, env }), () => {});
+  return parsePolicy(proposePolicy(projects, { settings: [] }, false), "proposed");
 }
 
+const PYPROJECT = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest>=8"]\n';
+const MEMBER = { "packages/a/package.json": manifest("vitest run") };
+
 test.each([
-  ["node:test", npm("node --test"), /--test-reporter=junit .*node\.junit\.xml" npm test$/, "node.junit.xml", MODULES],
-  ["vitest", npm("vitest run"), /^npm test -- .*junit=\S+vitest\.junit\.xml$/, "vitest.junit.xml", MODULES],
-  ["jest", npm("jest"), /^npm test -- --json --outputFile=\S+jest\.report\.json$/, "jest.report.json", MODULES],
-  ["mocha", npm("nyc mocha"), /^npm test -- --reporter tap$/, "stdout", MODULES],
-  ["tape", npm("tape test/*.js"), /^npm test$/, "stdout", MODULES],
   [
-    "pytest",
-    { "tests/test_a.py": "", "uv.lock": "" },
+    "node:test",
+    npm("node --test test/"),
+    "npm ci",
+    /--test-reporter=junit .*" npm test$/,
+    /" node --test \{files\}$/,
+    /node\.junit/,
+  ],
+  [
+    "vitest",
+    npm("vitest run"),
+    "npm ci",
+    /^npm test -- .*junit=\S+vitest\.junit\.xml$/,
+    /xml \{files\}$/,
+    /vitest\.junit/,
+  ],
+  ["jest", npm("jest"), "npm ci", /^npm test -- --json --outputFile=/, /--runTestsByPath \{files\}$/, /jest\.report/],
+  ["mocha", npm("nyc mocha"), "npm ci", /^npm test -- --reporter tap$/, /tap \{files\}$/, /^stdout$/],
+  ["tape", npm("tape test/*.js"), "npm ci", /^npm test$/, /tape \{files\}$/, /^stdout$/],
+  [
+    "an ignored lockfile",
+    { ...npm("jest"), ".gitignore": "package-lock.json" },
+    "npm install",
+    /^npm test/,
+    /files/,
+    /jest/,
+  ],
+  [
+    "Bun",
+    { "package.json": manifest("bun test"), "bun.lock": "" },
+    "bun install --frozen-lockfile",
+    /^bun run test --reporter=junit/,
+    /files/,
+    /bun\.junit/,
+  ],
+  [
+    "pnpm workspaces",
+    { "package.json": "{}", "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: [packages/*]", ...MEMBER },
+    "pnpm install --frozen-lockfile",
+    /^pnpm -r --no-bail run test --reporter/,
+    /files/,
+    /^packages\/\*\/vitest/,
+  ],
+  [
+    "npm workspaces",
+    { "package.json": manifest("npm test -ws", { workspaces: ["packages/*"] }), ...LOCKED, ...MEMBER },
+    "npm ci",
+    /--workspaces --if-present -- --reporter/,
+    /files/,
+    /^packages\/\*\/vitest/,
+  ],
+  [
+    "uv",
+    { "pyproject.toml": PYPROJECT, "uv.lock": "" },
+    "uv sync --locked --all-extras",
     /^uv run .*--junitxml=/,
-    "pytest.junit.xml",
-    { paths: [], lockfiles: ["uv.lock"] },
+    /files/,
+    /pytest/,
   ],
-  ["go", { "go.mod": "" }, /^go test -count=1 -v /, "stdout", { paths: [], lockfiles: ["go.mod", "go.sum"] }],
   [
-    "cargo",
-    { "Cargo.toml": "[workspace]\n" },
-    /--workspace --no-fail-fast$/,
-    "stdout",
-    { paths: [], lockfiles: ["Cargo.toml", "Cargo.lock"] },
+    "Poetry",
+    { "pyproject.toml": PYPROJECT, "poetry.lock": "" },
+    "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --all-extras",
+    /^poetry run /,
+    /files/,
+    /pytest/,
   ],
-])("a report and reuse are proposed for %s", (_, files, run, report, reuse) => {
-  expect(proposed(files)).toEqual({
-    setup: expect.any(String),
-    reuse,
-    checks: {
-      test: { run: expect.stringMatching(run), report: report === "stdout" ? report : `.loopstate/${report}` },
-    },
-  });
+  [
+    "pip",
+    { "pyproject.toml": PYPROJECT },
+    'python3 -m venv .venv && .venv/bin/pip install -e ".[test]"',
+    /^\.venv\/bin\/python -m pytest/,
+    /files/,
+    /pytest/,
+  ],
+  ["Go", { "go.mod": "" }, expect.stringMatching(/^go mod download/), /^go test -count=1 -v /, /files/, /^stdout$/],
+  [
+    "Cargo",
+    { "Cargo.toml": "[workspace]\n", "Cargo.lock": "" },
+    "cargo fetch --locked",
+    /--workspace --no-fail-fast$/,
+    /^$/,
+    /^stdout$/,
+  ],
+  [
+    "Maven",
+    { "pom.xml": "", mvnw: "" },
+    expect.stringContaining("go-offline"),
+    /^\.\/mvnw -B test$/,
+    /-Dtest=/,
+    /surefire-reports/,
+  ],
+  [
+    "Gradle",
+    { "build.gradle.kts": "" },
+    expect.stringContaining("dependencies"),
+    /cleanTest test$/,
+    /--tests/,
+    /test-results/,
+  ],
+  [
+    "RSpec",
+    { Gemfile: "", ".rspec": "" },
+    "bundle install",
+    /^bundle exec rspec .*--format json/,
+    /files/,
+    /rspec\.report/,
+  ],
+  [
+    "CMake",
+    { "CMakeLists.txt": "enable_testing()", Makefile: "test:\n" },
+    undefined,
+    /ctest .*--output-junit/,
+    /^$/,
+    /ctest\.junit/,
+  ],
+])("its own install, tests and report are proposed for %s", (_, files, setup, ...patterns) => {
+  const policy = proposed(files);
+  const { run, only = "", report } = policy.checks.test;
+  expect([policy.setup, run, only, report]).toEqual([setup, ...patterns.map((each) => expect.stringMatching(each))]);
 });
 
 test.each([
   [npm("vitest run && tsc"), [/^warning: npm: no report: a skipped or emptied test goes unseen/]],
-  [{ "test_a.py": "", "poetry.lock": "" }, [/^warning: pytest: no reuse: setup runs again/]],
-  [{ "package.json": manifest("ava", { workspaces: ["a"] }) }, [/no report/, /no reuse/]],
+  [
+    { ...npm("jest"), ".gitignore": ".env", ".env": "", "compose.yaml": "" },
+    [/ignores \.env.* copy/, /compose\.yaml.* services/],
+  ],
   [npm("jest"), []],
-])("init says what is lost where it proposes no report or no reuse: %j", async (files, warnings) => {
+])("init says what a fresh checkout will lack, and where it proposes no report: %j", async (files, warnings) => {
   const said = [];
   await sandbox()
     .empty()
@@ -70,9 +166,12 @@ test.each([
 
 test.each([
   [
-    { "package.json": `\ufeff${manifest("vitest run")}`, "pnpm-lock.yaml": "" },
-    "pnpm install --frozen-lockfile",
-    { test: expect.stringMatching(/^pnpm test --reporter/) },
+    {
+      "package.json": `\ufeff${JSON.stringify({ scripts: { lint: "eslint --fix .", types: "tsc", prepare: "tsc" } })}`,
+      ...LOCKED,
+    },
+    "npm ci --ignore-scripts && npm rebuild && npm run prepare",
+    { lint: "npx --no -- eslint .", typecheck: "npm run types" },
   ],
   [
     { "package.json": manifest("vitest run && tsc"), "yarn.lock": "__metadata:\n" },
@@ -80,12 +179,16 @@ test.each([
     { test: "yarn test" },
   ],
   [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, undefined, {}],
-  [{ "package.json": "{", Makefile: "all:\r\ncheck: all\r\n" }, undefined, { test: "make check" }],
+  [
+    { "package.json": "{", Makefile: "all:\r\ncheck: all\r\nlint:\r\n" },
+    undefined,
+    { test: "make check", lint: "make lint" },
+  ],
   [{ Makefile: "test := 1\n" }, undefined, {}],
   [
     { "Cargo.toml": "", "go.mod": "", Makefile: "test:\n" },
     "cargo fetch && go mod download && go list -e -test -deps -export ./... >/dev/null",
-    { test: "cargo test --no-fail-fast", "test-go": "go test -count=1 -v ./..." },
+    { test: "cargo test --no-fail-fast", "test-go": "go test -count=1 -v ./...", vet: "go vet ./..." },
   ],
 ])("the commands proposed for %j", (files, setup, commands) => {
   const policy = proposed(files);

@@ -16,11 +16,7 @@ export function markOf(file: string): string {
 }
 
 /** Visits all that is at these paths, and goes into a folder if `visit` says so. */
-export function visitFiles(
-  dir: string,
-  paths: readonly string[],
-  visit: (path: string, mark: string) => boolean,
-): void {
+function visitFiles(dir: string, paths: readonly string[], visit: (path: string, mark: string) => boolean): void {
   const pending = [...paths];
   for (const path of pending) {
     const mark = markOf(`${dir}/${path}`);

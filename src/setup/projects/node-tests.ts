@@ -71,6 +71,10 @@ export function nodeTest(
 
   const run = manager.name === "bun" ? "bun run test" : `${manager.name} test`;
   const runner = runnerOf(root);
+  // No argument reaches the first of several commands, so they are spelled out.
+  const [, first, rest] = /^(bun test[^;&|]*?)((?: && (?:npm|bun|node) [^;&|]+)+)$/.exec(script) ?? [];
+  if (!runner && first && !/reporter/.test(first))
+    return { run: `${reporting(first, "bun", reportOf("bun"))}${rest}`, report: reportOf("bun") };
   if (!runner) return { run };
   if (runner === "tape")
     return { run, only: /^tape [^-]*$/.test(script) ? "npx --no tape {files}" : undefined, report: STDOUT };
