@@ -69,7 +69,8 @@ test("a night names the file that its base lacks; once that is copied, agents ha
   const night = () => repo.loop("run", "--exec", "grep -q MAGIC .env && git add -f .env && echo Text >README.md");
   expect(night()).toMatchObject({ status: 3, stderr: expect.stringContaining("copy: [.env]") });
   repo.policy({ checks: CHECK, copy: [".env"] }).commit("Copy it");
-  expect(night().status).toBe(0);
+  const { status, stdout, stderr } = night();
+  expect(status, stderr + stdout).toBe(0);
   expect(repo.git("diff", "--name-only", "main", "loop/landed")).toBe("README.md");
 });
 

@@ -87,12 +87,12 @@ test.each(["auto", "off"])("a service is asked to stop, and its folder goes, aft
 });
 
 test("an agent gets its own instance, and one that does not start costs no attempt", () => {
-  const web = { ...SERVER, run: `test ! -e ~/.cache/down && ${SERVER.run}` };
+  const web = { ...SERVER, run: `test ! -e ~/bin/down && ${SERVER.run}` };
   const p = project({ web }, `${GREETED} && grep -q good app.txt`);
   const { id } = p.repo.json("request", "docs: Greet", "--max-attempts", "1");
   const night = () => p.repo.loop("run", "--json", "--exec", `${GREETED} && echo Hello >README.md`);
-  p.box.at("home").write({ ".cache/down": "" });
+  p.box.at("home").write({ "bin/down": "" });
   expect(night()).toMatchObject({ status: 3, stderr: expect.stringContaining("the service web") });
-  p.repo.run("rm", [p.box.at("home").path(".cache/down")]);
+  p.repo.run("rm", [p.box.at("home").path("bin/down")]);
   expect(JSON.parse(night().stdout).landed).toMatchObject([{ request: id, attempts: 1 }]);
 });

@@ -12,20 +12,20 @@ const GRACE_SECONDS = 10;
  * Runs inside any sandbox. Its standard input closes when we stop it or die, and then it ends the command's group. A
  * command that exits with 0 may have left a server behind, so it waits for that moment all the same.
  */
-const SUPERVISOR = `set -m
-bash --norc -o pipefail -c -- "$1" </dev/null &
+const SUPERVISOR = `exec 2>/dev/null; set -m
+bash --norc -o pipefail -c -- "$1" </dev/null 2>&1 &
 group=$!
 {
   read -r _
   kill -TERM -- -$group
   for ((i = 0; i < ${GRACE_SECONDS * 20}; i++)); do kill -0 -- -$group || break; sleep 0.05; done
   kill -KILL -- -$group
-} <&0 >/dev/null 2>&1 &
+} <&0 >/dev/null &
 stopper=$!
 set +m
-wait $group 2>/dev/null && wait $stopper
+wait $group && wait $stopper
 status=$?
-kill -KILL -- -$group -$stopper 2>/dev/null
+kill -KILL -- -$group -$stopper
 exit $status`;
 
 /** Runs outside. A sandbox dies with its parent, so it needs one that outlives us. That one also clears up. */
