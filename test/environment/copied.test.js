@@ -66,7 +66,7 @@ test("work from another clone is given none, and this clone's own is", async () 
 test("a night names the file that its base lacks; once that is copied, agents have it and it never lands", () => {
   const { repo } = project({});
   repo.loop("request", "docs: Write");
-  const night = () => repo.loop("run", "--exec", "grep -q MAGIC .env && git add -f .env && echo Text >README.md");
+  const night = () => repo.loop("run", "--exec", "grep -q MAGIC .env && echo Text >README.md");
   expect(night()).toMatchObject({ status: 3, stderr: expect.stringContaining("copy: [.env]") });
   repo.policy({ checks: CHECK, copy: [".env"] }).commit("Copy it");
   const { status, stdout, stderr } = night();

@@ -92,7 +92,7 @@ test("an agent gets its own instance, and one that does not start costs no attem
   const { id } = p.repo.json("request", "docs: Greet", "--max-attempts", "1");
   const night = () => p.repo.loop("run", "--json", "--exec", `${GREETED} && echo Hello >README.md`);
   p.box.at("home").write({ "bin/down": "" });
-  expect(night()).toMatchObject({ status: 3, stderr: expect.stringContaining("the service web") });
+  expect(night()).toMatchObject({ status: 3, stdout: expect.stringContaining("the service web") });
   p.repo.run("rm", [p.box.at("home").path("bin/down")]);
   expect(JSON.parse(night().stdout).landed).toMatchObject([{ request: id, attempts: 1 }]);
 });

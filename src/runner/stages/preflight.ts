@@ -13,6 +13,7 @@ import { keptOutput } from "../../evidence/output.js";
 import { changedPaths } from "../../git/diff.js";
 import { describeObjects } from "../../git/objects.js";
 import { currentBranch, mergeBase, resolveCommit } from "../../git/refs.js";
+import type { Check } from "../../policy/policy.js";
 import { failureText } from "../../rules/commands.js";
 import type { Request } from "../../rules/requests/family.js";
 import { checkResultOf } from "../../rules/run/blame.js";
@@ -33,8 +34,16 @@ export function requireInstalled({ session }: Landing, { name, client, command }
 
 /** Runs the checks on the base. Returns why no work could be proved there, if that is so. */
 export async function baseProblem(landing: Landing, tip: string): Promise<LoopError | undefined> {
+  const { checks, config } = landing.policy;
+  const all = [...checks.values()];
+  if (!config.services) return problemAmong(landing, tip, all);
+  // Every check would wait in turn for a service that never gets ready.
+  return (await problemAmong(landing, tip, all.slice(0, 1))) ?? problemAmong(landing, tip, all.slice(1));
+}
+
+async function problemAmong(landing: Landing, tip: string, checks: Check[]): Promise<LoopError | undefined> {
   const { session, policy, defaultBranch } = landing;
-  for (const [check, result] of await checksOn(landing, tip, [...policy.checks.values()])) {
+  for (const [check, result] of await checksOn(landing, tip, checks)) {
     const { passes, failing } = checkResultOf(result);
     const attempt = result.attempts.at(-1);
     if (passes) continue;
