@@ -9,6 +9,8 @@ export interface AcpAgent extends Launch {
   model?: string;
   /** The method of `authenticate` that picks up a login which the user has made. */
   login?: string;
+  /** It ends its turn when it is refused a permission, to hear what its user wants instead. */
+  stopsAtRefusal?: boolean;
   /** The answers to requests of its own, for which it would otherwise wait for a person. */
   answers?: Record<string, unknown>;
 }
@@ -26,6 +28,7 @@ export const ACP_AGENTS: Record<string, (model?: string) => AcpAgent> = {
     command: `copilot --acp --stdio${modelFlag(model)}`,
     state: (env) => [`${env.COPILOT_HOME ?? ".copilot"}/`, `${env.XDG_CACHE_HOME ?? ".cache"}/copilot/`],
     onlyTokens: true,
+    stopsAtRefusal: true,
   }),
   cursor: (model) => ({
     // Its docs call it `agent`. It is installed under both names, and only this one cannot be another program's.
@@ -47,8 +50,10 @@ export const ACP_AGENTS: Record<string, (model?: string) => AcpAgent> = {
   opencode: (model) => ({
     command: "opencode acp",
     model,
-    // Without this, one refused permission ends its turn.
-    defaults: { OPENCODE_CONFIG_CONTENT: '{"experimental":{"continue_loop_on_deny":true}}' },
+    // It waits out a limit without a word over the protocol, so only its log tells that from a hang.
+    env: { OPENCODE_PRINT_LOGS: "1", OPENCODE_LOG_LEVEL: "ERROR" },
+    forgetEnv: { OPENCODE_DB: ":memory:" },
+    stopsAtRefusal: true,
     state: (env) => folders(env, "opencode"),
   }),
 };

@@ -87,11 +87,11 @@ export interface Launch {
   commandWith?: Record<"online" | "off", string>;
   /** The flag with which it keeps no transcript, for a judge. */
   forgetFlag?: string;
+  /** The variables with which it keeps none, where it has no such flag. */
+  forgetEnv?: Environment;
   /** What it must be able to write, from HOME. A folder's name ends in a slash. A command has none, and is not confined. */
   state?(env: Environment): string[];
   env?: Environment;
-  /** Variables for which the user's own values come first. */
-  defaults?: Environment;
   /** It says how many tokens it used, and never what they cost. */
   onlyTokens?: boolean;
 }

@@ -1,5 +1,6 @@
 // The protocol's side of a turn: one session, its prompt, and a further prompt for each reply that comes meanwhile.
 
+import { setTimeout } from "node:timers/promises";
 import {
   type ClientConnection,
   client,
@@ -8,7 +9,6 @@ import {
   RequestError,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
-  type SessionUpdate,
   type Stream,
 } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../agents/acp.js";
@@ -21,6 +21,10 @@ import type { Turn } from "./driver.js";
 
 export const AUTH_REQUIRED = -32000;
 
+/** How often in a turn an agent that stopped at a refusal is told to go on. */
+const MOST_NUDGES = 10;
+const FORGET_MS = 5000;
+
 export class Conversation {
   readonly told: Told = {};
   tokens: number | undefined;
@@ -28,8 +32,11 @@ export class Conversation {
   /** The agent has been given its prompt. */
   hasBegun = false;
   private sessionId = "";
+  private canDelete = false;
   /** Why the prompt that is under way has been cancelled. */
   private cancelledFor: "reply" | "good" | undefined;
+  /** Why it was refused a permission during the latest prompt, if it was. */
+  private refusal: string | undefined;
   private readonly connection: ClientConnection;
 
   constructor(
@@ -44,29 +51,42 @@ export class Conversation {
         if (agent.answers && Object.hasOwn(agent.answers, method)) return agent.answers[method];
         throw RequestError.methodNotFound(method);
       })
-      .onNotification("*", ({ method, params }) => {
-        if (method === "session/update" && isObject(params) && isObject(params.update))
-          progress.add(params.update as SessionUpdate);
-      })
       .connect(stream);
   }
 
   /** Returns why the agent stopped. It throws the agent's errors, and when the connection closes. */
   async hold(): Promise<string> {
     await this.open();
-    let text = this.turn.prompt;
+    try {
+      return await this.converse();
+    } finally {
+      if (this.canDelete && this.turn.env.LOOP_ANSWER) await this.forget();
+    }
+  }
+
+  /** A worker that is the same client could otherwise read what a judge wrote. */
+  private forget(): Promise<unknown> {
+    const deleted = this.connection.agent.request("session/delete", { sessionId: this.sessionId }).catch(() => {});
+    return Promise.race([deleted, setTimeout(FORGET_MS, undefined, { ref: false })]);
+  }
+
+  private async converse(): Promise<string> {
+    let [text, nudges] = [this.turn.prompt, 0];
     while (this.cancelledFor !== "good") {
       this.cancelledFor = undefined;
       const stopReason = await this.prompt(text);
       const news = this.news();
       const mayGoOn = this.cancelledFor === "reply" || (!this.cancelledFor && stopReason === "end_turn");
-      if (news.length === 0 || !mayGoOn) return stopReason;
+      const refusal = this.agent.stopsAtRefusal && nudges < MOST_NUDGES ? this.refusal : undefined;
+      if (!mayGoOn || (news.length === 0 && !refusal)) return stopReason;
       this.heard += news.length;
-      this.progress.line(`[reply] ${news.join("\n")}`);
+      if (refusal) nudges++;
       text = [
-        "While you worked, the request got a reply. Take it into account, and go on with the work.",
-        ...news,
+        ...(refusal ? [`Your last tool call was refused: ${refusal}. Nobody is watching, so do without it.`] : []),
+        ...(news.length > 0 ? ["While you worked, the request got a reply:", ...news] : []),
+        "Go on with the work.",
       ].join("\n");
+      this.progress.line(`[told] ${text}`);
     }
     return "cancelled";
   }
@@ -83,7 +103,12 @@ export class Conversation {
   }
 
   private news(): string[] {
-    return this.turn.newReplies?.().slice(this.heard) ?? [];
+    try {
+      return this.turn.newReplies?.().slice(this.heard) ?? [];
+    } catch {
+      // A reply that cannot be read now reaches the agent in another turn, before its work lands.
+      return [];
+    }
   }
 
   private async open(): Promise<void> {
@@ -95,6 +120,7 @@ export class Conversation {
         undefined,
         `it speaks version ${hello?.protocolVersion} of the protocol, and not ${PROTOCOL_VERSION}`,
       );
+    this.canDelete = Boolean(hello.agentCapabilities?.sessionCapabilities?.delete);
     this.told.version = hello.agentInfo?.version;
     const more = hello.agentCapabilities?.sessionCapabilities?.additionalDirectories
       ? foldersOf(this.turn).slice(1)
@@ -132,6 +158,7 @@ export class Conversation {
 
   private async prompt(text: string): Promise<string> {
     this.hasBegun = true;
+    this.refusal = undefined;
     this.progress.said = "";
     try {
       const response = await this.connection.agent.request("session/prompt", {
@@ -155,6 +182,7 @@ export class Conversation {
     // An answer for always would outlast this call, and may outlast the run.
     const allow = options.find(({ kind }) => kind === "allow_once");
     const why = whyRefused(call, this.turn) ?? (allow ? undefined : "it cannot be allowed just once");
+    this.refusal = why ?? this.refusal;
     const option = why ? options.find(({ kind }) => kind === "reject_once") : allow;
     this.progress.line(why ? `[refused] ${call.title ?? ""}: ${why}` : `[allowed] ${call.title ?? ""}`);
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };

@@ -18,7 +18,7 @@ export class Progress {
   readonly output = new Output();
   cost: number | undefined;
   currency: string | undefined;
-  /** The end of what the agent has said since its last tool call, and of its standard error. */
+  /** The last piece of what the agent has said since its last tool call, and the end of its standard error. */
   said = "";
   stderr = "";
   private speaker = "";
@@ -45,7 +45,7 @@ export class Progress {
   add(update: SessionUpdate): void {
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
-        this.said = (this.said + textIn(update.content)).slice(-KEPT_CHARACTERS);
+        this.said = textIn(update.content).trim().slice(0, KEPT_CHARACTERS) || this.said;
         this.write("message", textIn(update.content));
         break;
       case "agent_thought_chunk":

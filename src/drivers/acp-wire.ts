@@ -1,10 +1,11 @@
-// Carries the protocol's messages over an agent's standard input and output, and keeps all else from the SDK, which
-// would answer it with errors, or complain on our own terminal.
+// Carries the protocol's messages over an agent's standard input and output. The SDK gets only requests and the answers
+// to ours: of anything else that it does not know, such as a later version's update, it would complain on our terminal.
 
 import { PassThrough } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
-import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import type { AnyMessage, SessionUpdate, Stream } from "@agentclientprotocol/sdk";
 import { isObject } from "../records/validate.js";
+import type { Progress } from "./acp-progress.js";
 
 /** No message is longer than this, and no agent prints this much else. */
 const MOST_CHARACTERS = 32 * 1024 * 1024;
@@ -19,10 +20,8 @@ export class Wire {
   private incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
   private readonly decoder = new StringDecoder();
   private readonly awaited = new Set<unknown>();
-  private readonly onRubbish: (line: string) => void;
 
-  constructor(onRubbish: (line: string) => void) {
-    this.onRubbish = onRubbish;
+  constructor(private readonly progress: Progress) {
     this.stream = {
       readable: new ReadableStream({
         start: (controller) => {
@@ -60,26 +59,29 @@ export class Wire {
   }
 
   private deliver(line: string): boolean {
-    const message = messageIn(line);
-    if (message && (typeof message.method === "string" || this.awaited.delete(message.id))) {
+    if (this.passOn(line)) {
       this.rubbish = undefined;
-      this.incoming?.enqueue(message as AnyMessage);
       return true;
     }
     this.rubbishSize += line.length + 1;
     if (line.trim()) {
       this.rubbish = line.trim();
-      this.onRubbish(line);
+      this.progress.line(line);
     }
     return false;
   }
-}
 
-function messageIn(line: string): Record<string, unknown> | undefined {
-  try {
-    const value = line.includes('"jsonrpc"') && JSON.parse(line);
-    return isObject(value) && value.jsonrpc === "2.0" ? value : undefined;
-  } catch {
-    return undefined;
+  private passOn(line: string): boolean {
+    try {
+      const message: unknown = line.includes('"jsonrpc"') && JSON.parse(line);
+      if (!isObject(message) || message.jsonrpc !== "2.0") return false;
+      const { id, method, params } = message;
+      if (typeof method !== "string" && !this.awaited.delete(id)) return false;
+      if (id !== undefined) this.incoming?.enqueue(message as AnyMessage);
+      else if (method === "session/update") this.progress.add((params as { update: SessionUpdate }).update);
+      return true;
+    } catch {
+      return false;
+    }
   }
 }

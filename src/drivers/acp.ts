@@ -1,6 +1,5 @@
 // An agent that speaks the Agent Client Protocol. This loads the protocol's SDK, so import it on use.
 
-import { setImmediate } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { RequestError } from "@agentclientprotocol/sdk";
 import type { AcpAgent } from "../agents/acp.js";
@@ -25,7 +24,7 @@ type Ending = Pick<TurnResult, "end" | "fault">;
 
 export async function runAcp(session: Session, agent: AcpAgent, silenceMs: number, turn: Turn): Promise<TurnResult> {
   const progress = new Progress();
-  const wire = new Wire((line) => progress.line(line));
+  const wire = new Wire(progress);
   const conversation = new Conversation(agent, turn, progress, wire.stream);
   const kill = new AbortController();
   const graces: NodeJS.Timeout[] = [];
@@ -76,8 +75,6 @@ export async function runAcp(session: Session, agent: AcpAgent, silenceMs: numbe
     turn.signal.removeEventListener("abort", abort);
     wire.close();
     await talk;
-    // The SDK is still handing on the last updates.
-    await setImmediate();
     for (const timer of graces) clearTimeout(timer);
   });
 
@@ -120,8 +117,7 @@ function stopped(reason: string, said: string): Ending {
         : `it stopped for a reason that the protocol lacks: ${clip(reason, 80)}`,
     );
   // Some clients give their model's error as the agent's last words, and end the turn as if all were well.
-  const words = /(?:^|\n)(?:Error|Ran into this error): .*\s*(?:Please retry.*)?$/.exec(said.trim())?.[0].trim();
-  const fault = words === undefined ? undefined : faultInError(words);
+  const fault = /^(Error|Ran into this error): /.test(said) ? faultInError(said) : undefined;
   return { end: { kind: "finished" }, fault: fault && { ...fault, unlessWorked: true } };
 }
 

@@ -38,7 +38,11 @@ export function driversFor(policy: Policy, env: Environment, choice: Choice, say
     .map((name) => name.trim())
     .filter(Boolean);
   if (given?.length === 0) throw badInput("usage", "--agent names no agent", "git loop run --agent claude,codex");
-  const own = Object.keys(policy.config.agents ?? {});
+  const { agents = {}, roles = {} } = policy.config;
+  // An agent that the policy has only as a judge may not know how to work.
+  const judges = Object.values(roles).flatMap((names) => String(names).split(/\s*,\s*/));
+  const workers = Object.keys(agents).filter((name) => !judges.includes(name));
+  const own = workers.length > 0 ? workers : Object.keys(agents).filter((name) => !agents[name]?.run);
   const names = given ?? (own.length > 0 ? own : [onlyInstalled(env)]);
   const drivers = [...new Set(names)].map((name) => driverFor(policy, { ...choice, agent: name }));
   const why = own.length > 0 ? "as the policy has it" : "the one client that is installed";

@@ -30,7 +30,7 @@ export async function supervise(agent: Launch, silenceMs: number, turn: Turn, ta
   const command = turn.env.LOOP_ANSWER && agent.forgetFlag ? `${usual} ${agent.forgetFlag}` : usual;
   const ended = await runCommand(command, {
     cwd: turn.dir,
-    env: { ...agent.defaults, ...turn.env, ...agent.env },
+    env: { ...turn.env, ...agent.env, ...(turn.env.LOOP_ANSWER && agent.forgetEnv) },
     input: talk.input,
     wrap: turn.wrap,
     timeoutMs,

@@ -105,6 +105,7 @@ test("it may use its work tree and the folder of its answer, once each time, and
     ...refused.map(() => "reject_once"),
   ]);
   expect(output.text()).toContain("../other/b is outside its work tree");
+  expect(heard().at(-1).method, "a judge's conversation is not left for the worker").toBe("session/delete");
 });
 
 test.each([
@@ -137,6 +138,7 @@ test.each([
     "which is no message of the protocol",
   ],
   ["hangs", [{ wait: "ever" }], "of silence", undefined, "2s"],
+  ["waits out a limit in silence", [{ log: "Too Many Requests" }, { wait: "ever" }], "of silence", "limit", "2s"],
   ["runs out of tokens", [{ stop: "max_tokens" }], "its limit of tokens"],
   [
     "fails",
@@ -189,7 +191,7 @@ async function nightWith(prompts) {
     .write({ "script.json": JSON.stringify({ prompts }) });
   const { repo, ask } = night({ agents: { mine: { acp: `${AGENT} ${script.path("script.json")}` } } });
   const id = await ask("Halve it", "");
-  const running = repo.startLoop("run", "--agent", "mine", "--json");
+  const running = repo.startLoop("run", "--agent", "mine", "--examiner", "none", "--reviewer", "none", "--json");
   const heard = () => (existsSync(script.path("script.json.heard")) ? script.read("script.json.heard") : "");
   await until(() => heard().includes("session/prompt"));
   return { repo, id, running, heard, script };

@@ -2,13 +2,13 @@ import { expect, test } from "vitest";
 import { driversFor } from "../../src/drivers/choose.ts";
 import { sandbox } from "../support/sandbox.js";
 
-function choose(choice, { agents, installed = [] } = {}) {
+function choose(choice, { agents, roles, installed = [] } = {}) {
   const programs = Object.fromEntries(installed.map((name) => [name, "#!/bin/sh\n"]));
   const bin = sandbox()
     .at("clients")
     .write({ ...programs, codex: "not a program", "gemini/a": "" });
   const said = [];
-  const drivers = driversFor({ config: { agents } }, { PATH: bin.dir }, choice, (line) => said.push(line));
+  const drivers = driversFor({ config: { agents, roles } }, { PATH: bin.dir }, choice, (line) => said.push(line));
   return { drivers, names: drivers.map(({ name }) => name), said };
 }
 
@@ -29,6 +29,7 @@ test("without it, the policy's agents work, or else the one client that is insta
     names: ["cursor"],
     said: [expect.stringContaining("using cursor")],
   });
+  expect(choose({}, { agents, roles: { reviewer: "mine" } }).names).toEqual(["other"]);
   expect(() => choose({})).toThrow("no agent is installed");
   expect(() => choose({}, { installed: ["goose", "claude"] })).toThrow(/several .*: claude, goose/);
 });

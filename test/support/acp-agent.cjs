@@ -18,6 +18,7 @@ const STEPS = {
   say: (text) => update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } }),
   cost: (amount) => update({ sessionUpdate: "usage_update", used: 1, size: 2, cost: { amount, currency: "USD" } }),
   shell: (command) => execSync(command),
+  log: (text) => console.error(text),
   print: (text) => console.log(text),
   ask: (toolCall) =>
     call("session/request_permission", {
@@ -43,7 +44,13 @@ async function prompt() {
 }
 
 const METHODS = {
-  initialize: () => ({ result: { protocolVersion: version, agentInfo: { name: "scripted", version: "1.2" } } }),
+  initialize: () => ({
+    result: {
+      protocolVersion: version,
+      agentCapabilities: { sessionCapabilities: { delete: {} } },
+      agentInfo: { name: "scripted", version: "1.2" },
+    },
+  }),
   authenticate() {
     isLoggedIn = true;
     return { result: {} };
@@ -53,6 +60,7 @@ const METHODS = {
       ? { result: { sessionId: "s1", ...session } }
       : { error: { code: -32000, message: "Authentication required" } },
   "session/set_config_option": () => ({ result: { configOptions: [] } }),
+  "session/delete": () => ({ result: {} }),
   "session/prompt": prompt,
 };
 

@@ -23,11 +23,27 @@ function install({ name, spec, program }) {
   return path;
 }
 
-/** A project that is set up for the client, and a user who has it. `client.prepare` points it at the model. */
-export async function projectFor(client, { skip }) {
+/** A user who has the client. */
+export function boxWith(client, { skip }) {
   skip(!canIsolate, "needs `unshare --net` and `ip`, to keep the client off the network");
   const box = sandbox();
   symlinkSync(install(client), join(box.dir, "bin", client.name));
+  return box;
+}
+
+/** Runs a command beside the model. `heard` has what the model was sent before each of its steps. */
+export async function runInside(place, steps, command) {
+  const inside = [...UNSHARE, process.execPath, join(ROOT, "test/integration/clients/inside.js")];
+  const running = place.start("unshare", inside, { stdio: "pipe" });
+  running.child.stdin.end(JSON.stringify({ port: PORT, steps, command, input: "Do the work" }));
+  const { stdout, stderr } = await running;
+  if (!stdout) throw new Error(stderr);
+  return JSON.parse(stdout);
+}
+
+/** A project that is set up for the client. `client.prepare` points it at the model. */
+export async function projectFor(client, context) {
+  const box = boxWith(client, context);
   const repo = box.repo();
   await repo.do(init);
   await repo.do(setUpClient, client.name);
@@ -35,14 +51,8 @@ export async function projectFor(client, { skip }) {
   const headless = headlessOf(client.name)(client.model);
   const env = { ...headless.env, ...client.prepare(box.at("home"), repo) };
 
-  /** `heard` has what the model was sent before each of its steps. */
   async function run(steps, command = headless.command) {
-    const inside = [...UNSHARE, process.execPath, join(ROOT, "test/integration/clients/inside.js")];
-    const running = repo.with(env).start("unshare", inside, { stdio: "pipe" });
-    running.child.stdin.end(JSON.stringify({ port: PORT, steps, command, input: "Do the work" }));
-    const { stdout, stderr } = await running;
-    if (!stdout) throw new Error(stderr);
-    const ended = JSON.parse(stdout);
+    const ended = await runInside(repo.with(env), steps, command);
     return { ...ended, usage: headless.read(ended.exit, ended) };
   }
   await client.accept?.(box.at("home"), run);

@@ -1,5 +1,5 @@
 // A model that follows a script, behind the APIs of Anthropic, OpenAI and Google.
-// A step is { shell }, { mcp, args }, { subagent }, { say } or { status }. Only the last kind is not used up.
+// A step is { shell }, { mcp, args }, { tool, args }, { subagent }, { say } or { status, headers }. Only the last kind is not used up.
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
@@ -15,9 +15,11 @@ const flatTools = (tools = [], namespace) =>
       : (tool.functionDeclarations ?? { ...tool, namespace }),
   );
 
-function anthropic(step, { model }, id) {
+function anthropic(step, { model }, id, tools) {
+  const shell = tools.some(({ name }) => name === "bash") ? "bash" : "Bash";
   const [name, input] =
-    (step.shell && ["Bash", { command: step.shell }]) ||
+    (step.shell && [shell, { command: step.shell, description: "Run it" }]) ||
+    (step.tool && [step.tool, step.args]) ||
     (step.mcp && [`mcp__git-loop__${step.mcp}`, step.args]) ||
     (step.subagent && [
       "Agent",
@@ -98,8 +100,8 @@ export function serveModel(port, steps, heard) {
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => ({}));
     const path = request.url.split("?")[0];
-    const answer = (status, value) =>
-      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    const answer = (status, value, headers) =>
+      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
     const [, api] = APIS.find(([pattern]) => pattern.test(path)) ?? [];
     if (!api) return answer(404, {});
 
@@ -118,7 +120,8 @@ export function serveModel(port, steps, heard) {
         text: JSON.stringify(messages),
         tools,
       });
-    if (step.status) return answer(step.status, { type: "error", error: { code: step.status, message: "scripted" } });
+    if (step.status)
+      return answer(step.status, { type: "error", error: { code: step.status, message: "scripted" } }, step.headers);
 
     const events = api(step, body, `call_${++count}`, tools);
     if (path.endsWith(":generateContent")) return answer(200, events[0]);
