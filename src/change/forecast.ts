@@ -1,6 +1,7 @@
 import { hunksOf } from "../git/diff.js";
 import { treeKey } from "../records/keys.js";
 import type { Entry } from "../records/record.js";
+import { expectedOfClaims } from "../rules/claims/expect.js";
 import { forecastOf } from "../rules/gate/forecast.js";
 import type { World } from "../rules/world.js";
 import type { Session } from "../session/session.js";
@@ -8,11 +9,8 @@ import { describeDiff } from "./diff.js";
 import { codeTreeOf } from "./range.js";
 
 /** Tells a claimant now what they would otherwise hear from a verifier. It runs nothing. */
-export function sayForecast(
-  session: Session,
-  { records, policy }: World,
-  { body: { subject, evidence = [] } }: Entry<"claim">,
-): void {
+export function sayForecast(session: Session, { records, policy }: World, claim: Entry<"claim">): void {
+  const { subject, evidence = [] } = claim.body;
   if (!subject?.base || !subject.patch || evidence.length === 0) return;
   const base = codeTreeOf(session, subject.base, policy.notCode);
   const { classes, flags, roles } = describeDiff(session, policy, base, subject.tree);
@@ -28,6 +26,7 @@ export function sayForecast(
   const known = {
     classes,
     flags,
+    expect: expectedOfClaims(records, [claim]),
     code: roles.code.length > 0,
     tests: tests.length + scripts.length + parts.length > deleted.length,
     rewritten: kept

@@ -15,7 +15,7 @@ import { changedFiles, costOf, type Jobs, Prober } from "./prober.js";
 import { runnableAt } from "./syntax/versions.js";
 
 /** Most of a run as quick as this is the runner starting, so fewer files would save nothing. */
-const QUICK_MS = 1000;
+const QUICK_MS = 2500;
 const MOST_NEAR = 3;
 
 export async function preservedFinding(

@@ -46,6 +46,10 @@ test.each([
 test.each([
   ["a.js", "f(1);\n", "/** Why. */\nf(1); // How.\n", "comments"],
   ["a.js", "f(1,2);\n", "f(\n  1, 2\n);\n", "layout"],
+  ["a.js", "const f = a => g('b', (a))\n", 'const f = (a) => g("b", a,);\n', "layout"],
+  ["a.js", "f((a + b) * c);", "f(a + b * c);", "code"],
+  ["a.py", "a = (1,)\n", "a = (1)\n", "code"],
+  ["a.rs", "fn a() { if b { c() } else { d() } }", "fn a() { if b { c() } else { d() }; }", "code"],
   ["a.js", "f(`a\n`);\n", "f(`a\n// b\n`);\n", "code"],
   ["a.js", "function f() { return 1 }", "function f() { return // one\n 1 }", "code"],
   ["a.ts", "f(1);\n", "// @ts-ignore\nf(1);\n", "code"],

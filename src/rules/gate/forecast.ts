@@ -1,6 +1,6 @@
 // What a verifier is going to say of a change, as far as its diff and the claimant's own run can tell.
 
-import type { Flag, FlagKind } from "../../generated/types.js";
+import type { Expect, Flag, FlagKind } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
 import { listOf, plural } from "../../text/plain.js";
 import { requiresProof } from "../claims/classes.js";
@@ -12,6 +12,8 @@ export interface Known {
   /** Whether any code, and any test, changed. */
   code: boolean;
   tests: boolean;
+  /** The kind of work, where someone has said. */
+  expect?: Expect;
   /** Test files in which lines were changed or removed. */
   rewritten: string[];
   /** More test files went than came. */
@@ -25,7 +27,8 @@ export function forecastOf(policy: Policy, known: Known): string[] {
   const { classes, flags, code, tests, rewritten, lost, passed, passedBefore } = known;
   const closes = (kind: FlagKind, message: string) => reviewGrounds(policy, [], [{ kind, message }]);
   const counted = passed !== undefined && passedBefore !== undefined;
-  const untested = code && !tests;
+  // A refactoring or a comment needs no new test.
+  const untested = code && !tests && (known.expect ?? "change") === "change";
   const grounds = [
     ...reviewGrounds(policy, classes, flags),
     ...(counted && passed < passedBefore
@@ -38,7 +41,7 @@ export function forecastOf(policy: Policy, known: Known): string[] {
   return [
     ...(untested
       ? [
-          "no test changed, so this will be graded untested. For a fix or a feature, add a test that fails without it, and claim again",
+          "no test changed, so this will be graded untested unless it fixes a failing one. For a fix or a feature, add a test that fails without it, and claim again",
         ]
       : []),
     ...(grounds.length > 0
@@ -46,7 +49,7 @@ export function forecastOf(policy: Policy, known: Known): string[] {
       : []),
     ...(mayBreak
       ? [
-          `it rewrites ${listOf(rewritten, 3)}. The old version is run too; if that fails, or fewer tests pass, this will need a review`,
+          `it rewrites ${listOf(rewritten, 3)}. The old version is run too; if that fails, or a test is lost, this will need a review`,
         ]
       : []),
   ];

@@ -79,7 +79,7 @@ const PROSE =
 export const isProse = (path: string): boolean => PROSE.test(path);
 
 const MANIFEST =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|pdm|uv|composer|mix|pubspec|flake)\.lockb?|go\.(mod|sum|work(\.sum)?)|Cargo\.toml|pyproject\.toml|setup\.cfg|Pipfile|(requirements|constraints)[\w.-]*\.(txt|in)|Gemfile|[\w-]+\.(gemspec|csproj)|composer\.json|pom\.xml|(build|settings)\.gradle(\.kts)?|gradle\.lockfile|libs\.versions\.toml|CMakeLists\.txt|meson\.build|pubspec\.yaml)$/;
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|(yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|pdm|uv|composer|mix|pubspec|flake)\.lockb?|go\.(mod|sum|work(\.sum)?)|Cargo\.toml|pyproject\.toml|setup\.(cfg|py)|Pipfile|(requirements|constraints)[\w.-]*\.(txt|in)|Gemfile|[\w-]+\.(gemspec|csproj)|composer\.json|pom\.xml|(build|settings)\.gradle(\.kts)?|gradle\.lockfile|libs\.versions\.toml|CMakeLists\.txt|meson\.build|pubspec\.yaml)$/;
 
 /** What says how the project is built, and with which versions of its dependencies. */
 export const isManifest = (path: string): boolean => MANIFEST.test(path);

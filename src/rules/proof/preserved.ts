@@ -4,7 +4,15 @@ import type { Place } from "../../generated/types.js";
 import { digestOf } from "../../records/record.js";
 import { compareText } from "../../text/plain.js";
 import { type Edit, mutationsIn, withoutBody } from "../syntax/mutations.js";
-import { functionsIn, isImport, isInlineTest, isPublic, nameNodeOf, standsAlone } from "../syntax/outline.js";
+import {
+  functionsIn,
+  isImport,
+  isInlineTest,
+  isPublic,
+  isTypeOnly,
+  nameNodeOf,
+  standsAlone,
+} from "../syntax/outline.js";
 import {
   childOf,
   lineFinder,
@@ -34,7 +42,8 @@ export function piecesOf(
   renamed: ReadonlySet<string>,
   seed: string,
 ): Piece[] {
-  const own = (node: Node) => shapeOf(node, { renamed, skip: (part) => standsAlone(part) || isImport(part) });
+  const own = (node: Node) =>
+    shapeOf(node, { renamed, skip: (part) => standsAlone(part) || isImport(part) || isTypeOnly(part) });
   const identity = (node: Node) => `${standsAlone(node) ? nameNodeOf(node)?.text : ""} ${own(node)}`;
   const old = files.flatMap(({ before }) => partsOf(before));
   const known = new Set(old.map(identity));

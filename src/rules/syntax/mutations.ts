@@ -1,6 +1,6 @@
 // Small edits that make code give a wrong result, and leave it able to load.
 
-import { isAssignment, isImport, isInlineTest, isMember, nameNodeOf } from "./outline.js";
+import { isAssignment, isImport, isInlineTest, isMember, isTypeOnly, nameNodeOf } from "./outline.js";
 import { childOf, isJavaScript, isString, type Language, type Node, namedChildren, nodesIn } from "./tree.js";
 
 /** Replaces the text between two offsets. */
@@ -34,10 +34,14 @@ const OPPOSITES = new Map(
 const HAS_OPERATOR = /^binary|^(boolean|comparison)_operator$|assignment/;
 const NUMBER = /^(number|integer|float|\w*(int|integer|float|floating_point|number)_literal|preproc_arg)$/;
 /** These say nothing of what the code does when it runs. */
-const INERT = /^(type_(annotation|alias_declaration|arguments)|interface_declaration|(inner_)?attribute_item|type)$/;
+const INERT = /^(type_arguments|(inner_)?attribute_item)$/;
 
 const isInert = (node: Node): boolean =>
-  INERT.test(node.type) || isImport(node) || isInlineTest(node) || /^["']use strict["'];?$/.test(node.text);
+  INERT.test(node.type) ||
+  isTypeOnly(node) ||
+  isImport(node) ||
+  isInlineTest(node) ||
+  /^["']use strict["'];?$/.test(node.text);
 
 /** Each mutation of the code under `top`, with the likeliest to load first. */
 export function mutationsIn(language: Language, top: Node, skip?: (node: Node) => boolean): Edit[] {

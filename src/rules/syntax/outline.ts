@@ -14,6 +14,12 @@ export function isImport(node: Node): boolean {
   return IMPORT.test(type) || (/_declaration$|^(expression_statement|call|command)$/.test(type) && REQUIRE.test(text));
 }
 
+/** What only a type checker reads, in the languages that run without their types. */
+export const isTypeOnly = ({ type, field, text }: Node): boolean =>
+  /^(type_(annotation|alias_declaration)|interface_declaration)$/.test(type) ||
+  (type === "type" && field !== undefined) ||
+  (/^(if|expression)_statement$/.test(type) && /^(if )?(typing\.)?TYPE_CHECKING\b/.test(text));
+
 /** Rust's attributes stand before the item that they belong to. */
 export function attributesOf(item: Node): Node[] {
   if (!item.type.endsWith("_item")) return [];

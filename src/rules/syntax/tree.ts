@@ -86,12 +86,18 @@ export interface ShapeOptions {
   renamed?: ReadonlySet<string>;
 }
 
-/** Equal for two pieces of code exactly when they differ in nothing but comments and layout. */
+/** Equal for two pieces of code when they differ only in comments and in what a formatter changes. */
 export function shapeOf(top: Node, { skip, renamed }: ShapeOptions = {}): string {
   const parts: string[] = [];
   const visit = (node: Node): void => {
     if (node.children.length === 0 || isString(node)) {
-      if (node.parent) parts.push(renamed?.has(node.text) ? "\x01" : node.text);
+      const text = node.type === "string" ? node.text.replace(/^'([^'"$#\\]*)'$/, '"$1"') : node.text;
+      if (node.parent) parts.push(renamed?.has(text) ? "\x01" : text);
+      return;
+    }
+    const [inner, other] = namedChildren(node);
+    if (inner && !other && /^(parenthesized_expression|formal_parameters)$/.test(node.type)) {
+      if (!skip?.(inner)) visit(inner);
       return;
     }
     // The brackets hold what indentation and line breaks mean. A grammar may give some text to no node.
@@ -100,7 +106,7 @@ export function shapeOf(top: Node, { skip, renamed }: ShapeOptions = {}): string
     for (const child of [...node.children, undefined]) {
       const between = node.text.slice(at - node.start, (child?.start ?? node.end) - node.start).trim();
       if (between) parts.push(between);
-      if (child && !child.isComment && !skip?.(child)) visit(child);
+      if (child && !child.isComment && !isOptional(child) && !skip?.(child)) visit(child);
       at = child?.end ?? at;
     }
     if (parts.at(-1) === "\x02") parts.pop();
@@ -108,6 +114,21 @@ export function shapeOf(top: Node, { skip, renamed }: ShapeOptions = {}): string
   };
   visit(top);
   return parts.join("\0");
+}
+
+/** The comma after a list's last item, or the semicolon that ends a statement. */
+function isOptional(node: Node): boolean {
+  const { type, parent } = node;
+  if (!parent || (type !== "," && type !== ";")) return false;
+  const last = parent.children.findLast(({ isComment, type }) => !isComment && !/^[)\]}]$/.test(type));
+  if (last !== node) return false;
+  // A comma makes a tuple in Python, and in Rust a semicolon drops a block's value.
+  if (type === ",") return !/tuple|subscript|expression_list|token_tree/.test(parent.type);
+  return (
+    /_(statement|declaration)$/.test(parent.type) &&
+    parent.type !== "empty_statement" &&
+    parent.parent?.type !== "block"
+  );
 }
 
 /** Finds the line, counted from 1, of each offset in a text. */
