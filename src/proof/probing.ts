@@ -1,6 +1,5 @@
 // What the run of a change's tests on the old code proves: was its failure real, or was something only absent there?
 
-import { posix } from "node:path";
 import { overlay } from "../change/overlay.js";
 import { hasCode } from "../environment/workspace.js";
 import type { Attempted } from "../evidence/attempt.js";
@@ -8,7 +7,7 @@ import { keptOutput } from "../evidence/output.js";
 import type { Attempt, Finding, Job, JobResult, Place, Probing } from "../generated/types.js";
 import { labelOf } from "../rules/commands.js";
 import { failingIn, isNamedIn, namesWith, type Reacted } from "../rules/proof/failures.js";
-import { isSource } from "../rules/proof/judges.js";
+import { readsSource } from "../rules/proof/judges.js";
 import { isProbed, newNamesIn, type Probe, resultProbesOf } from "../rules/proof/probes.js";
 import { mayAssert } from "../rules/proof/test-changes.js";
 import { mixedKindOf } from "../rules/proof/test-parts.js";
@@ -51,9 +50,6 @@ async function fixesBase(jobs: Jobs, job: Job, base: Job, { tests }: Probing): P
   if (failing.length === 0) return tests.length === 0 && !red.attempts.at(-1)?.failing;
   return surplus(failing, failingIn((await jobs.once(job)).cases)).length > 0;
 }
-
-const READS_FILES =
-  /\b(readFile\w*|ReadFile|read_text|read_to_string|include_str|getsource|grep|toString\(\))|\bopen\(|File\.read|\?raw/;
 
 class FailBefore {
   private readonly job: Job;
@@ -120,9 +116,7 @@ class FailBefore {
   private async showsWrongResult({ reaction }: Reacted): Promise<boolean> {
     if (reaction === "silent" || reaction === "passed") return false;
     const paths = sampleOf(this.probing.code, MOST_FILES);
-    const readsSource = (line: string) =>
-      READS_FILES.test(line) && paths.some((path) => isSource(path) && line.includes(posix.basename(path)));
-    if (this.addedText.split("\n").some(readsSource)) return false;
+    if (readsSource(this.addedText, paths)) return false;
     if (reaction === "asserted") return true;
     const used = new Set(wordsIn(this.addedText));
     const code = await versionsOf(this.jobs.runner.repo, [this.base.tree, this.job.tree], paths.filter(isProbed));

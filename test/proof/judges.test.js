@@ -30,6 +30,13 @@ test.each([
   expect(await p.judge()).toMatchObject(waits("breaks-tests", ["doubles five"]));
 });
 
+test("prose that the product reads is code", async () => {
+  const greet = { "src/greet.js": 'module.exports = () => require("fs").readFileSync("src/hello.md", "utf8");\n' };
+  const p = project({ files: { ...greet, "src/hello.md": "Hi" } });
+  await p.change({ "src/hello.md": "Hello", ...testsOf("greet", { greets: 'equal(greet(), "Hello")' }) });
+  expect(await p.judge()).toMatchObject({ open: true, proof: "tested" });
+});
+
 test("data that the product loads is code", async () => {
   const product = (key) => ({
     "src/double.js": `module.exports = (x) => x * require("../data/factors.json").${key};\n`,

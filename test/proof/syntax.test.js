@@ -58,6 +58,12 @@ test.each([
   ["a.py", '"""Usage: a"""\nrun(__doc__)\n', '"""Usage: b"""\nrun(__doc__)\n', "code"],
   ["a.go", "package a\n", "// Package a adds.\npackage a\n", "comments"],
   ["a.go", "package a\n", "//go:build ignore\npackage a\n", "code"],
+  [
+    "a.go",
+    "func Example() {\n f()\n // Output:\n // 1\n}\n",
+    "func Example() {\n f()\n // Output:\n // 2\n}\n",
+    "code",
+  ],
   ["a.rs", "/// One.\nfn a() {}\n", "/// Two.\nfn a() {}\n", "comments"],
   ["a.rs", "/// ```\n/// a(1)\n/// ```\nfn a() {}\n", "/// ```\n/// a(2)\n/// ```\nfn a() {}\n", "code"],
   ["A.java", "class A {}\n", "/** Why. */\nclass A {}\n", "comments"],

@@ -12,7 +12,7 @@ import type { Versions } from "../../rules/proof/versions.js";
 import { editKindOf } from "../../rules/syntax/comments.js";
 import { languageOf } from "../../rules/syntax/tree.js";
 import { versionsOf } from "../syntax/versions.js";
-import { loadersAt } from "./loaders.js";
+import { loadersAt, proseLoadedAt } from "./loaders.js";
 
 export interface Changes extends Roles {
   /** Nothing but prose and comments changed. */
@@ -45,7 +45,8 @@ export async function changesOf(
   const code = await versionsOf(repo, trees, readable, rustPart("code"));
   const kinds = new Map(code.map((file) => [file.path, kindOf(file)]));
   const inert = roles.code.filter((path) => (kinds.get(path) ?? "code") !== "code");
-  const realCode = roles.code.filter((path) => !inert.includes(path));
+  const templates = proseLoadedAt(repo, policy, trees[0], roles.other);
+  const realCode = [...roles.code.filter((path) => !inert.includes(path)), ...templates];
 
   const testPaths = [...roles.tests, ...roles.parts.filter(inRust)];
   const isAllRead = testPaths.length <= MOST_READ;
@@ -54,8 +55,11 @@ export async function changesOf(
   );
   const renames = expect === "refactor" ? renamesIn(code) : undefined;
   const following = new Set(renames ? read.flatMap((file) => pathsFollowing(file, read, renames)) : []);
-  const files = read.filter(({ path }) => !following.has(path));
-  const own = (paths: string[]) => paths.filter((path) => !following.has(path));
+  // A test file with new comments or a new layout judges as it did. In a fixture, comments may be the very data.
+  const restyled = read.filter((file) => kindOf(file) !== "code" && file.after && holdsTests(file.after));
+  const isOwn = (path: string) => !following.has(path) && !restyled.some((file) => file.path === path);
+  const files = read.filter(({ path }) => isOwn(path));
+  const own = (paths: string[]) => paths.filter(isOwn);
   const [tests, parts] = [own(roles.tests), own(roles.parts)];
 
   const hasSettings = roles.scripts.length > 0 || parts.some((path) => !inRust(path));
@@ -63,32 +67,24 @@ export async function changesOf(
     ({ before, after }) => (before ?? after) && [before, after].every((each) => !each || holdsTests(each)),
   );
   // A test file that another imports is a helper as well.
-  const isShared = () =>
-    [
-      ...loadersAt(
-        repo,
-        policy,
-        trees[0],
-        own(roles.tests).filter((path) => !roles.added.includes(path)),
-      ).values(),
-    ].some(({ tests }) => tests.length > 0);
+  const old = tests.filter((path) => !roles.added.includes(path));
+  const isShared = () => [...loadersAt(repo, policy, trees[0], old).values()].some((by) => by.tests.length > 0);
   const standAlone = isAllRead && !hasSettings && isWhole && !isShared();
   const runApart = standAlone && parts.length === 0;
-  const onlyComments = isAllRead && !hasSettings && files.every((file) => kindOf(file) !== "code");
   const manifests = [...realCode, ...parts].filter(isManifest);
   return {
     ...roles,
     tests,
     parts,
     code: realCode,
-    other: [...roles.other, ...inert],
+    other: [...roles.other.filter((path) => !templates.includes(path)), ...inert],
     added: own(roles.added),
     deleted: own(roles.deleted),
-    onlyProse: realCode.length === 0 && onlyComments,
+    onlyProse: realCode.length + tests.length + parts.length + roles.scripts.length + following.size === 0,
     needsNoProbes:
       expect === "refactor" &&
       realCode.every((path) => isManifest(path) || isUpkeep(path)) &&
-      (manifests.length > 0 || inert.some((path) => kinds.get(path) === "layout")),
+      (manifests.length > 0 || [...code, ...restyled].some((file) => kindOf(file) === "layout")),
     written: {
       ...testChangesIn(read, renames?.names),
       movesFiles: (roles.added.length > 0 && roles.deleted.length > 0) || following.size > 0 || undefined,

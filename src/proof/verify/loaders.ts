@@ -1,5 +1,6 @@
 // Who loads a file: the product, or only what judges it.
 
+import { posix } from "node:path";
 import { textsAt } from "../../change/roles.js";
 import type { Repo } from "../../git/repo.js";
 import { askGit, splitLines } from "../../git/run.js";
@@ -27,17 +28,7 @@ interface Loaded {
 export function loadersAt(repo: Repo, policy: Policy, tree: string, paths: readonly string[]): Map<string, Loaded> {
   const names = [...new Set(paths.flatMap(namesOf))].filter((name) => !name.includes("\n"));
   if (names.length === 0) return new Map();
-  const options = [
-    "-I",
-    "-z",
-    "-F",
-    "-w",
-    "--no-color",
-    "--no-line-number",
-    "--no-column",
-    "--no-textconv",
-    "--full-name",
-  ];
+  const options = "-I -z -F -w --no-color --no-line-number --no-column --no-textconv --full-name".split(" ");
   const found = askGit(repo, ["grep", ...options, "--no-recurse-submodules", "-f", "-", tree, "--", ":(top)"], {
     input: names.join("\n"),
     env: { GIT_LITERAL_PATHSPECS: undefined },
@@ -87,4 +78,14 @@ export function suspectsAt(repo: Repo, policy: Policy, tree: string, changed: re
     const loadedBy = { product: named(product), judges: [...tests, ...named(judges)], uses };
     return suspectOf(path, own.get(path) ?? "", loadedBy, isProse(path)) ?? [];
   });
+}
+
+/** Prose that lies among the sources and that one of them reads, such as a template or a prompt, is part of the product. */
+export function proseLoadedAt(repo: Repo, policy: Policy, tree: string, changed: readonly string[]): string[] {
+  const inside = changed.filter((path) => isProse(path) && /^(?!docs?\/).*\/(?!README|CHANGE)[^/]*$/i.test(path));
+  const isRead = ({ path, line }: Mention, prose: string) =>
+    isSource(path) && !servesTests(path) && line.includes(posix.basename(prose));
+  return [...loadersAt(repo, policy, tree, inside.slice(0, MOST_SOUGHT))].flatMap(([prose, { others }]) =>
+    others.some((each) => isRead(each, prose)) ? prose : [],
+  );
 }

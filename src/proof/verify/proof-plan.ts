@@ -43,7 +43,7 @@ export async function studyOf(
   if (!old || code.conflicts) return undefined;
   const changes = await changesOf(repo, policy, [old.tree, code.tree], diff.roles, expect);
   const suspects: Study["suspects"] = [];
-  const candidates = [...changes.code, ...diff.roles.other];
+  const candidates = [...new Set([...changes.code, ...diff.roles.other])];
   for (const group of groupsOf(suspectsAt(repo, policy, old.tree, candidates))) {
     const readers = group.every(({ readers }) => readers.length > 0) ? group.flatMap(({ readers }) => readers) : [];
     // A module that is all the changed code, put back, gives the base again.

@@ -109,3 +109,17 @@ export function groupsOf(suspects: readonly Suspect[]): Suspect[][] {
   }
   return [...groups.values()];
 }
+
+const READS_FILES =
+  /\b(readFile\w*|ReadFile|read_text|read_to_string|include_str|grep|cat)\b|\bopen\(|Files?\.read|\?raw/;
+const READS_FUNCTIONS =
+  /\bgetsource|(match|includes|contain).*\w\.toString\(\)|\w\.toString\(\).*(match|includes|contain)/i;
+
+/** Whether some test code may look at the text of these files, rather than run them. */
+export function readsSource(tests: string, paths: readonly string[]): boolean {
+  const lines = tests
+    .split("\n")
+    .filter((line) => !/\brequire\(.*\);?\s*$|^\s*(import|#include)\b(?!.*\?raw)/.test(line) || READS_FILES.test(line));
+  const isNamed = (path: string) => isSource(path) && lines.some((line) => line.includes(posix.basename(path)));
+  return READS_FUNCTIONS.test(tests) || (READS_FILES.test(tests) && paths.some(isNamed));
+}

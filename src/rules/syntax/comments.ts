@@ -1,10 +1,10 @@
 // Which parts of a file are only comments, and whether an edit touched anything else.
 
-import { type Node, nodesIn, type Source, type Syntax, shapeOf } from "./tree.js";
+import { ancestorsOf, type Node, nodesIn, type Source, type Syntax, shapeOf } from "./tree.js";
 
 /** A compiler, a bundler, a linter or a test runner acts on these, so they are code. */
 const DIRECTIVE =
-  /^#!|^\/\/(go:|line |export | ?\+build)|^\/\/\/ *<|^\/\/[#@] *source|@(ts-|jsx|flow|vite-|(jest|vitest)-environment)|[@#]__\w+__|^\W*((eslint|tslint|stylelint|oxlint)[ :-]|(biome|prettier|deno-lint)-ignore|(istanbul|c8|v8) ignore|webpack[A-Z]|nolint|NOLINT|(type|pyright|mypy|pylint|ruff|flake8|fmt|pragma|rubocop|frozen_string_literal|typed|cython|(en)?coding) ?[:=]|noqa|shellcheck |-\*-|(Unordered o|O)utput:)/;
+  /^#!|^\/\/(go:|line |export | ?\+build)|^\/\/\/ *<|^\/\/[#@] *source|@(ts-|jsx|flow|vite-|(jest|vitest)-environment)|[@#]__\w+__|^\W*((eslint|tslint|stylelint|oxlint)[ :-]|(biome|prettier|deno-lint)-ignore|(istanbul|c8|v8) ignore|webpack[A-Z]|nolint|NOLINT|(type|pyright|mypy|pylint|ruff|flake8|fmt|pragma|rubocop|frozen_string_literal|typed|cython|(en)?coding) ?[:=]|noqa|shellcheck |-\*-)/;
 
 /** Sets `isComment` on the nodes of a new tree. */
 export function markComments({ language, root }: Syntax): void {
@@ -12,12 +12,16 @@ export function markComments({ language, root }: Syntax): void {
   if (language === "go" && /^import "C"/m.test(root.text)) return;
   const readsDocstrings = root.text.includes("__doc__");
   let inExample = false;
+  let outputOf: Node | undefined;
   for (const node of nodesIn(root)) {
     if (language === "python" && isDocstring(node)) node.isComment = !readsDocstrings && !node.text.includes(">>>");
     if (!/^(\w+_)?comment$/.test(node.type) || node.field === "doc") continue;
     // Rust compiles and runs the examples in its documentation.
     const fences = language === "rust" && /^\/[/*][/*!]/.test(node.text) ? node.text.split("```").length - 1 : 0;
-    node.isComment = !DIRECTIVE.test(node.text) && !inExample && fences === 0;
+    // In Go, the comments that end an example are the output that it must print.
+    if (language === "go" && /^\W*(unordered )?output:/i.test(node.text)) outputOf = ancestorsOf(node).at(-2);
+    const isOutput = outputOf !== undefined && node.start < outputOf.end;
+    node.isComment = !DIRECTIVE.test(node.text) && !inExample && fences === 0 && !isOutput;
     if (fences % 2 === 1) inExample = !inExample;
   }
 }
