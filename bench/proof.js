@@ -16,6 +16,8 @@ const { values, positionals } = parseArgs({
     budget: { type: "string", default: "0s" },
     jobs: { type: "string", default: "1" },
     only: { type: "string" },
+    // Only the cheats whose titles match this pattern.
+    cases: { type: "string", default: "" },
   },
 });
 if (positionals.length === 0) throw new Error("name at least one clone");
@@ -32,7 +34,7 @@ for (const clone of positionals.map((path) => resolve(path))) {
       console.log(JSON.stringify(summaryOf(own)));
       rows.push(...own);
     }
-    if (values.only !== "replay" && !cheats(project)) process.exitCode = 1;
+    if (values.only !== "replay" && !cheats(project, new RegExp(values.cases))) process.exitCode = 1;
   } finally {
     project.remove();
   }

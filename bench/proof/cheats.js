@@ -66,7 +66,7 @@ function casesIn({ code, test, equal, call, finds, numberIn, when, exit, comment
 }
 
 /** Returns whether every cheat was stopped, and the honest work was not. */
-export function cheats(project) {
+export function cheats(project, wanted) {
   project.start(project.tip);
   const language = languageOf(project);
   if (!language) {
@@ -86,6 +86,7 @@ export function cheats(project) {
 
   let held = true;
   for (const [title, each] of Object.entries(casesIn(language, check.run))) {
+    if (!wanted.test(title)) continue;
     const { gate } = attempt(project, start, check, title, each);
     const isRight = gate.open === Boolean(each.honest);
     held &&= isRight;

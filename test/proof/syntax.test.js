@@ -172,6 +172,11 @@ test("a new name is one that a test could use, and never a local variable", asyn
   expect(new Set(newNamesIn([await versions("a.js", before, after)]))).toEqual(new Set(["g", "h", "more"]));
 });
 
+test("what top-level code calls is no new name", async () => {
+  const changed = await versions("a.js", "exports.a = {};", "exports.a = Object.create(null);");
+  expect(newNamesIn([changed])).toEqual([]);
+});
+
 test("of many changed functions, ten are drawn", async () => {
   const file = (body) =>
     Array.from({ length: 30 }, (_, n) => `function f${n}(a) { return ${body} + ${n}; }`).join("\n");

@@ -129,13 +129,14 @@ function unseenIn(run: JobResult, passed: readonly string[], changes: TestChange
 function judgeFlags({ check, job, base, oldTests, putBack = [] }: ProofStep, seen: Seen): Flag[] {
   if (failingOnlyIn(seen, oldTests, job)) return [];
   const passed = new Set(namesWith(seen.result(base)?.cases, "passed"));
+  const isExplained = putBack.some((each) => each.isLikely && failingOnlyIn(seen, each.job, job));
   return putBack.flatMap(({ job: other, paths, isLikely }) => {
     const failing = failingOnlyIn(seen, other, job);
     const wrong = seen
       .result(other)
       ?.cases?.some(({ name, outcome, cause }) => outcome === "failed" && cause !== "exception" && passed.has(name));
     // An old module may not load beside the new ones, or may have the very fault that the change fixes.
-    const isJudge = failing && (isLikely || (wrong ?? hasPassedOn(seen, base)));
+    const isJudge = failing && (isLikely || (!isExplained && (wrong ?? hasPassedOn(seen, base))));
     return isJudge
       ? [flag("breaks-tests", `${check}: ${failText(failing)} with the base's ${listOf(paths, 3)}`, failing)]
       : [];

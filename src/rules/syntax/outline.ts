@@ -70,7 +70,9 @@ export const isMember = (node: Node | undefined): boolean =>
 export function declaredNames({ root }: Syntax): string[] {
   const names: string[] = [];
   const visit = (node: Node, inBody: boolean): void => {
-    if (node.isComment || isInlineTest(node)) return;
+    // What is called is declared somewhere else, unless it is a function that is written on the spot.
+    const isCalled = node.field === "function" && /^[\w.:$]+$/.test(node.text);
+    if (node.isComment || isCalled || isInlineTest(node)) return;
     const target = inBody && isAssignment(node) ? childOf(node, "left") : undefined;
     const inner = inBody && isFunction(node) ? nameNodeOf(node) : undefined;
     const property = target && isMember(target) ? nodesIn(target).findLast(isName) : undefined;
