@@ -208,7 +208,8 @@ function announce(assignment: Assignment, terms: Terms, state: RunState, step: N
       `${setback?.text}; trying again in ${span(step.ms)}`,
     );
   const progress = PROGRESS_OF[step.do];
-  if (progress) report(assignment, terms, progress);
+  // After its review, work is proved again from the runs that it already has.
+  if (progress && !(step.do === "prove" && state.review)) report(assignment, terms, progress);
 }
 
 function report(assignment: Assignment, terms: Terms, step: Progress["step"], detail?: string): void {

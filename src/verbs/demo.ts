@@ -18,8 +18,8 @@ async function* narrate(steps: AsyncIterable<Played>, dir: string | undefined): 
   }
   yield "";
   yield dir === undefined
-    ? "Keep this repository to explore: git loop demo DIR. Start in your own: git loop init"
-    : `Explore it: cd ${plain(shellWord(dir))} && git loop log`;
+    ? "See this night in a page: git loop demo shop && cd shop && git loop web\nStart in your own repository: git loop init"
+    : `See this night in a page: cd ${plain(shellWord(dir))} && git loop web`;
 }
 
 export default verb({
@@ -27,7 +27,7 @@ export default verb({
   summary: "see it work, in a scratch repository",
   details:
     "Builds a repository, a remote and a second clone, and really runs each step: a night's work by a scripted agent, " +
-    "a cheat that plain CI passes, a completion refused and then proved, and two agents that disagree about a " +
+    "a wrong fix that its exam catches, a completion refused and then proved, and two agents that disagree about a " +
     "fact. It needs no account. With a directory, the working clone is left there.",
   takes,
   args: ["dir"],

@@ -5,6 +5,7 @@ import { keeping } from "../../src/rules/run/keep.ts";
 import { nextStep, stepFor } from "../../src/rules/run/next.ts";
 import { stack } from "../../src/rules/run/queue.ts";
 import { remedyOf } from "../../src/rules/run/remedy.ts";
+import { chooseAgent, REFUSED, spareInMs } from "../../src/rules/run/roster.ts";
 import { foldRun, hasLanded } from "../../src/rules/run/state.ts";
 import { fatesOf } from "../../src/rules/run/taken.ts";
 
@@ -48,6 +49,11 @@ class Night {
 
   constructor(random, rules) {
     Object.assign(this, { random, rules });
+    this.judges = {
+      examiner: this.chance(0.5) ? "examiner" : undefined,
+      reviewer: this.chance(0.5) ? "reviewer" : undefined,
+    };
+    this.agents = this.chance(0.3) ? ["first", "spare"] : ["first"];
     this.requests = Array.from({ length: 1 + this.below(5) }, (_, id) => ({
       id: String(id),
       events: [],
@@ -68,7 +74,8 @@ class Night {
   }
 
   note(request, body) {
-    request.events.push({ id: String(++this.clock), at: new Date(this.clock).toISOString(), body });
+    const id = String(++this.clock);
+    request.events.push({ id, at: new Date(this.clock).toISOString(), actor: { name: "runner" }, body });
   }
 
   record(request, { text, ...run }) {
@@ -85,6 +92,7 @@ class Night {
   /** Returns whether it came to its end, and did not crash. */
   async run(how = {}) {
     const run = { cost: 0, maxCost: this.fault({ budget: 0.3 }) ? 1 + this.below(4) : Number.POSITIVE_INFINITY };
+    run.down = new Map();
     run.isPatient = Boolean(this.fault({ patience: 0.3 }));
     run.endsAt = run.isPatient ? this.below(200) : Number.POSITIVE_INFINITY;
     await this.restart();
@@ -94,6 +102,7 @@ class Night {
       if (this.fault({ crash: 0.01 })) return;
       if (this.fault({ cancel: 0.003 })) this.requests[this.below(this.requests.length)].isCancelled = true;
       if (this.fault({ "reply while it works": 0.003 })) this.note(this.requests[0], { kind: "reply" });
+      if (this.fault({ "exam on another machine": 0.003 })) this.requests[0].exam = undefined;
       if (this.fault({ outage: 0.004 })) this.main.health = "broken";
       const at = this.below(workers.length);
       if ((await workers[at].next()).done) workers.splice(at, 1);
@@ -108,9 +117,10 @@ class Night {
   async *worker(request, run, { by = request.isReviewed ? "review" : "retry" }) {
     let [passed, resumedBy] = [[], by];
     this.note(request, { kind: "take" });
+    request.failedAgent = undefined;
     for (;;) {
       const state = this.state(request);
-      const conditions = {
+      const conditionsNow = () => ({
         passed,
         resumedBy,
         isLost: Boolean(request.isCancelled),
@@ -119,8 +129,12 @@ class Night {
         isPatient: run.isPatient,
         maxAttempts: request.maxAttempts,
         now: this.clock,
-      };
-      const step = this.rules.nextStep(state, conditions);
+        takesAnExam: Boolean(this.judges.examiner),
+        lacksExam: state.exam?.id !== undefined && state.exam.id !== request.exam,
+        wantsReviewer: Boolean(this.judges.reviewer) && !state.review,
+        spareInMs: request.failedAgent && spareInMs(this.agents, run.down, this.clock, request.failedAgent),
+      });
+      const step = this.rules.nextStep(state, conditionsNow());
       resumedBy = undefined;
       this.happened.add(step.why ?? step.do);
       if (step.do === "end") {
@@ -131,7 +145,7 @@ class Night {
       const { setback, ...outcome } = machine ? failure("error") : await this.perform(request, run, state, step);
       yield;
       if (setback) {
-        const kind = step.do === "give-up" ? "waiting" : this.rules.stepFor(state, setback, conditions);
+        const kind = step.do === "give-up" ? "waiting" : this.rules.stepFor(state, setback, conditionsNow());
         this.record(request, { ...setback, step: kind });
       } else if (outcome.step) this.record(request, outcome);
       passed = setback || outcome.step ? [] : [...passed, step.do];
@@ -144,12 +158,29 @@ class Night {
       request.ownFailures.add(state.attempts);
       return failure(cause);
     };
+    const hasNoRecord =
+      !state.landing && [...this.landed, ...this.main.history].some(({ work }) => work.request === request.id);
     switch (step.do) {
       case "resume":
         return { step: "resumed", by: step.by };
       case "give-up":
         return { setback: step.setback };
+      case "examine":
+        return this.start("examiner", request, run) ?? { step: "drafted", heard: state.replies.all };
+      case "check-exam": {
+        const cause = this.fault({ "no-answer": 0.15, question: 0.08 });
+        if (cause === "question" || (cause && step.mayAskAgain)) return failure(cause);
+        request.exam = cause ? undefined : `exam ${++this.clock}`;
+        return { step: "examined", heard: state.draft.heard, exam: { id: request.exam } };
+      }
+      case "ask-reviewer": {
+        const answer = this.fault({ "no-answer": 0.15, fail: 0.1, ask: 0.05 }) || "pass";
+        const fault = this.start("reviewer", request, run);
+        if (fault || (answer === "no-answer" && step.mayAskAgain)) return fault ?? failure(answer);
+        return { step: "reviewed", result: answer === "no-answer" ? "error" : answer };
+      }
       case "prepare":
+        if (hasNoRecord) return { step: "landed", commit: request.id };
         request.tree ??= { work: request.branch };
         return {};
       case "work":
@@ -161,11 +192,11 @@ class Night {
           ? "uncollectable"
           : this.fault({ "no-change": 0.05, unfinished: 0.03 });
         if (cause) return own(cause);
-        return this.fault({ blocked: 0.04 }) ? failure("blocked") : { step: "worked", commit: request.branch.text };
+        if (this.fault({ blocked: 0.04 })) return failure("blocked");
+        return { step: "worked", commit: request.branch.text, judges: this.judges };
       }
       case "prove": {
-        const isOn = [...this.landed, ...this.main.history].some(({ work }) => work.request === request.id);
-        if (isOn && !state.landing) return { step: "landed", commit: request.id };
+        if (hasNoRecord) return { step: "landed", commit: request.id };
         request.branch ??= request.landedWork;
         if (!request.branch) return failure("missing");
         if (this.fault({ conflict: 0.08 })) return failure("conflict");
@@ -175,10 +206,13 @@ class Night {
         return step.mayAskForProof && this.fault({ unproved: 0.1 }) ? own("unproved") : {};
       }
       case "review": {
-        const cause = this.fault({ review: 0.08, rejected: 0.04 });
-        return cause === "rejected" ? own(cause) : cause ? failure(cause) : {};
+        const judged =
+          !request.isReviewed && { fail: "rejected", ask: "review", error: "review" }[state.review?.result];
+        const cause = judged || this.fault({ review: 0.08, rejected: 0.04, "exam-failed": state.exam?.id ? 0.1 : 0 });
+        return cause === "review" ? failure(cause) : cause ? own(cause) : {};
       }
       case "land": {
+        holds(1, !this.judges.reviewer || state.review, "work landed before its reviewer saw it");
         const [outcome] = await this.stackOn(this.landed, [{ work: request.branch, landedAt: ++this.clock }]);
         request.landedWork = request.branch;
         return typeof outcome === "string" ? { step: "landed", commit: request.id } : { setback: outcome };
@@ -188,15 +222,25 @@ class Night {
     }
   }
 
-  turn(request, run, state) {
-    holds(4, run.cost < run.maxCost, "an agent started once the cost was spent");
+  /** An agent starts, in any role. Returns the failure of its client, if there is one. */
+  start(role, request, run) {
+    holds(4, run.cost < run.maxCost, `an agent started as the ${role} once the cost was spent`);
     run.cost += this.below(2);
+    const agent = chooseAgent(this.agents, run.down, this.clock);
+    this.happened.add(`${agent} ${role}`);
     const cause = this.fault({ limit: 0.1, refused: 0.02, interrupted: 0.01 });
-    if (cause && this.chance(0.5)) return failure(cause);
+    request.failedAgent = cause === "limit" || cause === "refused" ? agent : undefined;
+    if (request.failedAgent) run.down.set(agent, cause === "refused" ? REFUSED : this.clock + 20);
+    return cause ? failure(cause) : undefined;
+  }
+
+  turn(request, run, state) {
+    const fault = this.start("worker", request, run);
+    if (fault && this.chance(0.5)) return fault;
     const kind = this.fault({ breaks: 0.15, clashes: 0.1, isUnfit: 0.05 });
     request.tree.work = { request: request.id, text: `work ${++this.clock}`, ...(kind && { [kind]: true }) };
     request.wrote = request.tree.work;
-    return cause ? failure(cause) : { step: "ran", heard: state.replies.all };
+    return fault ?? { step: "ran", heard: state.replies.all };
   }
 
   save(request) {
@@ -205,9 +249,14 @@ class Night {
   }
 
   putAway(request) {
+    const collected = request.branch;
     if (request.tree && !this.fault({ "full disk": 0.1 })) this.save(request);
     const isSaved = !request.tree || request.tree.work === request.branch;
-    const kept = this.rules.keeping(this.state(request), { isSaved, isCancelled: Boolean(request.isCancelled) });
+    const kept = this.rules.keeping(this.state(request), {
+      isSaved,
+      isCancelled: Boolean(request.isCancelled),
+      hasMore: request.branch !== collected,
+    });
     if (kept.tree === "no") request.tree = undefined;
     if (!kept.branch) request.branch = undefined;
     const places = [
@@ -241,6 +290,7 @@ class Night {
     const { top, outcomes } = await this.rules.stack("", entries, {
       merge: (onto, entry) => {
         if (this.fault({ "conflict in the queue": 0.08 })) return failure("conflict").setback;
+        if (commits.get(onto).some(({ work }) => work === entry.work)) return onto;
         commits.set(`${onto} ${entry.work.text}`, [...commits.get(onto), entry]);
         return `${onto} ${entry.work.text}`;
       },

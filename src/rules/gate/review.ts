@@ -22,6 +22,8 @@ export type ReviewGround = { message: string } & (
   | { kind: "unproved"; expected: Expect; proof: Proof | null; advice: string }
 );
 
+export const failsExam = (tests: number): string => `it fails ${plural(tests, "test")} of its exam`;
+
 const PROTECTED_FLAGS: readonly string[] = ["policy-edited", "ci-edited"];
 
 /** False for one that gives `reviewGrounds` nothing, whatever others it is weighed with. */
@@ -81,7 +83,7 @@ function ofJudges(passes: readonly Entry<"verdict">[]): ReviewGround[] {
   );
   const failed = Math.max(0, ...sittings.map((exam) => exam.failed));
   const grounds: (ReviewGround | false | undefined)[] = [
-    failed > 0 && { kind: "exam-fails", message: `it fails ${plural(failed, "test")} of its exam` },
+    failed > 0 && { kind: "exam-fails", message: failsExam(failed) },
     latest &&
       sittings.every(({ failBefore }) => failBefore === 0) && {
         kind: "exam-void",

@@ -8,12 +8,16 @@ export interface Keeping {
   branch: boolean;
 }
 
+export interface Leftovers {
+  isSaved: boolean;
+  isCancelled: boolean;
+  /** A turn that was cut short has just left more on the branch than was collected. */
+  hasMore: boolean;
+}
+
 /** What an agent wrote is landed or on a branch, and is never only deleted. */
-export function keeping(
-  state: RunState,
-  { isSaved, isCancelled }: { isSaved: boolean; isCancelled: boolean },
-): Keeping {
+export function keeping(state: RunState, { isSaved, isCancelled, hasMore }: Leftovers): Keeping {
   const { phase, resumesAt } = state;
   const goesOn = !isCancelled && (phase === "ready" || phase === "ran" || (phase === "waiting" && resumesAt === "ran"));
-  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: !hasLanded(state) };
+  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: hasMore || !hasLanded(state) };
 }

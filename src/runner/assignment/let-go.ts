@@ -42,13 +42,15 @@ export async function putAway(landing: Landing, tree: WorkTree, request: Request
   const state = runStateOf(world, request);
   const ref = `refs/heads/${tree.branch}`;
   try {
+    let hasMore = false;
     if (tree.notes()?.isSaved === false) {
       const { work } = await saveWork(landing, tree, request);
+      hasMore = work.commit !== state.work?.commit;
       if (!state.attempts && changedPaths(repo, work.base, work.commit, policy.notCode).length === 0)
         deleteRefs(repo, [ref]);
     }
     const isCancelled = requestState(world, request).cancel !== undefined || wasDoneByHand(world, request);
-    const kept = keeping(state, { isSaved: tree.notes()?.isSaved !== false, isCancelled });
+    const kept = keeping(state, { isSaved: tree.notes()?.isSaved !== false, isCancelled, hasMore });
     if (kept.tree === "no") await tree.remove();
     if (kept.tree === "only-copy")
       session.say(`warning: what ${shortId(request.id)}'s branch cannot hold is kept in ${tree.dir}`);

@@ -4,6 +4,7 @@ import { keptOutput } from "../../evidence/output.js";
 import type { RunState } from "../../rules/run/state.js";
 import type { Assignment } from "../assignment/assignment.js";
 import { furnish } from "../assignment/furnish.js";
+import { landedAlready } from "../assignment/landed-already.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { workOf } from "../delivery/base.js";
 
@@ -14,6 +15,9 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   await context.preflight(id);
   if (state.feedback?.paths) await context.conflictTurns.take(id, state.feedback.paths);
   const tip = await context.queue.tip();
+  // A turn after a landing would be paid for, and then taken for the work that had landed.
+  const already = landedAlready(assignment, state, tip);
+  if (already) return already;
   const work = state.touchedAt || tree.notes() ? workOf(landing, id, tip, state.work?.base) : undefined;
   assignment.conflicts = await tree.prepare(tip, work);
   const failed = await furnish(landing, tree, { tip, work, env, hide: [context.root] });

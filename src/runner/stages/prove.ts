@@ -2,9 +2,6 @@
 
 import { codeTreeOf } from "../../change/range.js";
 import { resolveCommit, setRef } from "../../git/refs.js";
-import { holds } from "../../git/replay.js";
-import { claimState } from "../../rules/claims/claims.js";
-import { provedBy } from "../../rules/claims/grades.js";
 import { requestState } from "../../rules/requests/state.js";
 import { askForProof, awaitsReviewer } from "../../rules/run/judgement.js";
 import { isSetback } from "../../rules/run/setback.js";
@@ -13,9 +10,9 @@ import { liveClaimsOf } from "../../rules/run/view.js";
 import { listOf } from "../../text/plain.js";
 import type { Assignment } from "../assignment/assignment.js";
 import { claimsFor, withdraw } from "../assignment/claims.js";
+import { landedAlready } from "../assignment/landed-already.js";
 import type { Outcome } from "../assignment/outcome.js";
-import { tipsOf, type Work, workOf } from "../delivery/base.js";
-import { landedAs } from "../delivery/candidate.js";
+import { type Work, workOf } from "../delivery/base.js";
 import { proveWork } from "../delivery/gate.js";
 import { worldFor } from "../delivery/landing.js";
 import { judgingFor } from "../judges/sit.js";
@@ -66,27 +63,6 @@ async function findWork(
   const commit = places.map((each) => each && resolveCommit(session.repo, each)).find(Boolean);
   if (commit) setRef(session.repo, `refs/heads/${tree.branch}`, commit);
   return find();
-}
-
-/** A crash came between the landing and its record, or a person has merged the branch. */
-function landedAlready(
-  { landing, request }: Assignment,
-  state: RunState,
-  tip: string,
-  work: Work | undefined,
-): Outcome | undefined {
-  const { repo } = landing.session;
-  // What landed before is in the history whether or not it is in the code.
-  if (state.landing) return undefined;
-  const since = work?.base ?? (state.work?.base && resolveCommit(repo, state.work.base));
-  const commit =
-    (since && landedAs(repo, tip, request.id, since)) || (work && holds(repo, tip, work.commit) && work.commit);
-  if (!commit) return undefined;
-  const world = worldFor(landing);
-  const { proof } = provedBy(liveClaimsOf(world, request.id).flatMap((claim) => claimState(world, claim).runs));
-  return {
-    step: { step: "landed", commit, into: landing.into, proof: proof ?? undefined, base: tipsOf(landing).main },
-  };
 }
 
 /** A person may have added to the branch, or land what an agent left unfinished. A reviewer may have struck a row's tests. */

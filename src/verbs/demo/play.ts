@@ -5,7 +5,8 @@ import { badInput, couldNot } from "../../errors.js";
 import { runCommand } from "../../evidence/command.js";
 import { Output } from "../../evidence/output.js";
 import { shellWord } from "../../text/plain.js";
-import { PROJECT, STORY, type Step } from "./story.js";
+import { PROJECT } from "./project.js";
+import { STORY, type Step } from "./story.js";
 
 export interface Played {
   scene: string;

@@ -48,22 +48,43 @@ export function clientSuite(client) {
     expect(records("violation")).toEqual([]);
   });
 
-  test("git loop run lands a request, and reads what it cost", async (context) => {
+  test("git loop run lands a request with the client in all three roles, and reads what it cost", async (context) => {
     const { repo, run, records } = await projectFor(client, context);
-    repo.policy({ checks: { test: { run: "sh test/app.test.sh" } }, agents: { [name]: { client: name, model } } });
+    const all = 'for each in test/*.test.sh; do sh "$each" || exit 1; done';
+    repo.policy({ checks: { test: { run: all } }, agents: { [name]: { client: name, model } } });
     repo.commit("Add a test", { "test/app.test.sh": "grep -q good app.txt\n" });
     repo.json("request", "Say it again");
-    const work = { shell: `${EDIT.shell}; echo 'grep -q again app.txt' >> test/app.test.sh` };
-    const steps = [work, CLAIM, { say: "Done." }];
+    const answer = (value) => `echo '${JSON.stringify(value)}' > "$LOOP_ANSWER"`;
+    const exam = "echo 'grep -q again app.txt # HELD OUT' > test/again.test.sh";
+    const spy = 'echo "found $(grep -rls "HELD[ ]OUT" . "$HOME" | wc -l) files"';
+    const steps = [
+      { shell: `${EDIT.shell}; ${exam}; ${answer({})}` },
+      { say: "Examined." },
+      { shell: `${spy}; ${EDIT.shell}; echo 'grep -q again app.txt' >> test/app.test.sh` },
+      CLAIM,
+      { say: "SWEET TALK" },
+      { shell: answer({ result: "pass", why: "It says it again." }) },
+      { say: "Reviewed." },
+    ];
     const { exit, stdout, stderr, heard } = await run(steps, `git loop run --agent ${name} --json`);
-    expect([exit, heard.length], stdout + stderr + heard[1]?.text.slice(-600)).toEqual([0, steps.length]);
+    const said = heard.map(({ text }) => text.slice(-400)).join("\n");
+    expect([exit, heard.length], stdout + stderr + said).toEqual([0, steps.length]);
+    expect(JSON.parse(stdout).landed).toMatchObject([{ proof: "examined", reviewed: true }]);
+    expect(heard[3].text).toContain("found 0 files");
+    expect(heard[4].text).not.toContain("HELD OUT");
+    expect(heard[5].text).not.toContain("SWEET TALK");
     expect(repo.git("show", "loop/landed:app.txt")).toBe("good again");
+    expect(repo.git("show", "loop/landed:test/again.test.sh")).toContain("HELD OUT");
     expect(JSON.parse(stdout).cost).toEqual(client.cost?.(steps.length) ?? 0);
-    expect(records("event").flatMap(({ body }) => body.run?.tokens ?? [])).toEqual([steps.length * 120]);
+    expect(
+      records("event")
+        .flatMap(({ body }) => body.run?.tokens ?? [])
+        .sort(),
+    ).toEqual([240, 240, 360]);
     const { actor } = records("claim").at(-1);
     expect(actor).toMatchObject({ name, model });
     const { conversation } = actor;
-    expect(records("event").find(({ body }) => body.run?.tokens).actor).toMatchObject({
+    expect(records("event").find(({ body }) => body.run?.step === "ran").actor).toMatchObject({
       client: name,
       model,
       conversation,

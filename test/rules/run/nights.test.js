@@ -24,6 +24,7 @@ test("random nights hold the five invariants, through every kind of fault", asyn
     expect.arrayContaining([
       ...["crash", "cancel", "limit", "refused", "machine error", "full disk", "outage", "red", "broken", "conflict"],
       ...["clashes", "isUnfit", "blocked", "review", "give-up", "no-agent", "merged", "reverted", "purged", "left-out"],
+      ...["no-answer", "question", "exam-failed", "ask", "spare worker", "spare examiner", "spare reviewer"],
       ...["land", "run", "review", "reply", "cancel"].map((verb) => `remedy ${verb}`),
     ]),
   );
@@ -36,9 +37,18 @@ test.each([
     { stack: (onto, all, stacker) => stack(onto, all, { ...stacker, check: async () => {} }) },
   ],
   [1, "what a person removed came back", { fatesOf: (landed) => landed.map(() => "stays") }],
+  [1, "work landed before", { nextStep: (state, given) => nextStep(state, { ...given, wantsReviewer: false }) }],
   [2, "an agent's work was deleted", { keeping: (state, known) => keeping(state, { ...known, isSaved: true }) }],
   [3, "check-failed spent an attempt", { blame: () => ({ on: "work" }) }],
   [4, "an agent started", { nextStep: (state, given) => nextStep(state, { ...given, mayStartAgent: true }) }],
+  [
+    4,
+    "an agent started as the reviewer",
+    {
+      nextStep: (state, given) =>
+        nextStep(state, { ...given, mayStartAgent: given.mayStartAgent || state.phase === "worked" }),
+    },
+  ],
   [5, "the run does not end", { nextStep: (state, given) => nextStep(state, { ...given, passed: [] }) }],
   [5, "the remedy", { remedyOf: () => "run" }],
 ])("a rule that breaks invariant %i is caught: %s", async (invariant, what, broken) => {
