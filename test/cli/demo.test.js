@@ -9,12 +9,13 @@ test("the demo leaves a clone whose ledger holds the story, whatever the caller'
   const { steps } = home.json("demo", "my shop");
   const told = steps.map(({ output }) => output).join("");
   expect(told).toMatch(
-    /Landed on loop\/landed \(1\).*1 old test fails.*green.*"Fixes #12" says this work is done.*proof: tested/s,
+    /fails 1 test of its exam.*Math\.round.*Landed on loop\/landed \(2\).*"Fixes #12" says this work is done.*proof: tested/s,
   );
   const shop = box.at("home/my shop");
-  expect(shop.json("log", "--type", "claim").map(({ status }) => status)).toEqual([
-    "verified",
+  expect(shop.json("log", "--type", "claim").map(({ status }) => status).sort()).toEqual([
     "blocked",
+    "failed",
+    "verified",
     "verified",
     "verified",
   ]);

@@ -34,7 +34,7 @@ export const STORY: Scene[] = [
   {
     title: "In the morning, two have landed, with who checked them. The third says what it needs.",
     steps: [
-      { actor: "lead", command: "git loop status" },
+      { actor: "lead", command: "git loop status --since 12h" },
       { actor: "lead", command: "git merge -q loop/landed && git push -q" },
     ],
   },
