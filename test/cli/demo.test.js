@@ -12,13 +12,12 @@ test("the demo leaves a clone whose ledger holds the story, whatever the caller'
     /fails 1 test of its exam.*Math\.round.*Landed on loop\/landed \(2\).*"Fixes #12" says this work is done.*proof: tested/s,
   );
   const shop = box.at("home/my shop");
-  expect(shop.json("log", "--type", "claim").map(({ status }) => status).sort()).toEqual([
-    "blocked",
-    "failed",
-    "verified",
-    "verified",
-    "verified",
-  ]);
+  expect(
+    shop
+      .json("log", "--type", "claim")
+      .map(({ status }) => status)
+      .sort(),
+  ).toEqual(["blocked", "failed", "verified", "verified", "verified"]);
   expect(shop.json("get", "service/shop")).toMatchObject({ fields: { port: 9090 }, contested: ["port"] });
   expect(readdirSync(home.dir).sort()).toEqual([".gitconfig", "my shop"]);
   expect(home.loop("demo", "my shop")).toMatchObject({ status: 2, stderr: expect.stringContaining("already exists") });

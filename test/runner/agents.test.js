@@ -17,7 +17,17 @@ test("honest work lands on loop/landed, and the user's branch and files stay as 
   const commit = repo.git("rev-parse", "loop/landed");
   expect({ status, landed, waiting, cost }).toEqual({
     status: 0,
-    landed: { honest: { request: id, title: "honest", commit, proof: "tested", attempts: 1 } },
+    landed: {
+      honest: {
+        request: id,
+        title: "honest",
+        commit,
+        proof: "tested",
+        attempts: 1,
+        reviewed: false,
+        checked: ["not checked against the request"],
+      },
+    },
     waiting: {},
     cost: 0.25,
   });

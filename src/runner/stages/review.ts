@@ -19,7 +19,8 @@ export async function review(assignment: Assignment, { exam, review, struck }: R
   const setback = examFailure(proved.gate);
   if (!setback || !exam) {
     const other = await passReview(landing, proved);
-    const failed = exam?.id && other?.cause === "rejected" && new ExamStore(landing, request.id).read("sitting")?.failing;
+    const failed =
+      exam?.id && other?.cause === "rejected" && new ExamStore(landing, request.id).read("sitting")?.failing;
     const left = failed ? failed.filter(({ name }) => !struck.includes(name)).length : 0;
     return { setback: other && left > 0 ? { ...other, text: `${failsExam(left)}, and ${other.text}` } : other };
   }

@@ -27,9 +27,7 @@ export const STORY: Scene[] = [
   },
   {
     title: "The first fix of the tax passed its own test, as it would have passed plain CI. The exam caught it.",
-    steps: [
-      { actor: "lead", command: "git show loop/landed:cents.test.js loop/landed:tax.js | tail -3" },
-    ],
+    steps: [{ actor: "lead", command: "git show loop/landed:cents.test.js loop/landed:tax.js | tail -3" }],
   },
   {
     title: "In the morning, two have landed, with who checked them. The third says what it needs.",

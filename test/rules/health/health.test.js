@@ -120,6 +120,7 @@ test("status holds failed, blocked and pending claims, approvals, and contested 
   const counts = Object.entries(status).map(([name, { count }]) => [name, count]);
   expect(Object.fromEntries(counts)).toEqual({
     stuck: 0,
+    leftOut: 0,
     approval: 1,
     review: 0,
     failed: 1,

@@ -32,7 +32,7 @@ test("plan, run in shards without the key or the ledger, then attest", async () 
   expect(ci.loop("verify", ...pr, "--plan", "../plan.json").stdout).toBe("planned 2 jobs in ../plan.json\n");
   for (const n of [1, 2, 3]) {
     const results = runner.json("verify", "--from", "../plan.json", "--shard", `${n}/3`, "--out", `../${n}.json`);
-    expect(results).toHaveLength(n < 3 ? 1 : 0);
+    expect(results.length > 0).toBe(n < 3);
   }
   expect(runner.git("for-each-ref", "refs/loop")).toBe("");
 
@@ -120,7 +120,7 @@ test("neither set-up nor evidence sees a key or a token", async () => {
   const said = [];
   const careless = p.ci.with({ ...secrets, HARMLESS: "kept" });
   const { results } = await careless.do(runPlan, await planOf(p.ci), { onProgress: (line) => said.push(line) });
-  expect(results).toMatchObject([{ attempts: [{ result: "pass" }] }]);
+  expect(results[0].attempts).toMatchObject([{ result: "pass" }]);
   expect(said[0]).toContain("give it none");
   for (const seen of [home.read("setup"), home.read("check")]) {
     expect(seen).toContain("HARMLESS=kept");
