@@ -32,7 +32,7 @@ test("plan, run in shards without the key or the ledger, then attest", async () 
   expect(ci.loop("verify", ...pr, "--plan", "../plan.json").stdout).toBe("planned 2 jobs in ../plan.json\n");
   for (const n of [1, 2, 3]) {
     const results = runner.json("verify", "--from", "../plan.json", "--shard", `${n}/3`, "--out", `../${n}.json`);
-    expect(results.length > 0).toBe(n < 3);
+    if (n < 3) expect(results[0].attempts).toMatchObject([{ result: "pass" }]);
   }
   expect(runner.git("for-each-ref", "refs/loop")).toBe("");
 
