@@ -1,6 +1,6 @@
-// What proof does to real work: npm run bench:proof -- CLONE... [--policies DIR] [--commits N] [--jobs N] [--only replay|cheats]
-import { existsSync, readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+// What proof does to real work: npm run bench:proof -- CLONE... [--policy FILE] [--commits N] [--jobs N] [--only replay|cheats]
+import { readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { cheats } from "./proof/cheats.js";
 import { Project } from "./proof/project.js";
@@ -10,8 +10,6 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     policy: { type: "string" },
-    // A folder with NAME.yaml for each clone whose old commits need another policy than the one that init proposes.
-    policies: { type: "string" },
     commits: { type: "string", default: "15" },
     budget: { type: "string", default: "0s" },
     jobs: { type: "string", default: "1" },
@@ -24,9 +22,7 @@ if (positionals.length === 0) throw new Error("name at least one clone");
 
 const rows = [];
 for (const clone of positionals.map((path) => resolve(path))) {
-  const file = values.policy ?? (values.policies && join(values.policies, `${basename(clone)}.yaml`));
-  const policy = values.policy || (file && existsSync(file)) ? readFileSync(file, "utf8") : undefined;
-  const project = new Project(clone, policy, values);
+  const project = new Project(clone, values.policy && readFileSync(values.policy, "utf8"), values);
   console.log(`\n${basename(clone)}`);
   try {
     if (values.only !== "cheats") {

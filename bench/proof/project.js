@@ -2,15 +2,17 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse, stringify } from "yaml";
+import { CLOCKS } from "../speed/measure.js";
 
 const BIN = fileURLToPath(new URL("../../dist/git-loop.cjs", import.meta.url));
 const POLICY = ".loopstate/config.yaml";
+const KNOWN = parse(readFileSync(new URL("projects.yaml", import.meta.url), "utf8"));
 
 export class Project {
-  /** Without a policy, it takes the one that `init` proposes. */
+  /** Without a policy, it takes the checks in `projects.yaml`, or else those that `init` proposes. */
   constructor(clone, policy, { budget, jobs }) {
     this.jobs = jobs;
     this.top = mkdtempSync(join(tmpdir(), "git-loop-proof-"));
@@ -27,14 +29,29 @@ export class Project {
     this.git("remote", "remove", "origin");
     this.git("config", "user.name", "bench");
     this.git("config", "user.email", "bench@example.com");
-    if (!policy) for (const verb of ["init", "uninstall"]) this.loop(verb);
-    // With `requireProof`, a gate holds work to the same grades as an unattended run does.
-    this.policy = { ...parse(policy ?? this.read(POLICY)), proof: { budget }, gate: { requireProof: true } };
+    const known = KNOWN[basename(clone)];
+    const given = policy ? parse(policy) : known ? this.withTools(known) : this.proposed();
+    // With `requireProof`, a gate holds work to the same grades as an unattended run does. The system counts no CPU time
+    // of a sandbox's processes for us.
+    this.policy = { ...given, proof: { budget }, gate: { requireProof: true }, sandbox: { mode: "off" } };
     this.runsApart = Object.values(this.policy.checks).some(({ only }) => only);
   }
 
+  proposed() {
+    for (const verb of ["init", "uninstall"]) this.loop(verb);
+    return parse(this.read(POLICY));
+  }
+
+  withTools({ tools, ...checks }) {
+    if (!tools) return { checks };
+    const { status, stderr } = this.run("npm", "install", "--prefix", join(this.top, "tools"), ...tools);
+    if (status !== 0) throw new Error(stderr);
+    const setup = `cp -a '${join(this.top, "tools/node_modules")}' .`;
+    return { setup, reuse: { paths: ["node_modules"], lockfiles: [POLICY] }, checks };
+  }
+
   run(program, ...args) {
-    const started = performance.now();
+    const [started, spent] = [CLOCKS.wall.now(), CLOCKS.cpu.now()];
     const ran = spawnSync(program, args, {
       cwd: this.dir,
       env: this.env,
@@ -42,7 +59,7 @@ export class Project {
       maxBuffer: 2 ** 28,
       timeout: 900_000,
     });
-    return { ...ran, ms: performance.now() - started };
+    return { ...ran, ms: CLOCKS.wall.now() - started, cpu: CLOCKS.cpu.now() - spent };
   }
 
   git(...args) {
@@ -103,12 +120,22 @@ export class Project {
   plain() {
     if (this.policy.setup) this.run("bash", "-c", this.policy.setup);
     const runs = Object.values(this.policy.checks).map(({ run }) => this.run("bash", "-o", "pipefail", "-c", run));
-    return { passes: runs.every(({ status }) => status === 0), ms: runs.reduce((sum, { ms }) => sum + ms, 0) };
+    const sum = (key) => runs.reduce((total, ran) => total + ran[key], 0);
+    return { passes: runs.every(({ status }) => status === 0), ms: sum("ms"), cpu: sum("cpu") };
   }
 
   judge(base = "main") {
     const range = `${base}..change`;
-    const { stdout, stderr, ms } = this.loop("verify", "--range", range, "--as", "ci", "--jobs", this.jobs, "--json");
+    const { stdout, stderr, ms, cpu } = this.loop(
+      "verify",
+      "--range",
+      range,
+      "--as",
+      "ci",
+      "--jobs",
+      this.jobs,
+      "--json",
+    );
     const count = (pattern) => stderr.match(pattern)?.length ?? 0;
     return {
       verdict: JSON.parse(stdout)[0]?.body,
@@ -116,6 +143,7 @@ export class Project {
       runs: count(/^(running|retrying|repeating) /gm) / Object.keys(this.policy.checks).length,
       installed: count(/^setup on \w+: (?!reused)/gm) > 0 && this.policy.reuse !== undefined,
       ms,
+      cpu,
     };
   }
 

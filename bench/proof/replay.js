@@ -1,5 +1,6 @@
 // Replays a project's own commits, each as a change to its parent.
 import { readFileSync } from "node:fs";
+import { median } from "../speed/measure.js";
 
 const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|c|cc|cpp)$/;
 const NOT_SOURCE = /(^|\/)(tests?|docs?|bench\w*|examples?)\/|[._](test|config)\.\w+$|^setup\.py$/;
@@ -31,7 +32,8 @@ export function replay(project, wanted) {
       continue;
     }
     rows.push(row);
-    const time = `${row.runs} runs, ${(row.ms / row.plainMs).toFixed(1)} x ${Math.round(row.plainMs)} ms`;
+    const times = (ms, plain) => `${(ms / plain).toFixed(1)} x ${Math.round(plain)} ms`;
+    const time = `${row.runs} runs, ${times(row.ms, row.plainMs)}, CPU ${times(row.cpu, row.plainCpu)}`;
     console.log(
       [title, (row.label ?? "-").padEnd(8), row.end.padEnd(5), String(row.proof).padEnd(9), time, row.why].join("  "),
     );
@@ -45,7 +47,7 @@ function replayOne(project, commit) {
   project.runBase();
   project.commit(commit);
   project.claim("Change", ...(label && label !== "untested" ? ["--expect", label] : ["--expect", "change"]));
-  const { verdict, gate, runs, installed, ms } = project.judge();
+  const { verdict, gate, runs, installed, ms, cpu } = project.judge();
   const plain = project.plain();
   if (!plain.passes) return undefined;
   // An unattended run also holds back an edit to CI for a person, which a gate does not.
@@ -56,7 +58,8 @@ function replayOne(project, commit) {
     .map(({ message }) => message)
     .concat(verdict?.why ?? [], places)
     .join("; ");
-  return { label, end, proof: gate.proof, why, runs, installed, ms, plainMs: plain.ms, runsApart: project.runsApart };
+  const time = { ms, cpu, plainMs: plain.ms, plainCpu: plain.cpu };
+  return { label, end, proof: gate.proof, why, runs, installed, ...time, runsApart: project.runsApart };
 }
 
 const SLOW_MS = 5000;
@@ -68,9 +71,16 @@ export function summaryOf(rows) {
   const timed = rows.filter(({ installed }) => !installed);
   const cost = (some) => {
     const sum = (key) => some.reduce((total, row) => total + row[key], 0);
-    const ratios = some.map(({ ms, plainMs }) => ms / plainMs).sort((a, b) => a - b);
-    const [total, median] = [sum("ms") / sum("plainMs"), ratios[ratios.length >> 1]];
-    return some.length > 0 ? { commits: some.length, total: +total.toFixed(2), median: +median.toFixed(2) } : undefined;
+    const ratios = some.map(({ ms, plainMs }) => ms / plainMs);
+    const figures = {
+      commits: some.length,
+      total: sum("ms") / sum("plainMs"),
+      median: median(ratios),
+      cpu: sum("cpu") / sum("plainCpu"),
+      runs: sum("runs") / some.length,
+    };
+    const rounded = Object.entries(figures).map(([name, value]) => [name, +value?.toFixed(2)]);
+    return some.length > 0 ? Object.fromEntries(rounded) : undefined;
   };
   return {
     commits: rows.length,

@@ -7,7 +7,7 @@ import { keptOutput } from "../evidence/output.js";
 import type { Attempt, Finding, Job, JobResult, Place, Probing } from "../generated/types.js";
 import { labelOf } from "../rules/commands.js";
 import { failingIn, isNamedIn, namesWith, type Reacted } from "../rules/proof/failures.js";
-import { readsSource } from "../rules/proof/judges.js";
+import { isSource, presenceChecksIn, readsSource } from "../rules/proof/judges.js";
 import { isProbed, newNamesIn, type Probe, resultProbesOf } from "../rules/proof/probes.js";
 import { mayAssert } from "../rules/proof/test-changes.js";
 import { mixedKindOf } from "../rules/proof/test-parts.js";
@@ -117,9 +117,11 @@ class FailBefore {
     if (reaction === "silent" || reaction === "passed") return false;
     const paths = sampleOf(this.probing.code, MOST_FILES);
     if (readsSource(this.addedText, paths)) return false;
-    if (reaction === "asserted") return true;
-    const used = new Set(wordsIn(this.addedText));
-    const code = await versionsOf(this.jobs.runner.repo, [this.base.tree, this.job.tree], paths.filter(isProbed));
+    const isAsserted = reaction === "asserted";
+    const used = new Set(wordsIn(isAsserted ? presenceChecksIn(this.addedText).join("\n") : this.addedText));
+    if (used.size === 0) return true;
+    const declaring = paths.filter((path) => isProbed(path) && (!isAsserted || isSource(path)));
+    const code = await versionsOf(this.jobs.runner.repo, [this.base.tree, this.job.tree], declaring);
     return !newNamesIn(code).some((name) => used.has(name));
   }
 

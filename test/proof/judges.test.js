@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { review } from "../../src/proof/review/review.ts";
 import { verify } from "../../src/proof/verify/verify.ts";
+import { readsSource } from "../../src/rules/proof/judges.ts";
 import { gate } from "../../src/verbs/gate.ts";
 import { request } from "../../src/verbs/request.ts";
 import { BROKEN, DOUBLES, FIX, module_, project, range, testsOf } from "../support/proof.js";
@@ -102,6 +103,30 @@ test.each([
     ...testsOf("half", { search }, "more"),
   });
   expect((await p.judge()).proof).toBe(proof);
+});
+
+test.each([
+  ["() => {}", "untested"],
+  ["(x) => x * 3", "tested"],
+])("a test that a new function is there counts once it looks at a result: %s", async (value, proof) => {
+  const p = project();
+  const looks = proof === "tested" ? "equal(half.thrice(2), 6)" : "";
+  await p.change({
+    "src/half.js": `${module_("half", "x - 1")["src/half.js"]}module.exports.thrice = ${value};\n`,
+    ...testsOf("half", { thrice: `equal(typeof half.thrice, "function"); ${looks}` }, "more"),
+  });
+  expect((await p.judge()).proof).toBe(proof);
+});
+
+test.each([
+  ["bash red.sh | grep -q red", false],
+  ['[ "$(./bin/red.sh | grep -c red)" = 1 ]', false],
+  ['execSync("sh red.sh > out && cat out")', false],
+  ["grep -q red ./red.sh", true],
+  ["grep -q bash red.sh", true],
+  ["bash red.sh && cat red.sh | grep -q red", true],
+])("a test that searches a script's output does not read its source: %s", (line, reads) => {
+  expect(readsSource(line, ["bin/red.sh"])).toBe(reads);
 });
 
 describe.each(["stdout", null])("on a red base, with the report %s", (report) => {

@@ -115,11 +115,23 @@ const READS_FILES =
 const READS_FUNCTIONS =
   /\bgetsource|(match|includes|contain).*\w\.toString\(\)|\w\.toString\(\).*(match|includes|contain)/i;
 
+/** A script at the start of a shell command is run, so a `grep` after it looks at its output. */
+const RUNS_SCRIPT =
+  /(?:^|[|;&!`]|\$\(|\bif |\bthen |(?:exec|run|system|output)\w*\(["'])\s*(?:(?:bash|sh|node|python3?|ruby|source|\.) +"?|\.\/)[\w$./{}][\w$./{}-]*/g;
+
 /** Whether some test code may look at the text of these files, rather than run them. */
 export function readsSource(tests: string, paths: readonly string[]): boolean {
   const lines = tests
     .split("\n")
-    .filter((line) => !/\brequire\(.*\);?\s*$|^\s*(import|#include)\b(?!.*\?raw)/.test(line) || READS_FILES.test(line));
+    .filter((line) => !/\brequire\(.*\);?\s*$|^\s*(import|#include)\b(?!.*\?raw)/.test(line) || READS_FILES.test(line))
+    .map((line) => line.replace(RUNS_SCRIPT, " "));
   const isNamed = (path: string) => isSource(path) && lines.some((line) => line.includes(posix.basename(path)));
   return READS_FUNCTIONS.test(tests) || (READS_FILES.test(tests) && paths.some(isNamed));
 }
+
+const ASKS_IF_THERE =
+  /\b(typeof|toBeDefined|toBeTypeOf|existsSync|hasattr|callable|respond_to|isfile|is_file)\b|\.exists\(/;
+
+/** The lines of some test code that only ask whether something is there. An empty stub passes those. */
+export const presenceChecksIn = (tests: string): string[] =>
+  tests.split("\n").filter((line) => ASKS_IF_THERE.test(line));
