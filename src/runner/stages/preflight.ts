@@ -56,7 +56,7 @@ async function problemAmong(landing: Landing, tip: string, checks: Check[]): Pro
       for (const hint of advice) session.say(`hint: ${hint}`);
       continue;
     }
-    const lines = outputLines(session, attempt?.output).slice(-12);
+    const lines = outputLines(session, attempt?.output);
     return couldNot(
       "base-fails",
       [
