@@ -9,8 +9,9 @@ picomatch:
 loader-utils:
   tools: [jest@27, big.js@6, emojis-list@3, json5@2]
   test:
-    run: node_modules/.bin/jest --json --outputFile=.loopstate/jest.report.json
-    only: node_modules/.bin/jest --json --outputFile=.loopstate/jest.report.json --runTestsByPath {files}
+    # Old commits hash with MD4.
+    run: node --openssl-legacy-provider node_modules/.bin/jest -i --json --outputFile=.loopstate/jest.report.json
+    only: node --openssl-legacy-provider node_modules/.bin/jest -i --json --outputFile=.loopstate/jest.report.json --runTestsByPath {files}
     report: .loopstate/jest.report.json
 ufo:
   tools: [vitest@3]

@@ -43,7 +43,7 @@ export async function preservedFinding(
   const tree = job.overlay ? overlay(repo, job.tree, job.overlay) : job.tree;
   const usual = jobs.result(id) ?? fallback;
   const isSlow = costOf(usual) > QUICK_MS;
-  const prober = new Prober(jobs, job, usual);
+  const prober = new Prober(jobs, job, usual, true);
   /** The sets of test files that noticed something, each of which must also pass with no probe. */
   const relied = new Map<string, string[] | undefined>();
   let runs = 0;

@@ -27,27 +27,37 @@ export interface Jobs {
 
 export type Edits = readonly (readonly [path: string, text: string | undefined])[];
 
+/** A probe can fail hundreds of tests, and pytest takes many times a passing run to explain them all. */
+const stoppingEarly = (env: Environment): Environment => ({
+  ...env,
+  PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ""} --exitfirst --tb=line`.trim(),
+});
+
 export class Prober {
   private workspace: Workspace | undefined;
   /** A probe can make the code loop for ever. */
   readonly timeoutMs: number;
   /** What fails on the change with no probe, where the base is red. */
   private readonly red: string[];
+  private readonly env: Environment;
 
   constructor(
     private readonly jobs: Jobs,
     private readonly job: Job,
     usual: JobResult,
+    /** Any one failure is answer enough. */
+    stopsEarly = false,
   ) {
     this.timeoutMs = Math.min(job.timeoutMs, 5 * costOf(usual) + 10_000);
     this.red = usual.job === job.id ? failingIn(usual.cases) : [];
+    this.env = stopsEarly && this.red.length === 0 ? stoppingEarly(jobs.env) : jobs.env;
   }
 
   /** With `files`, only those test files are run. */
   run(edits: Edits, files?: string[], timeoutMs = this.timeoutMs): Promise<Attempted> {
     this.workspace ??= this.jobs.checkout(this.job);
     const command = { ...narrowed({ ...this.job, files }), timeoutMs, discard: true };
-    return this.workspace.run(command, this.jobs.env, { files: new Map(edits), alone: true });
+    return this.workspace.run(command, this.env, { files: new Map(edits), alone: true });
   }
 
   async passes(edits: Edits, files?: string[]): Promise<boolean> {

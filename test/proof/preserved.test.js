@@ -25,6 +25,7 @@ test.each([
     "untested",
     3,
   ],
+  ["a function, by emptying it", { "src/shop.js": shop().replace(/return a \* 2.*;/, "") }, "untested", 3],
   ["data", { "prices.csv": "2" }, "untested", 1],
   ["a lockfile", { "package-lock.json": "{ }" }, "preserved"],
   ["the layout", { "src/shop.js": shop({ fee: "a*2" }) }, "preserved"],

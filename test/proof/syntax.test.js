@@ -185,3 +185,16 @@ test("of many changed functions, ten are drawn", async () => {
   expect(new Set(await drawn("one")).size).toBe(10);
   expect(await drawn("one")).not.toEqual(await drawn("two"));
 });
+
+test.each([
+  ["a.py", "def none(_):\n  return None\n"],
+  ["a.js", "const none = () => {};\nfunction nothing() { return; }"],
+  ["A.java", "class A { private A() {} }"],
+])("a new function in %s that does nothing needs no probe", async (path, text) => {
+  expect(piecesOf([await versions(path, "", text)], new Set(), "")).toEqual([]);
+});
+
+test("a string that is used as a set of characters is also probed by emptying it", async () => {
+  const [{ mutants }] = piecesOf([await versions("a.py", "", 'HEX = set("abc")')], new Set(), "");
+  expect(mutants.map((probe) => probe.text())).toEqual(['HEX = set("xabc")', 'HEX = set("")']);
+});

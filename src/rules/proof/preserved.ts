@@ -13,19 +13,10 @@ import {
   nameNodeOf,
   standsAlone,
 } from "../syntax/outline.js";
-import {
-  childOf,
-  lineFinder,
-  type Node,
-  namedChildren,
-  nodesIn,
-  type Source,
-  shapeOf,
-  wordsIn,
-} from "../syntax/tree.js";
+import { childOf, lineFinder, type Node, namedChildren, type Source, shapeOf, wordsIn } from "../syntax/tree.js";
 import { isSource } from "./judges.js";
 import { type ChangedFile, type Probe, probeMaker, probesOf } from "./probes.js";
-import type { Versions } from "./versions.js";
+import { surplus, type Versions } from "./versions.js";
 
 /** A function, or a statement outside any, that changed. A test must notice one of its mutants. */
 export interface Piece extends Place {
@@ -55,6 +46,7 @@ export function piecesOf(
     // A part that came from another file, with its name and its body, has only moved.
     const parts = partsOf(after);
     const changed = parts.filter((node) => !known.has(identity(node))).flatMap((node) => pieceOf(after, node));
+    changed.push(...emptiedIn(before, after));
     if (changed.length > 0) return changed;
     // Only imports, declarations or the place of its functions changed, so it is enough that the tests reach the file.
     const mutants = parts.filter(standsAlone).flatMap((node) => pieceOf(after, node)[0]?.mutants.slice(0, 1) ?? []);
@@ -85,16 +77,38 @@ function partsOf(source: Source | undefined): Node[] {
 const RELEASE_NUMBER =
   /^((export |pub )?(const|var|let) |#define )?(__version__|(\w+_)?VERSION_(MAJOR|MINOR|PATCH)|(?=\w+\s*=\s*["'])[Vv](ersion|ERSION))\s*=?\s*["']?v?\d[\w.+-]*["']?;?\s*$/;
 
+const functions = (source?: Source): Node[] => (source?.syntax ? functionsIn(source.syntax) : []);
+
+const NOTHING = /^[\s{}]*(pass|\.\.\.|(return)?\s*(None|undefined)?;?)[\s{}]*$/;
+
+/** No mutation of such a function changes what it does. */
+function doesNothing(node: Node): boolean {
+  const body = childOf(node, "body");
+  const statements = body && /block|body|compound/.test(body.type) ? namedChildren(body) : body && [body];
+  return statements?.every(({ text }) => NOTHING.test(text)) ?? false;
+}
+
+/** Functions that did something and now do nothing. No probe can show that a test would have missed them. */
+function emptiedIn(before: Source | undefined, after: Source): Piece[] {
+  const active = (source?: Source) =>
+    functions(source).flatMap((node) => (doesNothing(node) ? [] : (nameNodeOf(node)?.text ?? [])));
+  const emptied = surplus(active(before), active(after));
+  return functions(after).flatMap((node) => {
+    const name = nameNodeOf(node)?.text;
+    return name && emptied.includes(name) && doesNothing(node)
+      ? [{ path: after.path, line: lineFinder(after.text)(node.start), name, mutants: [] }]
+      : [];
+  });
+}
+
 /** None for a statement that holds no value, such as an import or a type, or for a function that does nothing. */
 function pieceOf(source: Source, node: Node): Piece[] {
   const { path, text, syntax } = source;
   if (!syntax) return [];
   const isWhole = standsAlone(node);
   if (!isWhole && RELEASE_NUMBER.test(node.text)) return [];
-  const body = childOf(node, "body");
-  const isEmpty =
-    isWhole && body !== undefined && nodesIn(body).every(({ text }) => /^[\s{}]*(pass|\.\.\.)?$/.test(text));
-  const first = isWhole && !isEmpty ? withoutBody(syntax.language, text, node) : undefined;
+  if (isWhole && doesNothing(node)) return [];
+  const first = isWhole ? withoutBody(syntax.language, text, node) : undefined;
   const edits: Edit[] = [...(first ? [first] : []), ...mutationsIn(syntax.language, node, standsAlone)];
   const mutants = edits.slice(0, MUTANTS_A_PIECE).map(probeMaker(source));
   const name = isWhole ? nameNodeOf(node)?.text : undefined;
@@ -111,7 +125,6 @@ const piecesInText = (file: ChangedFile): Piece[] =>
 
 /** Public functions that are gone, and that no changed code used. Passing tests say nothing of their callers elsewhere. */
 function droppedFrom(files: readonly Versions[], shape: (node: Node) => string): Piece[] {
-  const functions = (source?: Source) => (source?.syntax ? functionsIn(source.syntax) : []);
   const bodyOf = (node: Node) => shape(childOf(node, "body") ?? node);
   const now = files.flatMap(({ after }) => functions(after));
   const [names, bodies] = [new Set(now.map((node) => nameNodeOf(node)?.text)), new Set(now.map(bodyOf))];

@@ -46,7 +46,7 @@ const isInert = (node: Node): boolean =>
 /** Each mutation of the code under `top`, with the likeliest to load first. */
 export function mutationsIn(language: Language, top: Node, skip?: (node: Node) => boolean): Edit[] {
   const nodes = isInert(top) ? [] : nodesIn(top, (node) => isInert(node) || skip?.(node) === true);
-  return [operator, number, result, condition, string].flatMap((mutate) =>
+  return [operator, number, result, condition, string, blank].flatMap((mutate) =>
     nodes.flatMap((node) => mutate(node, language)),
   );
 }
@@ -76,6 +76,12 @@ const string: Mutator = (node, language) => {
   const quote = isString(node) && !node.type.startsWith("char") && /^\w{0,3}#*("""|'''|["'`])/.exec(node.text);
   return quote ? [inserting(node.start + quote[0].length, "x")] : [];
 };
+
+/** One more character is lost on a string that is used as a set of them. */
+const blank: Mutator = (node, language) =>
+  isString(node) && language !== "bash" && /^("[^"]+"|'[^']+')$/.test(node.text) && !node.type.startsWith("char")
+    ? [replacing(node, '""')]
+    : [];
 
 const condition: Mutator = (node, language) => {
   if (node.field !== "condition" || !/^(if|elif|unless|ternary|conditional)/.test(node.parent?.type ?? "")) return [];
