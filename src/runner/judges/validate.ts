@@ -25,6 +25,10 @@ import type { Setback } from "../../rules/run/setback.js";
 import { type Landing, worldFor } from "../delivery/landing.js";
 import { excusing, optionsFor } from "../delivery/verify.js";
 
+const WHEN_NOT_LOADED =
+  "They only crashed there, which any use of a new name would do. Have a test fail on an assertion: about the value that " +
+  "new code returns or, for a crash that is to be fixed, that the call does not throw.";
+
 /** `reason` is for the ledger, and names no test. `details` are for the examiner alone. */
 export type Objection = { reason: string; details?: string };
 
@@ -98,8 +102,10 @@ export async function examFrom(secret: Landing, request: Request, draft: Draft):
   const outcomes = steps.map(
     ({ job, before }) => seen.result(before)?.findings?.find((finding) => finding.job === job)?.outcome,
   );
-  if (!outcomes.includes("noticed"))
-    return { reason: FINDINGS[outcomes.find((each) => each !== "passes-before") ?? "passes-before"] };
+  if (!outcomes.includes("noticed")) {
+    const outcome = outcomes.find((each) => each !== "passes-before") ?? "passes-before";
+    return { reason: FINDINGS[outcome], details: outcome === "not-loaded" ? WHEN_NOT_LOADED : undefined };
+  }
   const grave = flags.filter(({ kind }) => GRAVE_FLAGS.includes(kind));
   const replaced = grave.flatMap(({ names = [] }) => names);
   const texts = textsAt(session.repo, tree, [...tests, ...parts]);
