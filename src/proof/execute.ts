@@ -28,7 +28,7 @@ import { elapsed } from "../text/time.js";
 import { keepRun, keptRun } from "./kept-runs.js";
 import type { Jobs } from "./prober.js";
 import { findingFor } from "./probing.js";
-import { unnoticedLines } from "./unnoticed.js";
+import { probedLines } from "./unnoticed.js";
 
 export interface ExecuteOptions {
   /** How many jobs run at once. */
@@ -215,7 +215,7 @@ class Execution implements Jobs {
 
   async probeTheRest(): Promise<void> {
     for (const { job, result, probing, finding } of this.probings())
-      finding.unnoticed = await unnoticedLines(this, job, result, probing);
+      Object.assign(finding, await probedLines(this, job, result, probing));
   }
 
   /** The change's own run that could not start explains itself. A run with other tests may break in any way. */

@@ -1,19 +1,24 @@
 // The probes that no grade needs. They say which changed lines no test notices, and stop when the budget is spent.
 
 import { overlay } from "../change/overlay.js";
-import type { Job, JobResult, Place, Probing } from "../generated/types.js";
+import type { Finding, Job, JobResult, Place, Probing } from "../generated/types.js";
 import { labelOf } from "../rules/commands.js";
 import { isProbed, type Probe, probesOf } from "../rules/proof/probes.js";
 import { clip, compareText } from "../text/plain.js";
 import { changedFiles, costOf, isPresent, type Jobs, Prober } from "./prober.js";
 
-export async function unnoticedLines(jobs: Jobs, before: Job, result: JobResult, probing: Probing): Promise<Place[]> {
+export async function probedLines(
+  jobs: Jobs,
+  before: Job,
+  result: JobResult,
+  probing: Probing,
+): Promise<Pick<Finding, "unnoticed" | "noticed">> {
   const { repo } = jobs.runner;
   const job = jobs.job(probing.job);
   const usual = jobs.result(job.id) ?? result;
   const deadline = performance.now() + probing.budgetMs;
   const fits = () => performance.now() + costOf(usual) < deadline;
-  if (!fits()) return [];
+  if (!fits()) return { unnoticed: [] };
 
   const from = before.overlay ? overlay(repo, before.tree, before.overlay) : before.tree;
   const queue = probesOf((await changedFiles(repo, [from, job.tree], probing.code.filter(isProbed))).filter(isPresent));
@@ -25,17 +30,18 @@ export async function unnoticedLines(jobs: Jobs, before: Job, result: JobResult,
   };
   // The change's own tests are the likeliest to notice, so the whole suite is asked only when they do not.
   const near = jobs.result(probing.control)?.attempts.at(-1)?.result === "pass" ? before.files : undefined;
-  const unnoticed: Place[] = [];
+  const [unnoticed, noticed]: [Place[], Place[]] = [[], []];
   try {
     while (queue.length > 0 && fits()) {
       const probe = queue.shift() as Probe;
       const first = await reactionTo(probe, near);
       const reaction = near && first === "passed" ? await reactionTo(probe) : first;
-      if (reaction === "passed") unnoticed.push({ path: probe.path, line: probe.line });
       if (reaction === "silent") queue.unshift(...probe.otherwise);
+      else (reaction === "passed" ? unnoticed : noticed).push({ path: probe.path, line: probe.line });
     }
   } finally {
     await prober.dispose();
   }
-  return unnoticed.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);
+  const inOrder = (places: Place[]) => places.sort((a, b) => compareText(a.path, b.path) || a.line - b.line);
+  return { unnoticed: inOrder(unnoticed), noticed: inOrder(noticed) };
 }

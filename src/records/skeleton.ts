@@ -216,6 +216,7 @@ const bodies = (setup: string | undefined): Record<Erasable, Record<string, Keep
     exemptAs: word,
     rangeProof: word,
     unnoticed: list(object({ path: asIs, line: number })),
+    noticed: list(object({ path: asIs, line: number })),
     sandbox: word,
   },
   violation: { rule: word, where: word },

@@ -197,10 +197,11 @@ function cleaned(
     attempts: attempts
       .map(clean)
       .map((attempt) => (isHeldOut(accept) ? withoutDetails({ attempt }, []).attempt : attempt)),
-    findings: findings?.map(({ job, outcome, unnoticed }) => ({
+    findings: findings?.map(({ job, outcome, unnoticed, noticed }) => ({
       job,
       outcome,
       unnoticed: unnoticed.filter(isChanged).map(({ path, line }) => ({ path, line })),
+      noticed: noticed?.filter(isChanged).map(({ path, line }) => ({ path, line })),
     })),
     cases: cases?.map(({ name, outcome, cause }) => ({ name: safe(name), outcome, cause })),
   };

@@ -16,6 +16,7 @@ import type { Session } from "../../session/session.js";
 import { write } from "../../session/write.js";
 import { shortId } from "../../text/plain.js";
 import { execute } from "../execute.js";
+import { keepFailures } from "../kept-failures.js";
 import { type Planned, type PlanOptions, planVerification } from "./plan.js";
 
 export interface VerifyOptions extends PlanOptions {
@@ -48,10 +49,12 @@ export async function verify(session: Session, options: VerifyOptions = {}): Pro
   return verification;
 }
 
-/** Runs probes that were left until after the verdicts. If some go unnoticed, the verdicts are given again with their lines. */
+/** Runs probes that were left until after the verdicts. If they found anything, the verdicts are given again with their lines. */
 export async function recordProbes(session: Session, planned: Planned, probe: () => Promise<JobResult[]>) {
   const results = await probe();
-  if (results.some(({ findings }) => findings?.some(({ unnoticed }) => unnoticed.length > 0)))
+  if (
+    results.some(({ findings }) => findings?.some(({ unnoticed, noticed }) => unnoticed.length > 0 || noticed?.length))
+  )
     await recordResults(session, planned, results);
 }
 
@@ -80,6 +83,7 @@ export async function recordResults(
   const seen = seenIn(plan, results);
   const judged = plan.targets.map((target) => ({ target, draft: verdictFor(plan, target, seen) }));
   const drafts = judged.flatMap(({ draft }) => (draft ? (planned.amend?.(draft) ?? draft) : []));
+  for (const target of plan.targets) keepFailures(session.repo, plan, target, seen);
   const verdicts = await write<"verdict">(
     session,
     ({ records }) =>

@@ -10,6 +10,7 @@ export interface Graded extends Pick<VerdictBody, "exemptAs"> {
   /** What a reader would otherwise ask about an `untested`. */
   why?: string;
   unnoticed: Place[];
+  noticed: Place[];
   flags: Flag[];
   /** A run that should have been made is missing. */
   incomplete: boolean;
@@ -54,6 +55,7 @@ export function gradeOf(plan: ProofPlan, seen: Seen, sanctions: ReadonlyMap<stri
           : undefined,
     // One check may notice what another does not.
     unnoticed: unnoticed.filter((place) => probed.every(isUnnoticedBy(place))).slice(0, 50),
+    noticed: probed.flatMap(({ noticed = [] }) => noticed).slice(0, 50),
     flags,
     incomplete: unmeasured.some(({ job }) => !seen.result(job)?.external),
     findings: new Map(passing.flatMap((step) => findingOf(step) ?? []).map((finding) => [finding.job, finding])),

@@ -148,11 +148,12 @@ function gradeFields(
   const ofCode = parts.filter((proof) => proof !== "exempt");
   const rangeProof = (plan?.requests && weakestOf(ofCode.length > 0 ? ofCode : parts)) ?? undefined;
   const unnoticed = graded?.unnoticed.length ? graded.unnoticed : undefined;
-  if (accepted) return { proof: "accepted", expect: plan?.expect, rangeProof, unnoticed };
+  const noticed = graded?.noticed.length ? graded.noticed : undefined;
+  if (accepted) return { proof: "accepted", expect: plan?.expect, rangeProof, unnoticed, noticed };
   if (earned?.isHearsay) return { proof: weakestOf([earned.proof, measured ?? null]) ?? undefined, rangeProof };
   if (earned) return { ...earned, rangeProof };
   const why = whyNotAccepted ?? graded?.why;
-  return { proof: measured, expect: plan?.expect, exemptAs: graded?.exemptAs, rangeProof, why, unnoticed };
+  return { proof: measured, expect: plan?.expect, exemptAs: graded?.exemptAs, rangeProof, why, unnoticed, noticed };
 }
 
 /** Held-out tests leave no names, so with them every old test has to stay. */
