@@ -25,6 +25,8 @@ export class Progress {
   private isAtLineStart = true;
   private readonly calls = new Map<string, Partial<ToolCallUpdate>>();
 
+  constructor(private readonly onOutput?: (chunk: Buffer) => void) {}
+
   line(text: string): void {
     this.write("", `${text}\n`);
   }
@@ -78,7 +80,9 @@ export class Progress {
 
   private write(speaker: string, text: string): void {
     if (!text) return;
-    this.output.add(Buffer.from(this.isAtLineStart || speaker === this.speaker ? text : `\n${text}`));
+    const chunk = Buffer.from(this.isAtLineStart || speaker === this.speaker ? text : `\n${text}`);
+    this.output.add(chunk);
+    this.onOutput?.(chunk);
     [this.speaker, this.isAtLineStart] = [speaker, text.endsWith("\n")];
   }
 }

@@ -24,7 +24,7 @@ const POLL_MS = 500;
 type Ending = Pick<TurnResult, "end" | "fault">;
 
 export async function runAcp(session: Session, agent: AcpAgent, silenceMs: number, turn: Turn): Promise<TurnResult> {
-  const progress = new Progress();
+  const progress = new Progress(turn.onOutput);
   const wire = new Wire((line) => progress.line(line));
   const conversation = new Conversation(agent, turn, progress, wire.stream);
   const kill = new AbortController();

@@ -30,6 +30,8 @@ export interface Turn extends Surroundings {
   signal: AbortSignal;
   /** All the replies that have come since `prompt` was written, oldest first and fit for a prompt. It is asked often. */
   newReplies?(): string[];
+  /** Hears what will be the result's `output`, as it comes. */
+  onOutput?(chunk: Buffer): void;
 }
 
 export interface TurnResult extends Usage {

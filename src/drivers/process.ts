@@ -16,6 +16,7 @@ export async function runProcess(agent: Headless, silenceMs: number, turn: Turn)
     signal: turn.signal,
     onOutput(chunk, stream) {
       output.add(chunk);
+      turn.onOutput?.(chunk);
       ({ stdout, stderr })[stream].add(chunk);
       return true;
     },

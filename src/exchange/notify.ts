@@ -13,14 +13,21 @@ const LINES_OF_TEXT = 10;
 
 const isWebhook = (text: string): boolean => /^https?:\/\//i.test(text);
 
-/** Delivers all the notices in one message. Returns why it could not, in words that never hold the address. */
-export async function notify(
+type Target = NonNullable<HealthConfig["notify"]>;
+
+/** Delivers all the notices in one message. */
+export const notify = (session: Session, target: Target, notices: Notice[], policy: Policy) =>
+  deliver(session, target, notices.map(({ message }) => `git loop: ${message}`), { escalations: notices }, policy);
+
+/** Sends `lines` for people and `fields` for programs. Returns why it could not, in words that never hold the address. */
+export async function deliver(
   session: Session,
-  target: NonNullable<HealthConfig["notify"]>,
-  notices: Notice[],
+  target: Target,
+  lines: string[],
+  fields: { escalations: Notice[]; run?: object },
   policy: Policy,
 ): Promise<string | undefined> {
-  const payload = `${plainJson({ text: textOf(notices), escalations: notices })}\n`;
+  const payload = `${plainJson({ text: textOf(lines), ...fields })}\n`;
   if (typeof target === "string") {
     return isWebhook(target) ? post(session, target, payload) : run(session, target, payload, policy);
   }
@@ -30,10 +37,10 @@ export async function notify(
 }
 
 /** Chat services show `text`, and read mentions and links in it, so those characters give way to look-alikes. */
-function textOf(notices: Notice[]): string {
+function textOf(all: string[]): string {
   const inert: Record<string, string> = { "<": "‹", ">": "›", "@": "＠", "[": "［", "]": "］", "`": "'" };
-  const lines = notices.slice(0, LINES_OF_TEXT).map(({ message }) => `git loop: ${plain(message)}`);
-  if (notices.length > LINES_OF_TEXT) lines.push(`and ${notices.length - LINES_OF_TEXT} more`);
+  const lines = all.slice(0, LINES_OF_TEXT).map(plain);
+  if (all.length > LINES_OF_TEXT) lines.push(`and ${all.length - LINES_OF_TEXT} more`);
   return lines.join("\n").replace(/[<>@[\]`]/g, (char) => inert[char] ?? char);
 }
 

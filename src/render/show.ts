@@ -6,6 +6,7 @@ import { isJudge } from "../rules/actors.js";
 import { labelOf } from "../rules/commands.js";
 import type { Shown } from "../rules/status/status.js";
 import { about, type World } from "../rules/world.js";
+import { isAgentsShell } from "../session/harness.js";
 import { clip, plain, shortId } from "../text/plain.js";
 import { entryLines } from "./details.js";
 import { field } from "./record.js";
@@ -18,7 +19,7 @@ export function showLines(world: World, entry: Shown, repo: Repo | undefined): s
   if (entry.type === "attempt")
     return [...lines, ...outputLines(repo, [{ label: labelOf(entry.body), digest: entry.body.output }])];
   if (entry.type === "event") {
-    const isJudges = isJudge(entry.actor) && !repo?.env.LOOP_REQUEST;
+    const isJudges = isJudge(entry.actor) && repo && !isAgentsShell(repo.env);
     const place = repo && isJudges ? withJudgesOutput(repo, entry.about?.[0] ?? "") : repo;
     return [...lines, ...outputLines(place, [{ label: entry.actor.name, digest: entry.body.run?.output }])];
   }

@@ -33,5 +33,7 @@ export const PROGRESS_OF: Partial<Record<NextStep["do"], Progress["step"]>> = {
   land: "landing",
 };
 
+export const hasEnded = ({ step }: Progress): boolean => step === "landed" || step === "waiting" || step === "stopped";
+
 export const progressAtEnd = (why: Ending): Progress["step"] =>
   why === "landed" || why === "waiting" ? why : "stopped";

@@ -4,7 +4,7 @@ import { bold, dim, yellow } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import type { Progress } from "./events.js";
-import type { RunResult } from "./run.js";
+import type { RunResult } from "./result.js";
 
 export function progressLine({ request, title, step, attempt, detail }: Progress): string {
   const which = step === "working" ? `, attempt ${attempt}` : "";
@@ -45,6 +45,7 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
     ...withRemedies("Not landed", waiting),
     ...withRemedies("Left out", leftOut),
     ...(cost > 0 ? ["", `cost: ${costText(cost)}`] : []),
+    ...(!planned && landed.length + waiting.length > 0 ? ["", "To go through it: git loop web, or git loop review"] : []),
   ];
   return lines.length > 0
     ? lines.slice(1)

@@ -4,7 +4,7 @@ import { createLogUpdate } from "log-update";
 import { dim, table } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, shortId } from "../text/plain.js";
-import type { Progress } from "./events.js";
+import { hasEnded, type Progress } from "./events.js";
 import { progressLine } from "./lines.js";
 
 export function liveView(stream: NodeJS.WriteStream = process.stderr) {
@@ -33,11 +33,10 @@ export function liveView(stream: NodeJS.WriteStream = process.stderr) {
   return {
     say,
     report(progress: Progress): void {
-      const { request, step, detail } = progress;
-      const hasEnded = step === "landed" || step === "waiting" || step === "stopped";
-      if (hasEnded) workers.delete(request);
+      const { request, detail } = progress;
+      if (hasEnded(progress)) workers.delete(request);
       else workers.set(request, { ...progress, since: workers.get(request)?.since ?? Date.now() });
-      if (hasEnded || detail) say(progressLine(progress));
+      if (hasEnded(progress) || detail) say(progressLine(progress));
       else draw();
     },
     close(): void {

@@ -7,7 +7,7 @@ import type { Driver } from "../drivers/driver.js";
 import { Roster } from "../drivers/roster.js";
 import { keepingCheckouts } from "../environment/checkouts.js";
 import { removeTree } from "../environment/machine/files.js";
-import { badInput, couldNot, type LoopError } from "../errors.js";
+import { badInput, couldNot, type LoopError, toLoopError } from "../errors.js";
 import { escalate } from "../exchange/escalate.js";
 import type { Judges, Proof } from "../generated/types.js";
 import { listRefs } from "../git/refs.js";
@@ -23,6 +23,9 @@ import { hasLanded, runStateOf } from "../rules/run/state.js";
 import { runsView } from "../rules/run/view.js";
 import { getOf } from "../rules/world.js";
 import type { Session } from "../session/session.js";
+import { type Board, openBoard } from "./activity.js";
+import { sendSummary } from "./summary.js";
+import type { RunResult } from "./result.js";
 import type { RunContext } from "./assignment/assignment.js";
 import { putAway } from "./assignment/let-go.js";
 import { WorkTree, workTreesRoot } from "./assignment/work-tree.js";
@@ -50,29 +53,6 @@ export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "paus
   watch?: boolean;
 }
 
-export interface RunResult {
-  landed: {
-    request: string;
-    title: string;
-    commit: string;
-    proof: Proof | null;
-    attempts: number;
-    /** It passed a review. */
-    reviewed: boolean;
-    /** Who checked it against its request, and what they found. */
-    checked: string[];
-  }[];
-  waiting: { request: string; title: string; reason: string; hint?: string }[];
-  /** What this run found that a person had not taken, or had taken out again. */
-  leftOut: RunResult["waiting"];
-  cost: number;
-  into: string;
-  /** With `dryRun`, in order. */
-  planned?: { request: string; title: string; actor: string; command: string }[];
-  /** With `dryRun`. */
-  judges?: Judges;
-}
-
 export async function run(caller: Session, options: RunOptions): Promise<RunResult> {
   const quiet = (line: string) => /^(warning|hint):/.test(line) && caller.say(line);
   const [ending, agentsEnding] = [new AbortController(), new AbortController()];
@@ -89,12 +69,16 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
   const named = (options.requests ?? []).map((id) => resolveRecord(worldFor(landing).records, id, "request").id);
 
   let cost = 0;
+  let board: Board | undefined;
   const terms: Terms = {
     signal,
     agentsEnd: AbortSignal.any([signal, agentsEnding.signal]),
     isPatient: options.watch === true || options.until !== undefined,
     watches: options.watch === true,
-    report: options.report,
+    report(progress) {
+      board?.report(progress);
+      options.report(progress);
+    },
     pause: options.pause,
   };
   const spend = (more: number) => {
@@ -119,6 +103,7 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     options.until && Math.min(Math.max(options.until.getTime() - session.now().getTime(), 0), 2 ** 31 - 1);
   const timer = untilMs === undefined ? undefined : setTimeout(() => ending.abort(), untilMs);
   try {
+    board = openBoard(session);
     await removeTree(scratch);
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
     const schedule = { jobs: options.jobs ?? 1, end: () => ending.abort(), endAgents: () => agentsEnding.abort() };
@@ -138,14 +123,22 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     await tidy(landing, root);
     await expireExams(landing);
     await escalate(session);
-    return {
+    const result = {
       landed: landedOf(landing, landed),
       waiting: leftOver(landing, picker, why),
       leftOut: leftOutSince(landing, started),
       cost,
       into,
     };
+    await sendSummary(landing, () => result);
+    return result;
+  } catch (error) {
+    // The ledger may be what failed.
+    const soFar = () => ({ landed: landedOf(landing, board?.landed ?? []), waiting: [], leftOut: [], cost, into });
+    await sendSummary(landing, soFar, toLoopError(error));
+    throw error;
   } finally {
+    board?.close();
     clearTimeout(timer);
     await removeTree(scratch).catch(() => {});
     unlock();

@@ -14,6 +14,10 @@ import { readState, writeState } from "./state-files.js";
 export const detectHarness = (env: Environment): ClientName | undefined =>
   clientNamed(env.LOOP_HARNESS) ?? (Object.keys(CLIENTS) as ClientName[]).findLast((name) => CLIENTS[name].detect(env));
 
+/** Such a shell is shown nothing that is held out, and is offered no decision. */
+export const isAgentsShell = (env: Environment): boolean =>
+  Boolean(detectHarness(env) || env.LOOP_REQUEST || env.LOOP_MODEL || env.LOOP_KIND === "agent");
+
 /** A name or an id from a client, fit for a record. */
 export const toldText = (value: unknown): string | undefined =>
   typeof value === "string" && value.trim() ? clip(plain(value.trim()), 100) : undefined;

@@ -19,6 +19,7 @@ export const EVERYDAY: Groups = {
   },
   "See what happened": {
     status: () => import("./status.js"),
+    web: () => import("./web.js"),
     log: () => import("./log.js"),
     show: () => import("./show.js"),
     trust: () => import("./trust.js"),
@@ -40,6 +41,7 @@ const MORE: Groups = {
     context: () => import("./context.js"),
     progress: () => import("./progress.js"),
     release: () => import("./release.js"),
+    drop: () => import("./drop.js"),
     approve: () => import("./approve.js"),
     cancel: () => import("./cancel.js"),
     wait: () => import("./wait.js"),

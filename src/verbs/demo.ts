@@ -18,8 +18,8 @@ async function* narrate(steps: AsyncIterable<Played>, dir: string | undefined): 
   }
   yield "";
   yield dir === undefined
-    ? "Keep this repository to explore: git loop demo DIR. Start in your own: git loop init"
-    : `Explore it: cd ${plain(shellWord(dir))} && git loop log`;
+    ? "To see this night as a page: git loop demo DIR && cd DIR && git loop web. Start in your own: git loop init"
+    : `See this night as a page: cd ${plain(shellWord(dir))} && git loop web`;
 }
 
 export default verb({

@@ -1,4 +1,5 @@
 import { dim, green, red } from "../render/style.js";
+import type { Landings } from "../runner/land.js";
 import { plain, shortId } from "../text/plain.js";
 import { flag, text } from "./define/options.js";
 import { verb } from "./define/verb.js";
@@ -7,6 +8,17 @@ export const LANDING = {
   into: text("branch", "the branch to land on (default: loop/landed, which follows the default branch)"),
   push: flag("share the records, and push that branch"),
 };
+
+export const landingLines = ({ landed, waiting, into }: Landings): string[] => [
+    ...landed.map(
+      ({ branch, commit, proof }) =>
+        `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
+    ),
+    ...waiting.flatMap(({ branch, reason, hint }) => [
+      `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
+      ...(hint ? [dim(`         ${plain(hint)}`)] : []),
+    ]),
+  ];
 
 export default verb({
   name: "land",
@@ -22,16 +34,7 @@ export default verb({
   examples: ["land 3f2a91", "land fix-dates fix-names --into main --push"],
   interruptible: true,
   run: async (session, given) => (await import("../runner/land.js")).land(session, given),
-  text: ({ landed, waiting, into }) => [
-    ...landed.map(
-      ({ branch, commit, proof }) =>
-        `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
-    ),
-    ...waiting.flatMap(({ branch, reason, hint }) => [
-      `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
-      ...(hint ? [dim(`         ${plain(hint)}`)] : []),
-    ]),
-  ],
+  text: landingLines,
   exit: ({ waiting }) => (waiting.length > 0 ? 1 : 0),
   mcp: false,
 });

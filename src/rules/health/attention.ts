@@ -2,7 +2,7 @@
 
 import type { Proof } from "../../generated/types.js";
 import { summaryOf } from "../../records/summary.js";
-import { clip, listOf } from "../../text/plain.js";
+import { clip, listOf, plain } from "../../text/plain.js";
 import { claimsView, lateUntested, openTag } from "../claims/claims.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
 import type { Changed, Fact } from "../facts/fact.js";
@@ -11,9 +11,11 @@ import { tallyOf } from "../requests/checklist.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
 import { withStatus } from "../status/status.js";
-import type { View, World } from "../world.js";
+import { allRows, getOf, type View, type World } from "../world.js";
 import { healthOf } from "./health.js";
-import { landedSection, leftOutSection, waitingSection } from "./night.js";
+import { costOfAll, nightOf } from "./night.js";
+import { NO_OUTLOOK, type Standing } from "../run/standing.js";
+import { spendingText } from "../run/view.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
@@ -35,20 +37,28 @@ export interface StatusItem {
   hint?: string;
   /** Of a request: who checked its work against it, and what they found. */
   checked?: string[];
+  /** The command in the hint, to paste. */
+  command?: string;
+  /** Of what is running. */
+  stage?: string;
+  /** Of what has landed: the default branch has it. */
+  taken?: boolean;
 }
 
 export interface StatusSection {
   /** How many there are, listed or not. */
   count: number;
   items: StatusItem[];
-  /** Of all in `landed`, or in `waiting`. */
+  /** Of all in a section of the night. */
   cost?: number;
 }
 
-/** `stuck` is what `health` reports; `waiting`, `leftOut`, `approval` and `requests` hold requests, the last two facts, and the rest claims. */
+/** These are about what `git loop run` has done, and are listed whole. */
+export const NIGHT_SECTIONS = ["running", "landed", "waiting", "unfinished", "leftOut"] as const;
+
+/** `stuck` is what `health` reports; `approval` and `requests` hold requests, the last two facts, and the rest claims. */
 export const SECTIONS = [
-  "waiting",
-  "leftOut",
+  ...NIGHT_SECTIONS,
   "stuck",
   "approval",
   "review",
@@ -62,28 +72,41 @@ export const SECTIONS = [
   "stale",
 ] as const;
 
-export type Status = Record<(typeof SECTIONS)[number], StatusSection> & { landed?: StatusSection };
+export type Status = Record<(typeof SECTIONS)[number], StatusSection>;
 
-/** A night's work is listed whole. */
 const NIGHT_ITEMS = 500;
 
 /** Each section lists up to `limit` items: the gravest of what is stuck, and the newest of the rest. */
-export function statusOf(world: World, most?: number, changed?: Changed, since?: string): Status {
+export function statusOf(world: World, most?: number, changed?: Changed, since?: string, outlook = NO_OUTLOOK): Status {
   const limit = most ?? 5;
   const { records, policy } = world;
-  const section = (view: View<unknown>, tag: string): StatusSection => ({
-    count: records.count(view, policy, tag),
-    items: records.rows(view, policy, tag, { limit }).flatMap(({ subject }) => itemOf(world, subject)),
+  const section = (view: View<unknown>, tag: string): StatusSection => {
+    const [items, count] = [[] as StatusItem[], records.count(view, policy, tag)];
+    let moot = 0;
+    for (const { subject } of allRows(records, view, policy, tag)) {
+      if (items.length >= limit) break;
+      if (isForCancelled(world, subject)) moot++;
+      else items.push(...itemOf(world, subject));
+    }
+    return { count: count - moot, items };
+  };
+  const night = nightOf(world, outlook, since);
+  const ofNight = (some: Standing[]): StatusSection => ({
+    count: some.length,
+    items: some.slice(0, most ?? NIGHT_ITEMS).map(nightItem),
+    cost: costOfAll(some),
   });
   const { count, breaches } = healthOf(world, limit);
   const untested = lateUntested(world);
   return {
-    ...(since && { landed: landedSection(world, most ?? NIGHT_ITEMS, since) }),
-    waiting: waitingSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
-    leftOut: leftOutSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
+    running: ofNight(night.running),
+    landed: ofNight(night.landed),
+    waiting: ofNight(night.waiting),
+    unfinished: ofNight(night.queued),
+    leftOut: ofNight(night.leftOut),
     stuck: {
       count,
-      items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),
+      items: breaches.slice(0, limit).map(({ id, since, message, hint }) => ({ id, at: since, text: message, hint })),
     },
     approval: section(requestsView, "needs-approval"),
     review: section(reviewsView, awaitedTag()),
@@ -101,6 +124,34 @@ export function statusOf(world: World, most?: number, changed?: Changed, since?:
       Object.entries(fact.stale).map(([field, why]) => `${field} (${why})`),
     ),
   };
+}
+
+/** Nobody has to review or mend a claim for work that is no longer wanted. */
+function isForCancelled(world: World, id: string): boolean {
+  const requests = getOf(world.records, id, "claim")?.body.closes?.map(({ request }) => getOf(world.records, request, "request"));
+  return Boolean(requests?.length && requests.every((request) => request && requestState(world, request).cancel));
+}
+
+function nightItem(standing: Standing): StatusItem {
+  const { id, at, title, group, label, reason, proof, attempts, cost, commit, into, hint, command, checked, isTaken } = standing;
+  const grade = group === "landed" && (proof === "exempt" ? "exempt: only prose or tests changed" : proof);
+  const notes = [group === "running" && label, grade, spendingText(standing), isTaken && "merged"];
+  const text = `${clip(plain(title), 60)} (${notes.filter(Boolean).join("; ")})${reason ? `: ${clip(reason, 300)}` : ""}`;
+  const stage = group === "running" ? label : undefined;
+  return { id, at, text, proof, attempts, cost, commit, into, hint, command, checked, stage, taken: isTaken };
+}
+
+/** Each request and each claim stays only in the first section that has it, and a claim goes with its request. */
+export function onceEach(status: Status): Status {
+  const told = new Set<string>();
+  const sections = SECTIONS.map((name) => {
+    const { count, items } = status[name];
+    const kept = items.filter(({ id, request }, at) => !told.has(id) && !told.has(request ?? id) && items.findIndex((each) => each.id === id) === at);
+    const isAllTold = items.length > 0 && kept.length === 0 && count <= told.size;
+    for (const { id } of kept) told.add(id);
+    return [name, { ...status[name], count: isAllTold ? 0 : count - items.length + kept.length, items: kept }];
+  });
+  return Object.fromEntries(sections);
 }
 
 const factSection = ({ facts, total }: FactList, fieldsOf: (fact: Fact) => string[]): StatusSection => ({

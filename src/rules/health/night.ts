@@ -1,87 +1,82 @@
-// What `git loop run` landed, and what it left for a person.
+// The night: what runs are at, have landed, and have left for a person. Every figure of the morning comes from here.
 
-import { summaryOf } from "../../records/summary.js";
-import { clip } from "../../text/plain.js";
+import { compareText } from "../../text/plain.js";
 import { rounded } from "../requests/budget.js";
-import type { Request } from "../requests/family.js";
-import { checkedBy } from "../run/judges.js";
-import { remedyFor } from "../run/remedy.js";
-import { type RunState, runStateOf } from "../run/state.js";
-import { runsView, spendingText, wasDoneByHand } from "../run/view.js";
-import type { Row, World } from "../world.js";
-import { allRows, getOf } from "../world.js";
-import type { StatusItem, StatusSection } from "./attention.js";
+import { isQuestion, type Request } from "../requests/family.js";
+import { requestsView } from "../requests/view.js";
+import { type Group, NO_OUTLOOK, type Outlook, type Standing, standingOf } from "../run/standing.js";
+import { priorityOf, runsView } from "../run/view.js";
+import { allRows, getOf, type World } from "../world.js";
+
+/** `queued` has what a run began and has yet to finish. */
+export type Night = Record<Exclude<Group, "ended">, Standing[]>;
 
 /** Work that a person left out needs nothing, so it is listed only while it is news. */
 const LEFT_OUT_MS = 7 * 86_400_000;
 
-function rowsSince({ records, policy }: World, tag: string, since: string): Row<unknown>[] {
-  const rows: Row<unknown>[] = [];
-  for (const row of allRows(records, runsView, policy, tag)) {
-    if (row.at < since) break;
-    rows.push(row);
+function* subjectsSince({ records, policy }: World, tag: string, since: string): Iterable<string> {
+  for (const { at, subject } of allRows(records, runsView, policy, tag)) {
+    if (at < since) return;
+    yield subject;
   }
-  return rows;
 }
 
-function withRemedies(world: World, rows: Row<unknown>[], limit: number): StatusSection {
-  const open = rows.filter(({ subject }) => {
-    const request = getOf(world.records, subject, "request");
-    return request && !wasDoneByHand(world, request);
-  });
-  return sectionOf(world, open, limit, (request, state) => ({
-    text: `${summaryOf(request, 60)} (${spendingText(state)}): ${clip(state.setback?.text ?? "", 300)}`,
-    proof: state.setback?.proof,
-    hint: remedyFor(world, request, state),
-  }));
-}
+const requestsAmong = ({ records }: World, ids: Iterable<string>): Request[] =>
+  [...new Set(ids)].flatMap((id) => getOf(records, id, "request") ?? []);
 
-export const waitingSection = (world: World, limit: number): StatusSection =>
-  withRemedies(world, world.records.rows(runsView, world.policy, "waiting"), limit);
-
-export const leftOutSection = (world: World, limit: number): StatusSection =>
-  withRemedies(world, rowsSince(world, "left-out", new Date(world.now.getTime() - LEFT_OUT_MS).toISOString()), limit);
-
-export function landedSection(world: World, limit: number, since: string): StatusSection {
-  const rows = rowsSince(world, "landed", since);
-  return sectionOf(world, rows, limit, (request, state) => {
-    const { proof, commit, into } = state.landing ?? {};
-    return {
-      text: `${summaryOf(request, 60)} (${[proof === "exempt" ? "exempt: only prose or tests changed" : proof, spendingText(state)].filter(Boolean).join("; ")})`,
-      proof,
-      commit,
-      into,
-    };
-  });
-}
-
-function sectionOf(
-  world: World,
-  rows: Row<unknown>[],
-  limit: number,
-  describe: (request: Request, state: RunState) => Omit<StatusItem, "id" | "at">,
-): StatusSection {
-  const items = rows.flatMap(({ subject, at }) => {
-    const request = getOf(world.records, subject, "request");
-    if (!request) return [];
-    const state = runStateOf(world, request);
-    return [
-      {
-        id: subject,
-        at,
-        attempts: state.attempts,
-        cost: state.cost,
-        checked:
-          state.work || state.landing
-            ? checkedBy(request, state, state.landing?.proof ?? state.setback?.proof)
-            : undefined,
-        ...describe(request, state),
-      },
-    ];
-  });
+/** Landed work is listed until the default branch has it, and after that only if it landed `since` then. Each list is newest first. */
+export function nightOf(world: World, outlook: Outlook = NO_OUTLOOK, since?: string): Night {
+  const { now } = world;
+  const ids = [
+    ...outlook.activities.keys(),
+    ...subjectsSince(world, "held", now.toISOString()),
+    ...subjectsSince(world, "unfinished", ""),
+    ...[...subjectsSince(world, "untaken", "")].filter((id) => outlook.fates.get(id) !== "merged"),
+    ...subjectsSince(world, "left-out", new Date(now.getTime() - LEFT_OUT_MS).toISOString()),
+    ...(since === undefined ? [] : subjectsSince(world, "landed", since)),
+  ];
+  const all = requestsAmong(world, ids)
+    .map((request) => standingOf(world, request, outlook))
+    .sort((a, b) => compareText(b.at, a.at));
+  const of = (group: Group) => all.filter((each) => each.group === group);
   return {
-    count: items.length,
-    items: items.slice(0, limit),
-    cost: rounded(items.reduce((sum, { cost }) => sum + cost, 0)),
+    waiting: of("waiting"),
+    running: of("running"),
+    queued: of("queued"),
+    landed: of("landed"),
+    leftOut: of("leftOut"),
+  };
+}
+
+export const costOfAll = (some: readonly { cost?: number }[]): number =>
+  rounded(some.reduce((sum, { cost = 0 }) => sum + cost, 0));
+
+/** Of a long backlog, only the newest are looked at. */
+const MOST_OPEN = 500;
+const MOST_QUEUED = 50;
+
+/** The night, with the open requests that no run has begun on. `more` counts those that are not listed. */
+export function withOpenRequests(world: World, night: Night, outlook: Outlook): Night & { more: number } {
+  const { records, policy } = world;
+  const told = new Set(Object.values(night).flatMap((group) => group.map(({ id }) => id)));
+  const tagged = (tag: string) =>
+    records
+      .rows(requestsView, policy, tag, { limit: MOST_OPEN + told.size })
+      .flatMap(({ subject }) => (told.has(subject) ? [] : subject));
+  const live = tagged("live");
+  const unlisted = Math.max(records.count(requestsView, policy, "live") - MOST_OPEN - told.size, 0);
+  const held = new Set([...tagged("needs-approval"), ...tagged("dead-letter")]);
+  const open = requestsAmong(world, [...held, ...live]);
+  const asks = open.filter((request) => held.has(request.id) || isQuestion(request));
+  const work = open
+    .filter((request) => !asks.includes(request))
+    .sort((a, b) => priorityOf(a) - priorityOf(b) || compareText(a.at, b.at));
+  const standings = [...asks, ...work.slice(0, MOST_QUEUED)].map((request) => standingOf(world, request, outlook));
+  const of = (group: "waiting" | "queued") => [...night[group], ...standings.filter((each) => each.group === group)];
+  return {
+    ...night,
+    waiting: of("waiting"),
+    queued: of("queued"),
+    more: unlisted + Math.max(work.length - MOST_QUEUED, 0),
   };
 }

@@ -45,40 +45,41 @@ export function remedyOf(
   return resumesAt === "ready" ? "run" : goOn;
 }
 
-export function remedyFor(basis: Basis, request: Request, state: RunState): string {
+/** One command, which can be pasted as it is, and the words that lead up to it. */
+export interface Remedy {
+  when?: string;
+  command: string;
+}
+
+export const remedyText = ({ when, command }: Remedy): string => (when ? `${when}: ${command}` : command);
+
+export const remedyFor = (basis: Basis, request: Request, state: RunState): string =>
+  remedyText(remedyIn(basis, request, state));
+
+export function remedyIn(basis: Basis, request: Request, state: RunState): Remedy {
   const id = shortId(request.id);
   const { phase, setback } = state;
   const reply = (words: string) => `git loop reply ${id} "${words}"`;
-  if (requestState(basis, request).blocked) return `once that is solved: ${reply("<what changed>")}`;
-  const when = setback && ownerOf(setback.cause) === "base" ? "once that passes" : "once that is put right";
+  if (requestState(basis, request).blocked) return { when: "once that is solved", command: reply("<what changed>") };
+  const once = setback && ownerOf(setback.cause) === "base" ? "once that passes" : "once that is put right";
+  const when = phase === "waiting" ? once : undefined;
   switch (remedyOf(state, request.body.budget !== undefined)) {
     case "land":
-      return `${phase === "left-out" ? "to bring it back: " : phase === "waiting" ? `${when}: ` : ""}git loop land ${id}`;
+      return { when: phase === "left-out" ? "to bring it back" : when, command: `git loop land ${id}` };
     case "run":
-      return `${phase === "waiting" ? `${when}, ` : ""}the next git loop run goes on with it`;
-    case "review":
-      return reviewRemedy(basis, request, state);
+      return { when: `${when ? `${when}, ` : ""}the next run goes on with it; so far`, command: `git loop show ${id}` };
+    case "review": {
+      const result = reviewSince(basis, request, state)?.body.result;
+      if (result === "fail")
+        return { when: "it has failed its review, and the next run tries again; or", command: `git loop cancel ${id}` };
+      return result ? { when: "it has passed its review", command: `git loop land ${id}` } : { command: `git loop review ${id}` };
+    }
     case "cancel":
-      return `git loop show ${id}; then git loop cancel ${id}, and ask again`;
+      return { when: "ask again in a new request, after", command: `git loop cancel ${id}` };
     case "reply":
-      if (setback?.cause === "question") return reply("<answer>");
+      if (setback?.cause === "question") return { command: reply("<answer>") };
       return setback?.cause === "conflict"
-        ? `to have its agent resolve that in the next run: ${reply("Resolve the conflict")}`
-        : `git loop show ${id}; to have it tried again: ${reply("<advice>")}`;
+        ? { when: "to have its agent resolve that in the next run", command: reply("Resolve the conflict") }
+        : { when: "to have it tried again", command: reply("<advice>") };
   }
-}
-
-function reviewRemedy(basis: Basis, request: Request, state: RunState): string {
-  const id = shortId(request.id);
-  const review = reviewSince(basis, request, state);
-  if (review?.body.result === "fail")
-    return `it has failed its review: git loop run tries again, unless you git loop cancel ${id}`;
-  if (review) return `it has passed its review: git loop land ${id}`;
-  const [claim, other] = liveClaimsOf(basis, request.id);
-  const base = claim?.body.subject?.base ?? state.work?.base ?? "";
-  // Without a range, a review shows all that the default branch lacks, and so the work that landed before this.
-  const range =
-    (other || base !== request.body.commit) && `--range ${shortId(base)}..${shortId(state.work?.commit ?? "")}`;
-  const what = [claim && !other && shortId(claim.id), range].filter(Boolean).join(" ");
-  return `git loop review ${what}; once it passes: git loop land ${id}`;
 }

@@ -7,6 +7,7 @@ import { claimState } from "../claims/claims.js";
 import type { Basis } from "../gate/requirements.js";
 import { costText } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
+import { holdOf } from "../requests/lease.js";
 import { mayCancel } from "../requests/rights.js";
 import { requestState } from "../requests/state.js";
 import { about, getOf, type View } from "../world.js";
@@ -15,7 +16,7 @@ import { hasLanded, type RunState, runStateOf } from "./state.js";
 
 export const priorityOf = ({ body }: Request): number => body.priority ?? 2;
 
-export const spendingText = ({ attempts, cost }: RunState): string =>
+export const spendingText = ({ attempts, cost }: Pick<RunState, "attempts" | "cost">): string =>
   `${plural(attempts, "attempt")}${cost > 0 ? `; cost ${costText(cost)}` : ""}`;
 
 /** Someone else's claim has closed it, so the run's own work is no longer wanted. */
@@ -31,7 +32,8 @@ export const liveClaimsOf = (basis: Basis, request: string): Entry<"claim">[] =>
 
 /**
  * `landed`, `waiting` and `left-out` are by when that happened. `untaken` has what landed and is not known to be merged, with
- * its landing as the value. `unfinished` has all that a run began and has yet to land.
+ * its landing as the value. `unfinished` has all that a run began and has yet to land. `held` has what a run has taken, by the end
+ * of its lease.
  */
 export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = {
   name: "runs",
@@ -39,10 +41,11 @@ export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = 
   types: ["event", "request"],
   subjectsOf(entry) {
     if (entry.type !== "event") return [entry.id];
-    return entry.body.run || ["reply", "cancel"].includes(entry.body.kind) ? (entry.about ?? []) : [];
+    const { run, unattended, voids, kind } = entry.body;
+    return run || unattended || voids || ["reply", "cancel"].includes(kind) ? (entry.about ?? []) : [];
   },
   *candidates(records) {
-    for (const { about = [], body } of records.newest({ type: "event" })) if (body.run) yield* about;
+    for (const { about = [], body } of records.newest({ type: "event" })) if (body.run || body.unattended) yield* about;
   },
   rowsOf(id, records, policy) {
     const request = getOf(records, id, "request");
@@ -54,11 +57,12 @@ export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = 
       const untaken = phase === "landed" ? [{ tag: "untaken", at, value: { commit, into, base } }] : [];
       return [{ tag: "landed", at, value: null }, ...untaken];
     }
-    const isCancelled = about(records, id, "event").some(
-      (event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request),
-    );
-    if (!touchedAt || isCancelled) return [];
+    const events = about(records, id, "event");
+    if (events.some((event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request))) return [];
+    const hold = holdOf(events);
+    const held = hold?.take.body.unattended && !hold.released ? [{ tag: "held", at: hold.until, value: null }] : [];
+    if (!touchedAt) return held;
     const tags = phase === "left-out" ? [phase] : phase === "waiting" ? ["unfinished", phase] : ["unfinished"];
-    return tags.map((tag) => ({ tag, at: touchedAt, value: null }));
+    return [...held, ...tags.map((tag) => ({ tag, at: touchedAt, value: null }))];
   },
 };

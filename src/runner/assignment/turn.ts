@@ -8,6 +8,7 @@ import { requestState } from "../../rules/requests/state.js";
 import type { Setback } from "../../rules/run/setback.js";
 import { clip } from "../../text/plain.js";
 import type { Environment } from "../../text/secrets.js";
+import { openLog } from "../activity.js";
 import { worldFor } from "../delivery/landing.js";
 import type { Assignment } from "./assignment.js";
 import type { WorkTree } from "./work-tree.js";
@@ -44,9 +45,10 @@ export async function takeTurn(
     env,
   };
   const mostMs = role === "reviewer" ? Number.POSITIVE_INFINITY : timeLeft(assignment);
+  const log = role === "worker" ? openLog(session, assignment.request.id, assignment.state().attempts + 1) : undefined;
   const result = await withAgentEnvironment(session, policy, place, (surroundings) =>
-    driver.run(session, { ...surroundings, dir: tree.dir, prompt, mostMs, signal, newReplies }),
-  );
+    driver.run(session, { ...surroundings, dir: tree.dir, prompt, mostMs, signal, newReplies, onOutput: log?.add }),
+  ).finally(log?.close);
   if ("attempt" in result)
     return { setback: { cause: "error", text: result.attempt.reason ?? "", output: result.attempt.output } };
   // At once, so that it counts even if nothing more can be recorded.

@@ -137,17 +137,17 @@ function candidateOf(landing: Landing, { commit, request, state }: Landed): Cand
 }
 
 /** The commit that was proved and reviewed where git still has it, since a review is of that very code. */
-function keepOnItsBranch({ session: { repo } }: Landing, { request, state, commit }: Landed): void {
+export function keepOnItsBranch({ session: { repo } }: Landing, { request, state, commit }: Landed): void {
   const proved = state?.work && resolveCommit(repo, state.work.commit);
   setRef(repo, `refs/heads/${workBranchOf(request?.id ?? "")}`, proved ?? commit.id);
 }
 
-const noteOf = ({ request, state }: Landed, run: Omit<RunStep, "attempt">, text?: string): Note[] =>
+export const noteOf = ({ request, state }: Landed, run: Omit<RunStep, "attempt">, text?: string): Note[] =>
   request
     ? [{ request: request.id, run: { ...run, attempt: state?.attempts ?? 0, branch: workBranchOf(request.id) }, text }]
     : [];
 
-async function note({ session, policy, remote }: Landing, notes: Note[]): Promise<void> {
+export async function note({ session, policy, remote }: Landing, notes: Note[]): Promise<void> {
   if (notes.length === 0) return;
   const drafts = notes.map(
     ({ request, run, text }): Draft<"event"> => ({
