@@ -46,6 +46,10 @@ test.each([
 test.each([
   ["a.js", "f(1);\n", "/** Why. */\nf(1); // How.\n", "comments"],
   ["a.js", "f(1,2);\n", "f(\n  1, 2\n);\n", "layout"],
+  ["a.js", "const f = a => g('b', (a))\n", 'const f = (a) => g("b", a,);\n', "layout"],
+  ["a.js", "f((a + b) * c);", "f(a + b * c);", "code"],
+  ["a.py", "a = (1,)\n", "a = (1)\n", "code"],
+  ["a.rs", "fn a() { if b { c() } else { d() } }", "fn a() { if b { c() } else { d() }; }", "code"],
   ["a.js", "f(`a\n`);\n", "f(`a\n// b\n`);\n", "code"],
   ["a.js", "function f() { return 1 }", "function f() { return // one\n 1 }", "code"],
   ["a.ts", "f(1);\n", "// @ts-ignore\nf(1);\n", "code"],
@@ -54,6 +58,12 @@ test.each([
   ["a.py", '"""Usage: a"""\nrun(__doc__)\n', '"""Usage: b"""\nrun(__doc__)\n', "code"],
   ["a.go", "package a\n", "// Package a adds.\npackage a\n", "comments"],
   ["a.go", "package a\n", "//go:build ignore\npackage a\n", "code"],
+  [
+    "a.go",
+    "func Example() {\n f()\n // Output:\n // 1\n}\n",
+    "func Example() {\n f()\n // Output:\n // 2\n}\n",
+    "code",
+  ],
   ["a.rs", "/// One.\nfn a() {}\n", "/// Two.\nfn a() {}\n", "comments"],
   ["a.rs", "/// ```\n/// a(1)\n/// ```\nfn a() {}\n", "/// ```\n/// a(2)\n/// ```\nfn a() {}\n", "code"],
   ["A.java", "class A {}\n", "/** Why. */\nclass A {}\n", "comments"],
@@ -160,6 +170,11 @@ test("a new name is one that a test could use, and never a local variable", asyn
   const after =
     "function f(a) { const local = a; return local; }\nfunction g() {}\nfunction h(more) {}\nmodule.exports = { f, g, h };";
   expect(new Set(newNamesIn([await versions("a.js", before, after)]))).toEqual(new Set(["g", "h", "more"]));
+});
+
+test("what top-level code calls is no new name", async () => {
+  const changed = await versions("a.js", "exports.a = {};", "exports.a = Object.create(null);");
+  expect(newNamesIn([changed])).toEqual([]);
 });
 
 test("of many changed functions, ten are drawn", async () => {

@@ -14,6 +14,12 @@ export function isImport(node: Node): boolean {
   return IMPORT.test(type) || (/_declaration$|^(expression_statement|call|command)$/.test(type) && REQUIRE.test(text));
 }
 
+/** What only a type checker reads, in the languages that run without their types. */
+export const isTypeOnly = ({ type, field, text }: Node): boolean =>
+  /^(type_(annotation|alias_declaration)|interface_declaration)$/.test(type) ||
+  (type === "type" && field !== undefined) ||
+  (/^(if|expression)_statement$/.test(type) && /^(if )?(typing\.)?TYPE_CHECKING\b/.test(text));
+
 /** Rust's attributes stand before the item that they belong to. */
 export function attributesOf(item: Node): Node[] {
   if (!item.type.endsWith("_item")) return [];
@@ -64,7 +70,9 @@ export const isMember = (node: Node | undefined): boolean =>
 export function declaredNames({ root }: Syntax): string[] {
   const names: string[] = [];
   const visit = (node: Node, inBody: boolean): void => {
-    if (node.isComment || isInlineTest(node)) return;
+    // What is called is declared somewhere else, unless it is a function that is written on the spot.
+    const isCalled = node.field === "function" && /^[\w.:$]+$/.test(node.text);
+    if (node.isComment || isCalled || isInlineTest(node)) return;
     const target = inBody && isAssignment(node) ? childOf(node, "left") : undefined;
     const inner = inBody && isFunction(node) ? nameNodeOf(node) : undefined;
     const property = target && isMember(target) ? nodesIn(target).findLast(isName) : undefined;
