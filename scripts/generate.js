@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { compile } from "json-schema-to-typescript";
+import { pageAssets } from "./page.js";
 import { tokenShapes } from "./token-shapes.js";
 
 const filesUnder = (dir) =>
@@ -121,3 +122,4 @@ emit(
     .join("")
     .replace(/as "(\w+)"/g, "as $1"),
 );
+emit("page.ts", await pageAssets());

@@ -8,7 +8,7 @@ const ORDER = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `sr
 );
 
 const imports = readdirSync("src", { recursive: true })
-  .filter((file) => file.endsWith(".ts") && !file.startsWith("generated"))
+  .filter((file) => /\.tsx?$/.test(file) && !file.startsWith("generated"))
   .flatMap((file) =>
     [...readFileSync(join("src", file), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)\.js"/g)].map(([, path]) => ({
       from: file,

@@ -7,7 +7,13 @@ const MOST_RESULT_LINES = 12;
 const isEvent = (value: unknown): value is Event => typeof value === "object" && value !== null;
 
 const textIn = (value: unknown): string =>
-  typeof value === "string" ? value : Array.isArray(value) ? value.map(textIn).join("\n") : isEvent(value) ? textIn(value.text) : "";
+  typeof value === "string"
+    ? value
+    : Array.isArray(value)
+      ? value.map(textIn).join("\n")
+      : isEvent(value)
+        ? textIn(value.text)
+        : "";
 
 function callOf(name: unknown, input: unknown): string {
   const { command, file_path, path, pattern, description } = isEvent(input) ? input : ({} as Event);
@@ -17,11 +23,17 @@ function callOf(name: unknown, input: unknown): string {
 function resultOf(output: unknown): string {
   const lines = textIn(output).trimEnd().split("\n").filter(Boolean);
   const cut = lines.length - MOST_RESULT_LINES;
-  return [...(cut > 0 ? [`(${cut} earlier lines)`] : []), ...lines.slice(-MOST_RESULT_LINES)].map((line) => `  ${line}`).join("\n");
+  return [...(cut > 0 ? [`(${cut} earlier lines)`] : []), ...lines.slice(-MOST_RESULT_LINES)]
+    .map((line) => `  ${line}`)
+    .join("\n");
 }
 
 const ofBlock = (block: Event): string =>
-  block.type === "tool_use" ? callOf(block.name, block.input) : block.type === "tool_result" ? resultOf(block.content) : textIn(block);
+  block.type === "tool_use"
+    ? callOf(block.name, block.input)
+    : block.type === "tool_result"
+      ? resultOf(block.content)
+      : textIn(block);
 
 const ofMessage = ({ message }: Event): string =>
   isEvent(message) ? [message.content].flat().filter(isEvent).map(ofBlock).filter(Boolean).join("\n") : "";
@@ -30,7 +42,10 @@ function ofItem({ item }: Event): string {
   if (!isEvent(item)) return "";
   if (item.type === "command_execution") return resultOf(item.aggregated_output);
   if (item.type !== "file_change") return textIn(item.text ?? item.message);
-  return [item.changes].flat().map((change) => callOf("edit", change)).join("\n");
+  return [item.changes]
+    .flat()
+    .map((change) => callOf("edit", change))
+    .join("\n");
 }
 
 const silent = () => "";

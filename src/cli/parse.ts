@@ -22,11 +22,12 @@ export interface Parsed {
 }
 
 const MORE_HELP = `
-Start with:
-  git loop demo
-  git loop init
+A night:
+  git loop request --from TODO.md && git loop run --agent claude --until 07:00
+  git loop web
 
-git loop help -a lists every command, and git loop <command> -h explains one.`;
+git loop help -a lists every command, such as claim, verify and setup.
+git loop <command> -h explains one.`;
 
 /** Undefined when help or the version was asked for, and has been printed. */
 export async function parse(argv: string[], find = loadVerb): Promise<Parsed | undefined> {
@@ -48,6 +49,8 @@ export async function parse(argv: string[], find = loadVerb): Promise<Parsed | u
     .addHelpText("after", MORE_HELP);
   if (listing) program.helpCommand(false);
   addOptions(program, Object.entries(COMMON_OPTIONS));
+  // Each command's own help has the options, and the first screen is for the commands.
+  if (listing && !all) program.configureHelp({ ...program.configureHelp(), visibleOptions: () => [] });
   for (const { title, verbs } of groups) {
     for (const verb of verbs) {
       const parser = program

@@ -17,7 +17,13 @@ type Target = NonNullable<HealthConfig["notify"]>;
 
 /** Delivers all the notices in one message. */
 export const notify = (session: Session, target: Target, notices: Notice[], policy: Policy) =>
-  deliver(session, target, notices.map(({ message }) => `git loop: ${message}`), { escalations: notices }, policy);
+  deliver(
+    session,
+    target,
+    notices.map(({ message }) => `git loop: ${message}`),
+    { escalations: notices },
+    policy,
+  );
 
 /** Sends `lines` for people and `fields` for programs. Returns why it could not, in words that never hold the address. */
 export async function deliver(

@@ -18,11 +18,20 @@ import type { Detail } from "./model.js";
 import { outlookOf } from "./outlook.js";
 
 /** The request as it stands now. With `seen`, that must be how it stood when it was shown. */
-export async function asShown(session: Session, id: string, seen?: string): Promise<Detail> {
+export async function asShown(
+  session: Session,
+  id: string,
+  { seen, showsExam }: { seen?: string; showsExam?: boolean } = {},
+): Promise<Detail> {
   const world = await read(session);
-  const detail = detailOf({ world, session, outlook: await outlookOf(session, world) }, resolveRecord(world.records, id, "request"));
+  const source = { world, session, outlook: await outlookOf(session, world) };
+  const detail = detailOf(source, resolveRecord(world.records, id, "request"), showsExam);
   if (seen === undefined || seen === detail.seen) return detail;
-  throw refused("changed", `${shortId(detail.id)} has changed since it was shown, so nothing was done`, "look at it again");
+  throw refused(
+    "changed",
+    `${shortId(detail.id)} has changed since it was shown, so nothing was done`,
+    "look at it again",
+  );
 }
 
 function refusal({ id, group, label, isTaken, hint }: Detail, what: string) {
@@ -34,7 +43,11 @@ function refusal({ id, group, label, isTaken, hint }: Detail, what: string) {
         : group === "ended" || group === "leftOut"
           ? [`it is ${label}`, hint]
           : ["it has no work to review", hint];
-  return refused("nothing-to-review", `${shortId(id)} cannot be ${what}: ${why}`, remedy ?? `git loop show ${shortId(id)}`);
+  return refused(
+    "nothing-to-review",
+    `${shortId(id)} cannot be ${what}: ${why}`,
+    remedy ?? `git loop show ${shortId(id)}`,
+  );
 }
 
 /** Undefined where a run has collected no work. A landing is the proved work on another base, so that work is what is judged. */
@@ -52,7 +65,12 @@ async function targetOf(session: Session, { id, code, group }: Detail) {
 export const landWork = (session: Session, { id }: Detail, { into, push }: LandingOptions): Promise<Landings> =>
   land(session, { into, push, branches: [id] });
 
-export async function passWork(session: Session, detail: Detail, why: string | undefined, to: LandingOptions): Promise<Landings> {
+export async function passWork(
+  session: Session,
+  detail: Detail,
+  why: string | undefined,
+  to: LandingOptions,
+): Promise<Landings> {
   if (detail.group === "landed" && !detail.isTaken) return landWork(session, detail, to);
   const target = ["waiting", "queued", "leftOut"].includes(detail.group) ? await targetOf(session, detail) : undefined;
   if (!target) throw refusal(detail, "passed");
@@ -63,10 +81,19 @@ export async function passWork(session: Session, detail: Detail, why: string | u
 }
 
 /** The caller then replies with `why`, which gives the agent its attempts. Work that failed by itself gets no verdict. */
-export async function sendBack(session: Session, detail: Detail, why: string | undefined, { push }: LandingOptions): Promise<Entry<"verdict"> | undefined> {
+export async function sendBack(
+  session: Session,
+  detail: Detail,
+  why: string | undefined,
+  { push }: LandingOptions,
+): Promise<Entry<"verdict"> | undefined> {
   const { id, group, isTaken, decisions } = detail;
   if (!why?.trim())
-    throw badInput("usage", "its agent needs to know what is wrong", `git loop review ${shortId(id)} --fail --why "<what is wrong>"`);
+    throw badInput(
+      "usage",
+      "its agent needs to know what is wrong",
+      `git loop review ${shortId(id)} --fail --why "<what is wrong>"`,
+    );
   if (isTaken || !["waiting", "landed", "queued"].includes(group) || (group !== "landed" && detail.attempts === 0))
     throw refusal(detail, "sent back");
   const target = group === "landed" || decisions.includes("approve") ? await targetOf(session, detail) : undefined;

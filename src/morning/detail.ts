@@ -54,6 +54,8 @@ export function detailOf(source: Source, request: Request, showsExam = false): D
     dependents: standing.group === "landed" ? landedAfter(world, request).map(({ body }) => body.title) : [],
     rows: items?.length ? state.work.map(({ row }) => row) : [],
     exam: examIn(source, request, run, showsExam),
+    noExam: run.exam?.why && !run.exam.id ? { by: run.exam.by, why: run.exam.why } : undefined,
+    review: run.review,
     findings: findingsIn(session, latestVerdicts(world, request)),
     steps: stepsOf(source, request, state.events).slice(-MOST_STEPS),
     code: session && codeOf(session, world, request, run),
@@ -109,7 +111,17 @@ function stepsOf({ world, session }: Source, request: Request, events: readonly 
     const isKept = session && output && existsSync(join(outputDir(session.repo), output));
     const failure = output && body.run?.step === "failed" ? failureBefore(at, output) : undefined;
     return told
-      ? { id, at, attempt, words: told[0], tone: told[1], text: body.text, cost: body.cost, output: isKept ? output : undefined, failure }
+      ? {
+          id,
+          at,
+          attempt,
+          words: told[0],
+          tone: told[1],
+          text: body.text,
+          cost: body.cost,
+          output: isKept ? output : undefined,
+          failure,
+        }
       : [];
   });
 }
@@ -127,7 +139,9 @@ function wordsForStep({ actor: { name } }: Event, run: RunStep): Told {
     case "drafted":
       return [`${name} had its turn as examiner`, "quiet"];
     case "examined":
-      return run.exam?.id ? [`Its exam has ${plural(run.exam.tests ?? 0, "test")}`, "quiet"] : ["It has no exam", "warn"];
+      return run.exam?.id
+        ? [`Its exam has ${plural(run.exam.tests ?? 0, "test")}`, "quiet"]
+        : ["It has no exam", "warn"];
     case "ran":
       return run.crashed ? [`${name} did not finish`, "warn"] : [`${name} worked on it`, "quiet"];
     case "reviewed":
@@ -135,7 +149,9 @@ function wordsForStep({ actor: { name } }: Event, run: RunStep): Told {
       return run.result === "fail" ? [`${name} failed it in review`, "bad"] : [`${name} left it to a person`, "warn"];
     case "failed": {
       const owner = run.cause ? ownerOf(run.cause) : "work";
-      return owner === "work" ? ["It went back to its agent", "bad"] : [`It was held up${owner ? ` by the ${owner}` : ""}`, "warn"];
+      return owner === "work"
+        ? ["It went back to its agent", "bad"]
+        : [`It was held up${owner ? ` by the ${owner}` : ""}`, "warn"];
     }
     case "waiting":
       return ["It was left for a person", "warn"];

@@ -17,9 +17,10 @@ import type { Finding } from "./model.js";
 
 type Verdict = Entry<"verdict">;
 
-/** The runs that count, on the code on which the request's latest claim was last judged. */
-export function latestVerdicts({ records, policy }: World, request: Request): Verdict[] {
-  const claim = about(records, request.id, "claim").findLast(({ body }) => body.outcome === "done");
+/** The runs that count, on the code on which a claim, or a request's latest one, was last judged. */
+export function latestVerdicts({ records, policy }: World, entry: Request | Entry<"claim">): Verdict[] {
+  const claim =
+    entry.type === "claim" ? entry : about(records, entry.id, "claim").findLast(({ body }) => body.outcome === "done");
   if (!claim) return [];
   const counts = (verdict: Verdict) => verdict.body.kind === "run" && !whyNotCounted(policy, verdict, [claim]);
   const tree = about(records, claim.id, "verdict").findLast(counts)?.body.tree ?? claim.body.subject?.tree ?? "";
@@ -44,7 +45,10 @@ export function failuresIn(session: Session | undefined, { body }: Verdict): (Fi
       isGrave: false,
       tests,
       output: attempt.output,
-      excerpt: session && !isExplained ? outputLines(session, attempt.output).map((line) => line.replace(/^ {2}\| /, "")) : undefined,
+      excerpt:
+        session && !isExplained
+          ? outputLines(session, attempt.output).map((line) => line.replace(/^ {2}\| /, ""))
+          : undefined,
     };
   });
 }
@@ -57,7 +61,11 @@ export function findingsIn(session: Session | undefined, verdicts: readonly Verd
   const tree = verdicts.at(-1)?.body.tree;
   const flags = distinctFlags(verdicts.flatMap(({ body }) => body.flags ?? []))
     .filter(({ kind }) => !PLAIN_TO_SEE.includes(kind))
-    .map(({ kind, message, names }) => ({ message, isGrave: GRAVE_FLAGS.includes(kind), tests: testsOf(session, tree, names) }));
+    .map(({ kind, message, names }) => ({
+      message,
+      isGrave: GRAVE_FLAGS.includes(kind),
+      tests: testsOf(session, tree, names),
+    }));
   const failed = verdicts.findLast(({ body }) => body.result !== "pass");
   return [
     ...flags.filter(({ isGrave }) => isGrave),

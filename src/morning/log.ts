@@ -4,7 +4,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import type { Repo } from "../git/repo.js";
 import { logFileOf } from "../runner/activity.js";
 
-export const logSize = (repo: Repo, request: string): number =>
+const logSize = (repo: Repo, request: string): number =>
   statSync(logFileOf(repo, request), { throwIfNoEntry: false })?.size ?? 0;
 
 /** The whole lines from byte `from` on, or only those in the last `most` bytes. `end` is where to go on from. */
@@ -22,5 +22,11 @@ export function readLog(repo: Repo, request: string, from: number, most: number)
     closeSync(file);
   }
   const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
-  return { lines: whole.toString().split("\n").slice(start > wanted ? 1 : 0, -1), end: start + whole.length };
+  return {
+    lines: whole
+      .toString()
+      .split("\n")
+      .slice(start > wanted ? 1 : 0, -1),
+    end: start + whole.length,
+  };
 }

@@ -1,21 +1,26 @@
 // What the page and the report show. It is plain data, so the browser gets it as JSON.
 
-import type { Night } from "../rules/health/night.js";
+import type { Status, StatusSection } from "../rules/health/attention.js";
+import type { Night, OpenRequests } from "../rules/health/night.js";
 import type { ChecklistRow } from "../rules/requests/checklist.js";
 import type { Decision } from "../rules/run/decisions.js";
 import type { Standing } from "../rules/run/standing.js";
+import type { RunState } from "../rules/run/state.js";
 
-export interface Morning extends Night {
-  /** The project's name. */
-  project: string;
-  /** Open requests that are not listed. */
-  more: number;
+export interface Morning extends Night, OpenRequests {
+  /** Merged work is listed if it landed since then. */
+  since: string;
+  /** Of the night's requests together, as `status` gives it. */
   cost: number;
   ms: number;
-  /** The last line that each running agent printed, by its request. */
-  saying: Record<string, string>;
   /** The commands that take what has landed. */
   merges: string[];
+  /** The latest requests that are in no other list. */
+  earlier: Standing[];
+  /** What else `status` lists. */
+  attention: (StatusSection & { name: keyof Status; heading: string })[];
+  /** How many records are from a later release. */
+  unknown: number;
 }
 
 export interface FailingTest {
@@ -71,6 +76,9 @@ export interface Detail extends Standing {
   dependents: string[];
   rows: ChecklistRow[];
   exam?: Exam;
+  /** Why its examiner wrote none. */
+  noExam?: { by: string; why: string };
+  review?: RunState["review"];
   findings: Finding[];
   steps: Step[];
   code?: Code;
@@ -78,14 +86,15 @@ export interface Detail extends Standing {
   seen: string;
 }
 
-/** Text, or text with its highlighter's class. */
-export type Token = string | [kind: string, text: string];
+/** How many characters, and the highlighter's class for them. */
+export type Colour = [length: number, kind?: string];
 
 export interface DiffLine {
   kind: "added" | "removed" | "same" | "gap";
   old?: number;
   new?: number;
-  tokens: Token[];
+  text: string;
+  colours?: Colour[];
   probe?: "noticed" | "unnoticed";
   /** The old tests that are named on this line, and broke. */
   broken?: FailingTest[];

@@ -48,11 +48,19 @@ async function fatesIn(session: Session, world: World): Promise<Map<string, Fate
   const mains = [...new Set([main.tip, main.local ?? main.tip])];
   const isUnmoved = rows.every(({ value }) => value?.into === LANDED && mains.every((tip) => tip === value.base));
   if (isUnmoved && landed === leftAt) return new Map();
-  const key = digestOf([mains, landed ?? "", leftAt ?? "", rows.map(({ subject, value }) => [subject, value?.commit ?? ""])]);
+  const key = digestOf([
+    mains,
+    landed ?? "",
+    leftAt ?? "",
+    rows.map(({ subject, value }) => [subject, value?.commit ?? ""]),
+  ]);
   const known = readState<{ key: string; fates: [string, Fate][] }>(repo, "fates.json");
   if (known?.key === key) return new Map(known.fates);
 
-  const infos = describeObjects(repo, rows.map(({ value }) => value?.commit ?? "none"));
+  const infos = describeObjects(
+    repo,
+    rows.map(({ value }) => value?.commit ?? "none"),
+  );
   const commits = infos.flatMap((info) => (info?.type === "commit" ? info.oid : []));
   const input = asLines([...commits, ...mains.map((tip) => `^${tip}`)]);
   const ahead = new Set(splitLines(git(repo, ["rev-list", "--stdin"], { input })));

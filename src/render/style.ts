@@ -1,3 +1,5 @@
+import { plain } from "../text/plain.js";
+
 const enabled = (): boolean => process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 
 const paint = (code: number) => (text: string) => (enabled() ? `\x1b[${code}m${text}\x1b[0m` : text);
@@ -14,6 +16,9 @@ export function colourOf(word: string): (text: string) => string {
   if (["pass", "verified", "tested", "preserved", "examined", "accepted"].includes(word)) return green;
   return ["fail", "failed", "error"].includes(word) ? red : cyan;
 }
+
+/** Untrusted prose, with its line breaks as spaces. */
+export const onOneLine = (text: string): string => plain(text.replace(/\s+/g, " "));
 
 export const indent = (lines: Iterable<string>, by = "    "): string[] =>
   [...lines].map((line) => (line ? by + line : line));

@@ -81,12 +81,18 @@ export function openLog({ repo, env }: Session, request: string, attempt: number
   const [file, mask, decoder] = [logFileOf(repo, request), redactor(env), new StringDecoder()];
   let [held, logged] = ["", 0];
   const pass = (length: number) => {
-    const lines = readableLines(stripVTControlCharacters(held.slice(0, length)).replace(/\r?\n$/, "").split(/\r?\n/));
+    const lines = readableLines(
+      stripVTControlCharacters(held.slice(0, length))
+        .replace(/\r?\n$/, "")
+        .split(/\r?\n/),
+    );
     held = held.slice(length);
     if (length === 0 || lines.length === 0 || logged > MOST_LOGGED) return;
     const text = `${mask(lines.join("\n"))}\n`;
     logged += text.length;
-    trying(() => appendFileSync(file, logged > MOST_LOGGED ? "[the rest is too long to follow]\n" : text, { mode: 0o600 }));
+    trying(() =>
+      appendFileSync(file, logged > MOST_LOGGED ? "[the rest is too long to follow]\n" : text, { mode: 0o600 }),
+    );
   };
   trying(() => {
     mkdirSync(outputDir(repo), { recursive: true, mode: 0o700 });

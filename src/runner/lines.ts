@@ -45,7 +45,9 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
     ...withRemedies("Not landed", waiting),
     ...withRemedies("Left out", leftOut),
     ...(cost > 0 ? ["", `cost: ${costText(cost)}`] : []),
-    ...(!planned && landed.length + waiting.length > 0 ? ["", "To go through it: git loop web, or git loop review"] : []),
+    ...(!planned && landed.length + waiting.length > 0
+      ? ["", "To go through it: git loop web, or git loop review"]
+      : []),
   ];
   return lines.length > 0
     ? lines.slice(1)

@@ -9,7 +9,6 @@ import { keepingCheckouts } from "../environment/checkouts.js";
 import { removeTree } from "../environment/machine/files.js";
 import { badInput, couldNot, type LoopError, toLoopError } from "../errors.js";
 import { escalate } from "../exchange/escalate.js";
-import type { Judges, Proof } from "../generated/types.js";
 import { listRefs } from "../git/refs.js";
 import { tryLock } from "../ledger/lock.js";
 import { keysOfActor, sameName } from "../rules/actors.js";
@@ -24,8 +23,6 @@ import { runsView } from "../rules/run/view.js";
 import { getOf } from "../rules/world.js";
 import type { Session } from "../session/session.js";
 import { type Board, openBoard } from "./activity.js";
-import { sendSummary } from "./summary.js";
-import type { RunResult } from "./result.js";
 import type { RunContext } from "./assignment/assignment.js";
 import { putAway } from "./assignment/let-go.js";
 import { WorkTree, workTreesRoot } from "./assignment/work-tree.js";
@@ -36,8 +33,10 @@ import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
 import { expireExams } from "./judges/store.js";
 import { Picker } from "./pick.js";
+import type { RunResult } from "./result.js";
 import { keepBusy } from "./scheduler.js";
 import { baseProblem, requireInstalled, warnIfNotHeldOut, warnOfUnseenFiles } from "./stages/preflight.js";
+import { sendSummary } from "./summary.js";
 import type { Terms } from "./worker.js";
 
 export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "pause"> {

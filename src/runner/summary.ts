@@ -9,7 +9,11 @@ import type { Landing } from "./delivery/landing.js";
 import type { RunResult } from "./result.js";
 
 /** It only warns, so that it never changes how the run ends. A run that found nothing to do has nothing to tell. */
-export async function sendSummary({ session, policy }: Landing, resultOf: () => RunResult, stop?: LoopError): Promise<void> {
+export async function sendSummary(
+  { session, policy }: Landing,
+  resultOf: () => RunResult,
+  stop?: LoopError,
+): Promise<void> {
   const target = policy.config.health?.notify;
   if (!target) return;
   const send = async () => {
@@ -23,7 +27,8 @@ export async function sendSummary({ session, policy }: Landing, resultOf: () => 
       leftOut.length > 0 && `${leftOut.length} left out`,
       cost > 0 && `cost ${costText(cost)}`,
     ];
-    const named = ({ request, title }: { request: string; title: string }) => `${shortId(request)} "${clip(title, 80)}"`;
+    const named = ({ request, title }: { request: string; title: string }) =>
+      `${shortId(request)} "${clip(title, 80)}"`;
     const lines = [
       `git loop: the run has ${error ? "stopped" : "ended"}: ${counts.filter(Boolean).join(", ")}`,
       ...(run.error ? [clip(run.error.message, 300)] : []),

@@ -3,45 +3,47 @@ import type { AnyVerb } from "./define/verb.js";
 
 type Groups = Record<string, Record<string, () => Promise<{ default: AnyVerb }>>>;
 
-/** What `git loop -h` shows: at most 20, in the order in which a newcomer needs them. */
+/** What `git loop -h` shows: what fits on one screen, in the order in which a newcomer needs it. */
 export const EVERYDAY: Groups = {
   "Get started": {
     demo: () => import("./demo.js"),
     init: () => import("./init.js"),
-    setup: () => import("./setup.js"),
-    doctor: () => import("./doctor.js"),
   },
-  "Prove work": {
-    claim: () => import("./claim.js"),
-    verify: () => import("./verify.js"),
-    gate: () => import("./gate.js"),
-    review: () => import("./review.js"),
-  },
-  "See what happened": {
-    status: () => import("./status.js"),
-    web: () => import("./web.js"),
-    log: () => import("./log.js"),
-    show: () => import("./show.js"),
-    trust: () => import("./trust.js"),
-    report: () => import("./report.js"),
-    sync: () => import("./sync.js"),
-  },
-  "Hand out work": {
+  "In the evening": {
     request: () => import("./request.js"),
     run: () => import("./run.js"),
-    land: () => import("./land.js"),
-    take: () => import("./take.js"),
+  },
+  "In the morning": {
+    web: () => import("./web.js"),
+    status: () => import("./status.js"),
+    review: () => import("./review.js"),
+    show: () => import("./show.js"),
     reply: () => import("./reply.js"),
+    drop: () => import("./drop.js"),
+    land: () => import("./land.js"),
   },
 };
 
 /** `git loop help -a` adds these. */
 const MORE: Groups = {
+  "Prove work by day": {
+    claim: () => import("./claim.js"),
+    verify: () => import("./verify.js"),
+    gate: () => import("./gate.js"),
+    setup: () => import("./setup.js"),
+    doctor: () => import("./doctor.js"),
+  },
+  "See what happened": {
+    log: () => import("./log.js"),
+    trust: () => import("./trust.js"),
+    report: () => import("./report.js"),
+    sync: () => import("./sync.js"),
+  },
   "More on work": {
+    take: () => import("./take.js"),
     context: () => import("./context.js"),
     progress: () => import("./progress.js"),
     release: () => import("./release.js"),
-    drop: () => import("./drop.js"),
     approve: () => import("./approve.js"),
     cancel: () => import("./cancel.js"),
     wait: () => import("./wait.js"),

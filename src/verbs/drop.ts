@@ -21,8 +21,13 @@ export default verb({
   run: async (session, given) => (await import("../runner/delivery/drop.js")).drop(session, given),
   text: ({ dropped, waiting, into, commit }) => [
     ...dropped.map(({ request, title }) => `dropped  ${yellow(shortId(request))}  ${plain(title)}`),
-    ...waiting.map(({ request, title, reason }) => `${red("waiting")}  ${yellow(shortId(request))}  ${plain(title)}: ${plain(reason)}`),
-    dim(`${into} is at ${shortId(commit)}; to undo this: git loop land ${dropped.map(({ request }) => shortId(request)).join(" ")}`),
+    ...waiting.map(
+      ({ request, title, reason }) =>
+        `${red("waiting")}  ${yellow(shortId(request))}  ${plain(title)}: ${plain(reason)}`,
+    ),
+    dim(
+      `${into} is at ${shortId(commit)}; to undo this: git loop land ${dropped.map(({ request }) => shortId(request)).join(" ")}`,
+    ),
   ],
   mcp: false,
 });

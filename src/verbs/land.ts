@@ -10,15 +10,15 @@ export const LANDING = {
 };
 
 export const landingLines = ({ landed, waiting, into }: Landings): string[] => [
-    ...landed.map(
-      ({ branch, commit, proof }) =>
-        `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
-    ),
-    ...waiting.flatMap(({ branch, reason, hint }) => [
-      `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
-      ...(hint ? [dim(`         ${plain(hint)}`)] : []),
-    ]),
-  ];
+  ...landed.map(
+    ({ branch, commit, proof }) =>
+      `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
+  ),
+  ...waiting.flatMap(({ branch, reason, hint }) => [
+    `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
+    ...(hint ? [dim(`         ${plain(hint)}`)] : []),
+  ]),
+];
 
 export default verb({
   name: "land",

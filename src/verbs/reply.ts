@@ -56,8 +56,8 @@ export default verb({
   name: "reply",
   summary: "answer a question, or tell a run's agent something",
   details:
-"A run's agent gets it no later than its next attempt, and before its work lands. Work that waits gets three more " +
-"attempts. A reply never closes work: use claim --closes.",
+    "A run's agent gets it no later than its next attempt, and before its work lands. Work that waits gets three more " +
+    "attempts. A reply never closes work: use claim --closes.",
   takes,
   args: ["id", "text"],
   examples: ['reply 3f2a91 "Keep Postgres"'],

@@ -1,7 +1,7 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { withChanged } from "../session/facts/read.js";
 import { plain } from "../text/plain.js";
+import { parseWhen } from "../text/time.js";
 import { count, type Given, text } from "./define/options.js";
 import { usageError, type View, verb } from "./define/verb.js";
 
@@ -9,23 +9,29 @@ const takes = {
   out: text("file", "where to write it, or - for standard output; by default loop/report.html in the git directory", {
     on: ["cli"],
   }),
-  limit: count("n", "how many of the latest claims the timeline has; 500 by default", { short: "n" }),
+  since: text("when", "also list what has landed since then and is merged already (default: 24h)"),
+  limit: count("n", "how many of the latest claims it has; 500 by default", { short: "n" }),
 };
 type ReportOptions = Given<typeof takes>;
 
-async function look({ world, session, url = "" }: View, { limit }: ReportOptions) {
-  const { reportOf } = await import("../report/page.js");
+async function look({ world, session, url = "" }: View, { limit, since }: ReportOptions) {
+  const [{ reportOf }, { outlookOf }, { DEFAULT_SINCE }] = await Promise.all([
+    import("../web/report.js"),
+    import("../morning/outlook.js"),
+    import("../morning/resources.js"),
+  ]);
   // Only the last step of an address is used, since the rest may hold a credential.
-  const title = basename(session ? session.repo.cwd : new URL(url).pathname).replace(/\.git$/, "") || "git loop";
-  return withChanged(session, (changed) => reportOf(world, { title, limit, changed }));
+  const project = basename(session ? session.repo.cwd : new URL(url).pathname).replace(/\.git$/, "") || "git loop";
+  const from = parseWhen(since ?? DEFAULT_SINCE, world.now, "past").toISOString();
+  return reportOf({ world, session, outlook: await outlookOf(session, world) }, { project, since: from, limit });
 }
 
 export default verb({
   name: "report",
-  summary: "write the ledger as one HTML page",
+  summary: "write the page of web as one HTML file",
   details:
-    "The page has what needs attention, track records and audit rates, checklists, a timeline of claims with their " +
-    "verdicts, and facts with their sources. Its size is bounded, and it says what it left out.",
+    "It has the night, each request with its diff, and the ledger's claims, track records and facts. It has no " +
+    "actions, and no exam's files. Its size is bounded, and it says what it left out.",
   takes,
   examples: ["report", "report --out public/index.html"],
   look,

@@ -1,24 +1,24 @@
+import { refused } from "../errors.js";
+import type { Choice, Outcome } from "../morning/model.js";
 import { type Packet, reviewPacket } from "../proof/review/packet.js";
 import { review } from "../proof/review/review.js";
 import { field, flagText, oneLine, written } from "../render/record.js";
 import { indent } from "../render/style.js";
 import { PROOF_MEANINGS, placesText } from "../rules/claims/grades.js";
 import { resolveRecord } from "../rules/ids.js";
-import { isAgentsShell } from "../session/harness.js";
-import { read } from "../session/read.js";
-import { plain, plainLines, plural, shortId } from "../text/plain.js";
-import { refused } from "../errors.js";
-import type { Choice, Outcome } from "../morning/model.js";
 import type { Request } from "../rules/requests/family.js";
 import { runStateOf } from "../rules/run/state.js";
 import type { LandingOptions } from "../runner/delivery/landing.js";
+import { isAgentsShell } from "../session/harness.js";
+import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { cancel } from "./cancel.js";
-import { LANDING, landingLines } from "./land.js";
-import { reply } from "./reply.js";
+import { plain, plainLines, plural, shortId } from "../text/plain.js";
 import { approve } from "./approve.js";
+import { cancel } from "./cancel.js";
 import { choice, flag, type Given, text } from "./define/options.js";
 import { type Output, usageError, verb } from "./define/verb.js";
+import { LANDING, landingLines } from "./land.js";
+import { reply } from "./reply.js";
 
 const takes = {
   id: text("id", "a claim, or a request; without one, all that waits for a person", { offers: ["claim", "request"] }),
@@ -68,17 +68,30 @@ function packetLines({ claims, requests, evidence, artifacts, flags, proof, unno
 }
 
 /** One decision of the morning, through the verb that it stands for. The page and the queue both come here. */
-export async function decide(session: Session, id: string, { decision, seen, text }: Choice, to: LandingOptions = {}): Promise<Outcome> {
+export async function decide(
+  session: Session,
+  id: string,
+  { decision, seen, text }: Choice,
+  to: LandingOptions = {},
+): Promise<Outcome> {
   const { asShown, landWork, passWork, sendBack } = await import("../morning/decisions.js");
-  const detail = await asShown(session, id, seen);
+  const detail = await asShown(session, id, { seen });
   const done = (message: string): Outcome => ({ isDone: true, message });
   if (!detail.decisions.includes(decision))
-    throw refused("not-offered", `that cannot be done with ${shortId(detail.id)}, which is ${detail.label}`, `git loop review ${shortId(detail.id)}`);
+    throw refused(
+      "not-offered",
+      `that cannot be done with ${shortId(detail.id)}, which is ${detail.label}`,
+      `git loop review ${shortId(detail.id)}`,
+    );
   switch (decision) {
     case "approve":
     case "land": {
-      const { landed, waiting, into } = await (decision === "approve" ? passWork(session, detail, text, to) : landWork(session, detail, to));
-      return landed.length > 0 ? done(`Landed on ${into}`) : { isDone: false, message: `Not landed: ${waiting[0]?.reason}` };
+      const { landed, waiting, into } = await (decision === "approve"
+        ? passWork(session, detail, text, to)
+        : landWork(session, detail, to));
+      return landed.length > 0
+        ? done(`Landed on ${into}`)
+        : { isDone: false, message: `Not landed: ${waiting[0]?.reason}` };
     }
     case "allow":
       await approve(session, { id, why: text });
@@ -92,7 +105,11 @@ export async function decide(session: Session, id: string, { decision, seen, tex
       await reply(session, { id, text: text ?? "" });
       return done(decision === "answer" ? "Answered" : "Its agent will be told");
     case "drop": {
-      const { dropped, waiting, into } = await (await import("../runner/delivery/drop.js")).drop(session, { id, why: text, push: to.push });
+      const { dropped, waiting, into } = await (await import("../runner/delivery/drop.js")).drop(session, {
+        id,
+        why: text,
+        push: to.push,
+      });
       const more = dropped.length - 1 + waiting.length;
       return done(`Dropped from ${into}${more > 0 ? `, with ${plural(more, "request")} that needed it` : ""}`);
     }
@@ -107,14 +124,20 @@ async function reviewRequest(session: Session, request: Request, given: ReviewOp
   const { why, into, push } = given;
   const result = resultOf(given);
   if (given.with || result === "waived")
-    throw usageError("a request takes --pass, which accepts a flaky test too, or --fail", `review ${shortId(id)} --pass`);
+    throw usageError(
+      "a request takes --pass, which accepts a flaky test too, or --fail",
+      `review ${shortId(id)} --pass`,
+    );
   const { asShown, passWork, sendBack } = await import("../morning/decisions.js");
-  const detail = await asShown(session, id);
+  const detail = await asShown(session, id, { showsExam: process.stdout.isTTY && !isAgentsShell(session.env) });
   if (!result) return (await import("./review/lines.js")).workOutput(session, detail);
   if (result === "fail") {
     const verdict = await sendBack(session, detail, why, { push });
     const event = await reply(session, { id, text: why ?? "" });
-    return { json: verdict ?? event, text: () => [`sent back ${shortId(id)} for the next run: ${plain(detail.title)}`] };
+    return {
+      json: verdict ?? event,
+      text: () => [`sent back ${shortId(id)} for the next run: ${plain(detail.title)}`],
+    };
   }
   if (!runStateOf(await read(session), request).touchedAt) {
     const approval = await approve(session, { id, why });
@@ -156,7 +179,9 @@ export default verb({
     const { id, range } = given;
     const result = resultOf(given);
     if (!id && !range && !result && !given.with)
-      return (await import("./review/queue.js")).reviewQueue(session, !json, (request, choice) => decide(session, request, choice, given));
+      return (await import("./review/queue.js")).reviewQueue(session, !json, (request, choice) =>
+        decide(session, request, choice, given),
+      );
     const named = id && !range ? resolveRecord((await read(session)).records, id) : undefined;
     if (named?.type === "request") return reviewRequest(session, named, given);
     if (result) return undefined;
@@ -169,10 +194,9 @@ export default verb({
     }
     const packet = await reviewPacket(session, { id, range });
     // An agent is not told how to pass what may be its own work.
-    const next =
-      isAgentsShell(session.env)
-        ? []
-        : ["", "To record your verdict, run this again with --pass, --fail, or --waive for a flaky test."];
+    const next = isAgentsShell(session.env)
+      ? []
+      : ["", "To record your verdict, run this again with --pass, --fail, or --waive for a flaky test."];
     return { json: packet, text: () => [...packetLines(packet), ...next], page: true };
   },
   mcp: false,

@@ -24,7 +24,8 @@ export default verb({
     if (session && world.records.idsFrom(id.toLowerCase(), 1).length === 0)
       (await import("../change/commit-for-id.js")).refuseCommitForId(session, world, id);
     if (follow) {
-      if (!session || markdown) throw usageError("--follow needs a clone, and goes with no --markdown", "show ID --follow");
+      if (!session || markdown)
+        throw usageError("--follow needs a clone, and goes with no --markdown", "show ID --follow");
       const { following } = await import("./show/follow.js");
       const request = resolveRecord(world.records, id, "request");
       return { json: undefined, text: () => following(session, request, call.json === true), endless: true };

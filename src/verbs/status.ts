@@ -1,9 +1,16 @@
 import { mergesFor } from "../morning/night.js";
 import { outlookOf } from "../morning/outlook.js";
 import { entityLabel } from "../render/facts.js";
-import { bold, dim, yellow } from "../render/style.js";
-import { NIGHT_SECTIONS, onceEach, SECTIONS, type Status, type StatusItem, statusOf } from "../rules/health/attention.js";
-import { costOfAll } from "../rules/health/night.js";
+import { bold, dim, onOneLine, yellow } from "../render/style.js";
+import {
+  HEADINGS,
+  NIGHT_SECTIONS,
+  SECTIONS,
+  type Status,
+  type StatusItem,
+  statusWith,
+} from "../rules/health/attention.js";
+import { costOfAll, nightOf } from "../rules/health/night.js";
 import { costText } from "../rules/requests/budget.js";
 import { withChanged } from "../session/facts/read.js";
 import { listOf, plain, shellWord, shortId } from "../text/plain.js";
@@ -19,35 +26,38 @@ const takes = {
 type StatusOptions = Given<typeof takes>;
 
 /** Without a session, as for a remote ledger, no fact is stale for its paths. */
-async function look({ world, session }: View, { limit, since }: StatusOptions) {
+async function look({ world, session }: View, { limit, since }: StatusOptions, onceEach = false) {
   const from = since === undefined ? undefined : parseWhen(since, world.now, "past").toISOString();
-  const outlook = await outlookOf(session, world);
-  return withChanged(session, (changed) => statusOf(world, limit, changed, from, outlook));
+  const night = nightOf(world, await outlookOf(session, world), from);
+  return withChanged(session, (changed) => statusWith(world, night, { most: limit, changed, onceEach }));
 }
 
 export const status = inClone(look);
 
-const forFirst = (verb: string, flags = "") => ({ id }: StatusItem) => `${verb} ${shortId(id)}${flags}`;
+const forFirst =
+  (verb: string, flags = "") =>
+  ({ id }: StatusItem) =>
+    `${verb} ${shortId(id)}${flags}`;
 const blame = ({ id }: StatusItem) => `blame ${id.startsWith("-") ? "-- " : ""}${plain(shellWord(id))}`;
 
 /** A heading's command is made for its first item, so that it can be pasted. */
-const HEADINGS: Record<keyof Status, [heading: string, command: (first: StatusItem) => string]> = {
-  running: ["Running", forFirst("show", " --follow")],
-  landed: ["Landed", forFirst("review")],
-  waiting: ["Not landed: needs a person", () => "review"],
-  unfinished: ["For the next run", forFirst("show")],
-  leftOut: ["Left out", forFirst("review")],
-  stuck: ["Stuck", () => "health"],
-  approval: ["Waiting for approval", forFirst("approve")],
-  review: ["Waiting for a review", forFirst("review")],
-  failed: ["Failed claims", forFirst("show")],
-  flaky: ["Flaky claims", forFirst("review")],
-  blocked: ["Blocked", forFirst("show")],
-  pending: ["Waiting for a verdict", () => "verify"],
-  untested: ["Passed without a test, in the last day", forFirst("show")],
-  requests: ["Open requests", forFirst("show")],
-  contested: ["Contested facts", blame],
-  stale: ["Stale facts", blame],
+const COMMANDS: Record<keyof Status, (first: StatusItem) => string> = {
+  running: forFirst("show", " --follow"),
+  landed: forFirst("review"),
+  waiting: () => "review",
+  unfinished: forFirst("show"),
+  leftOut: forFirst("review"),
+  stuck: () => "health",
+  approval: forFirst("approve"),
+  review: forFirst("review"),
+  failed: forFirst("show"),
+  flaky: forFirst("review"),
+  blocked: forFirst("show"),
+  pending: () => "verify",
+  untested: forFirst("show"),
+  requests: forFirst("show"),
+  contested: blame,
+  stale: blame,
 };
 
 const SCREEN_LINES = 36;
@@ -66,9 +76,15 @@ function onOneScreen(status: Status): Status {
   return { ...status, ...Object.fromEntries(cut) };
 }
 
+/** The command has a line to itself, so that it can be pasted whole. */
+function remedyLines(hint: string, command: string): string[] {
+  const when = hint.slice(0, -command.length).trim();
+  return [...(when ? [dim(UNDER_ID + when)] : []), UNDER_ID + command];
+}
+
 function sectionLines(status: Status, name: keyof Status, now: Date): string[] {
   const { count, items } = status[name];
-  const [heading, commandFor] = HEADINGS[name];
+  const [heading, commandFor] = [HEADINGS[name], COMMANDS[name]];
   if (count === 0) return [];
   const where = listOf([...new Set(items.flatMap(({ into }) => (into ? plain(into) : [])))]);
   const label = name === "contested" || name === "stale" ? entityLabel : shortId;
@@ -77,10 +93,10 @@ function sectionLines(status: Status, name: keyof Status, now: Date): string[] {
   return [
     "",
     `${bold(`${heading}${where && ` on ${where}`} (${shown})`)}${items[0] ? `  ${dim(`git loop ${commandFor(items[0])}`)}` : ""}`,
-    ...items.flatMap(({ id, at, text, command, checked = [] }) => [
-      `  ${yellow(label(id))}  ${plain(text.replace(/\s*\n\s*/g, " "))} ${dim(`[${relative(at, now)}]`)}`,
-      ...checked.map((line) => dim(UNDER_ID + plain(line.replace(/\s*\n\s*/g, " ")))),
-      ...(command && name !== "unfinished" ? [UNDER_ID + command] : []),
+    ...items.flatMap(({ id, at, text, hint = "", command, checked = [] }) => [
+      `  ${yellow(label(id))}  ${onOneLine(text)} ${dim(`[${relative(at, now)}]`)}`,
+      ...checked.map((line) => dim(UNDER_ID + onOneLine(line))),
+      ...(command && name !== "unfinished" ? remedyLines(hint, command) : []),
     ]),
     ...merges.map((merge) => `  ${dim("to take it:".padEnd(14))}${plain(merge)}`),
   ];
@@ -105,8 +121,13 @@ export default verb({
     "the facts that are contested or stale. It always exits 0: see health.",
   takes,
   examples: ["status", "status --since 12h"],
-  look,
-  text: (result, { limit, since }, now) =>
-    statusLines(limit === undefined ? onOneScreen(onceEach(result)) : onceEach(result), since, now),
+  look: (view, given) => look(view, given),
+  async command(call, given) {
+    if (call.json) return undefined;
+    const view = await call.view();
+    const status = await look(view, given, true);
+    const shown = given.limit === undefined ? onOneScreen(status) : status;
+    return { json: status, text: () => statusLines(shown, given.since, view.world.now) };
+  },
   mcp: false,
 });

@@ -8,14 +8,15 @@ import { GRAVE_FLAGS } from "../claims/classes.js";
 import type { Changed, Fact } from "../facts/fact.js";
 import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";
+import type { Request } from "../requests/family.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
+import { NO_OUTLOOK, type Standing } from "../run/standing.js";
+import { spendingText } from "../run/view.js";
 import { withStatus } from "../status/status.js";
 import { allRows, getOf, type View, type World } from "../world.js";
 import { healthOf } from "./health.js";
-import { costOfAll, nightOf } from "./night.js";
-import { NO_OUTLOOK, type Standing } from "../run/standing.js";
-import { spendingText } from "../run/view.js";
+import { costOfAll, type Night, nightOf } from "./night.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
@@ -26,8 +27,6 @@ export interface StatusItem {
   text: string;
   /** Of a claim that has passed. */
   proof?: Proof;
-  /** Of a claim: the request that it is for. */
-  request?: string;
   /** Of a request that `git loop run` worked on. */
   attempts?: number;
   cost?: number;
@@ -72,31 +71,82 @@ export const SECTIONS = [
   "stale",
 ] as const;
 
+export const HEADINGS: Record<keyof Status, string> = {
+  running: "Running",
+  landed: "Landed",
+  waiting: "Not landed: needs a person",
+  unfinished: "For the next run",
+  leftOut: "Left out",
+  stuck: "Stuck",
+  approval: "Waiting for approval",
+  review: "Waiting for a review",
+  failed: "Failed claims",
+  flaky: "Flaky claims",
+  blocked: "Blocked",
+  pending: "Waiting for a verdict",
+  untested: "Passed without a test, in the last day",
+  requests: "Open requests",
+  contested: "Contested facts",
+  stale: "Stale facts",
+};
+
 export type Status = Record<(typeof SECTIONS)[number], StatusSection>;
 
 const NIGHT_ITEMS = 500;
 
-/** Each section lists up to `limit` items: the gravest of what is stuck, and the newest of the rest. */
-export function statusOf(world: World, most?: number, changed?: Changed, since?: string, outlook = NO_OUTLOOK): Status {
+/** Each section lists up to `most` items: the gravest of what is stuck, and the newest of the rest. */
+export const statusOf = (
+  world: World,
+  most?: number,
+  changed?: Changed,
+  since?: string,
+  outlook = NO_OUTLOOK,
+): Status => statusWith(world, nightOf(world, outlook, since), { most, changed });
+
+export interface StatusOptions {
+  most?: number;
+  changed?: Changed;
+  /** For people: a request or a claim is only in the first section that has it, and a claim goes with its request. */
+  onceEach?: boolean;
+}
+
+export function statusWith(world: World, night: Night, { most, changed, onceEach }: StatusOptions): Status {
   const limit = most ?? 5;
   const { records, policy } = world;
-  const section = (view: View<unknown>, tag: string): StatusSection => {
-    const [items, count] = [[] as StatusItem[], records.count(view, policy, tag)];
+  const idsOf = (some: Standing[]) => (onceEach ? some.map(({ id }) => id) : []);
+  const told = new Set(idsOf(Object.values(night).flat()));
+  const isMoot = (id: string) => {
+    const requests = requestsOfClaim(world, id);
+    // Nobody has to review or mend a claim for work that is no longer wanted.
+    const isOver = (request: Request) => told.has(request.id) || requestState(world, request).cancel;
+    return told.has(id) || (requests.length > 0 && requests.every(isOver));
+  };
+  const listing = (rows: Iterable<{ subject: string }>, count: number): StatusSection => {
+    const items: StatusItem[] = [];
     let moot = 0;
-    for (const { subject } of allRows(records, view, policy, tag)) {
+    for (const { subject } of rows) {
       if (items.length >= limit) break;
-      if (isForCancelled(world, subject)) moot++;
+      if (isMoot(subject)) moot++;
       else items.push(...itemOf(world, subject));
     }
+    if (onceEach) for (const { id } of items) told.add(id);
     return { count: count - moot, items };
   };
-  const night = nightOf(world, outlook, since);
+  const section = (view: View<unknown>, tag: string) =>
+    listing(allRows(records, view, policy, tag), records.count(view, policy, tag));
   const ofNight = (some: Standing[]): StatusSection => ({
     count: some.length,
     items: some.slice(0, most ?? NIGHT_ITEMS).map(nightItem),
     cost: costOfAll(some),
   });
-  const { count, breaches } = healthOf(world, limit);
+
+  const waiting = new Set(idsOf(night.waiting));
+  const health = healthOf(world, limit + waiting.size);
+  const breaches = health.breaches.filter(
+    ({ id }, at, all) => !onceEach || (!waiting.has(id) && all.findIndex((each) => each.id === id) === at),
+  );
+  const count = health.count - health.breaches.length + breaches.length;
+  if (onceEach) for (const { id } of breaches.slice(0, limit)) told.add(id);
   const untested = lateUntested(world);
   return {
     running: ofNight(night.running),
@@ -114,10 +164,7 @@ export function statusOf(world: World, most?: number, changed?: Changed, since?:
     flaky: section(claimsView, openTag("flaky")),
     blocked: section(claimsView, openTag("blocked")),
     pending: section(claimsView, openTag("pending")),
-    untested: {
-      count: untested.length,
-      items: untested.slice(0, limit).flatMap(({ subject }) => itemOf(world, subject)),
-    },
+    untested: listing(untested, untested.length),
     requests: section(requestsView, "live"),
     contested: factSection(contestedFacts(world, { limit }), (fact) => fact.contested),
     stale: factSection(staleFacts(world, { limit, changed }), (fact) =>
@@ -126,32 +173,17 @@ export function statusOf(world: World, most?: number, changed?: Changed, since?:
   };
 }
 
-/** Nobody has to review or mend a claim for work that is no longer wanted. */
-function isForCancelled(world: World, id: string): boolean {
-  const requests = getOf(world.records, id, "claim")?.body.closes?.map(({ request }) => getOf(world.records, request, "request"));
-  return Boolean(requests?.length && requests.every((request) => request && requestState(world, request).cancel));
-}
+const requestsOfClaim = ({ records }: World, id: string): Request[] =>
+  getOf(records, id, "claim")?.body.closes?.flatMap(({ request }) => getOf(records, request, "request") ?? []) ?? [];
 
 function nightItem(standing: Standing): StatusItem {
-  const { id, at, title, group, label, reason, proof, attempts, cost, commit, into, hint, command, checked, isTaken } = standing;
+  const { id, at, title, group, label, reason, proof, attempts, cost, commit, into, hint, command, checked, isTaken } =
+    standing;
   const grade = group === "landed" && (proof === "exempt" ? "exempt: only prose or tests changed" : proof);
   const notes = [group === "running" && label, grade, spendingText(standing), isTaken && "merged"];
   const text = `${clip(plain(title), 60)} (${notes.filter(Boolean).join("; ")})${reason ? `: ${clip(reason, 300)}` : ""}`;
   const stage = group === "running" ? label : undefined;
   return { id, at, text, proof, attempts, cost, commit, into, hint, command, checked, stage, taken: isTaken };
-}
-
-/** Each request and each claim stays only in the first section that has it, and a claim goes with its request. */
-export function onceEach(status: Status): Status {
-  const told = new Set<string>();
-  const sections = SECTIONS.map((name) => {
-    const { count, items } = status[name];
-    const kept = items.filter(({ id, request }, at) => !told.has(id) && !told.has(request ?? id) && items.findIndex((each) => each.id === id) === at);
-    const isAllTold = items.length > 0 && kept.length === 0 && count <= told.size;
-    for (const { id } of kept) told.add(id);
-    return [name, { ...status[name], count: isAllTold ? 0 : count - items.length + kept.length, items: kept }];
-  });
-  return Object.fromEntries(sections);
 }
 
 const factSection = ({ facts, total }: FactList, fieldsOf: (fact: Fact) => string[]): StatusSection => ({
@@ -175,5 +207,5 @@ function itemOf(world: World, id: string): StatusItem[] {
   const { proof, flags = [] } = withStatus(world, entry);
   const grave = flags.filter(({ kind }) => GRAVE_FLAGS.includes(kind)).map(({ message }) => clip(message, 80));
   const text = `${title} (${[entry.actor.name, proof, ...grave.slice(0, 2)].filter(Boolean).join("; ")})${reason}`;
-  return [{ id, at: entry.at, text, proof: proof ?? undefined, request: entry.about?.[0] }];
+  return [{ id, at: entry.at, text, proof: proof ?? undefined }];
 }

@@ -55,8 +55,16 @@ export const costOfAll = (some: readonly { cost?: number }[]): number =>
 const MOST_OPEN = 500;
 const MOST_QUEUED = 50;
 
-/** The night, with the open requests that no run has begun on. `more` counts those that are not listed. */
-export function withOpenRequests(world: World, night: Night, outlook: Outlook): Night & { more: number } {
+/** The open requests that no run has begun on. */
+export interface OpenRequests {
+  /** Questions, and requests that need approval or were not delivered. */
+  asks: Standing[];
+  open: Standing[];
+  /** How many more are open. */
+  more: number;
+}
+
+export function openRequestsOf(world: World, night: Night, outlook: Outlook): OpenRequests {
   const { records, policy } = world;
   const told = new Set(Object.values(night).flatMap((group) => group.map(({ id }) => id)));
   const tagged = (tag: string) =>
@@ -72,11 +80,10 @@ export function withOpenRequests(world: World, night: Night, outlook: Outlook): 
     .filter((request) => !asks.includes(request))
     .sort((a, b) => priorityOf(a) - priorityOf(b) || compareText(a.at, b.at));
   const standings = [...asks, ...work.slice(0, MOST_QUEUED)].map((request) => standingOf(world, request, outlook));
-  const of = (group: "waiting" | "queued") => [...night[group], ...standings.filter((each) => each.group === group)];
+  const of = (group: Group) => standings.filter((each) => each.group === group);
   return {
-    ...night,
-    waiting: of("waiting"),
-    queued: of("queued"),
+    asks: of("waiting"),
+    open: of("queued"),
     more: unlisted + Math.max(work.length - MOST_QUEUED, 0),
   };
 }

@@ -72,7 +72,9 @@ export function remedyIn(basis: Basis, request: Request, state: RunState): Remed
       const result = reviewSince(basis, request, state)?.body.result;
       if (result === "fail")
         return { when: "it has failed its review, and the next run tries again; or", command: `git loop cancel ${id}` };
-      return result ? { when: "it has passed its review", command: `git loop land ${id}` } : { command: `git loop review ${id}` };
+      return result
+        ? { when: "it has passed its review", command: `git loop land ${id}` }
+        : { command: `git loop review ${id}` };
     }
     case "cancel":
       return { when: "ask again in a new request, after", command: `git loop cancel ${id}` };

@@ -2,6 +2,7 @@
 
 import type { Cause, Proof } from "../../generated/types.js";
 import { shortId } from "../../text/plain.js";
+import { tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { type Event, holdOf } from "../requests/lease.js";
 import { hasPassed, type RequestState, requestState, statusAt } from "../requests/state.js";
@@ -58,6 +59,8 @@ export interface Standing {
   hint?: string;
   /** The command in the hint, to paste. */
   command?: string;
+  /** Of a checklist: how many rows are in each state. */
+  tally?: string;
   /** The likeliest first. */
   decisions: Decision[];
 }
@@ -66,7 +69,7 @@ type Part = Pick<Standing, "group" | "label" | "decisions"> & Partial<Standing>;
 
 const LABELS: Partial<Record<Cause, string>> = {
   review: "needs a review",
-  question: "has a question",
+  question: "its examiner asks",
   blocked: "blocked",
   "gave-up": "gave up",
   conflict: "conflicts",
@@ -85,6 +88,7 @@ const NOT_TAKEN: Partial<Record<Fate, string>> = {
 export function standingOf(world: World, request: Request, outlook: Outlook = NO_OUTLOOK): Standing {
   const run = runStateOf(world, request);
   const events = about(world.records, request.id, "event");
+  const rows = request.body.items?.length ? requestState(world, request).work.map(({ row }) => row) : [];
   const part = hasLanded(run)
     ? afterLanding(request, run, outlook)
     : beforeLanding(world, requestState(world, request), run, runningOf(world, request, events, run, outlook));
@@ -94,13 +98,18 @@ export function standingOf(world: World, request: Request, outlook: Outlook = NO
     at: run.touchedAt ?? request.at,
     title: request.body.title,
     proof,
-    checked: run.work || run.exam ? checkedBy(request, run, proof) : [],
+    checked: run.work || run.exam ? checkedBy(request, withoutRepeat(run, part.reason), proof) : [],
     attempts: run.attempts,
     cost: run.cost,
     ms: timeIn(events),
+    tally: tallyOf(rows) || undefined,
     ...part,
   };
 }
+
+/** Where the reviewer's words are the reason that it waits, they are given only as that. */
+const withoutRepeat = (run: RunState, reason = ""): RunState =>
+  run.review?.why && reason.includes(run.review.why) ? { ...run, review: { ...run.review, why: undefined } } : run;
 
 function afterLanding({ id }: Request, { phase, landing }: RunState, { fates }: Outlook): Part {
   const { at = "", commit, into } = landing ?? {};
@@ -117,7 +126,13 @@ function afterLanding({ id }: Request, { phase, landing }: RunState, { fates }: 
 }
 
 /** A run that was killed here still holds its lease, and has no activity. Of a run elsewhere only the lease is known. */
-function runningOf({ now }: World, { id }: Request, events: Event[], run: RunState, outlook: Outlook): Part | undefined {
+function runningOf(
+  { now }: World,
+  { id }: Request,
+  events: Event[],
+  run: RunState,
+  outlook: Outlook,
+): Part | undefined {
   const running = (label: string, at: string, attempts = run.attempts): Part => ({
     group: "running",
     label,
@@ -128,7 +143,8 @@ function runningOf({ now }: World, { id }: Request, events: Event[], run: RunSta
   const activity = outlook.activities.get(id);
   if (activity) return running(activity.stage, activity.since, activity.attempt);
   const { take, released, until } = holdOf(events) ?? {};
-  if (!take?.body.unattended || released || hasPassed(until, now) || take.body.place === outlook.place) return undefined;
+  if (!take?.body.unattended || released || hasPassed(until, now) || take.body.place === outlook.place)
+    return undefined;
   return running(run.phase === "worked" ? "proving" : "working", take.at);
 }
 

@@ -46,12 +46,17 @@ export async function drop(caller: Session, { id, why, push }: DropOptions, send
   const writer = currentWriter(caller, policy);
   const { name, inRun } = writer.actor;
   if (inRun || !mayCancel(policy, writer.actor, request))
-    throw refused("not-yours", `request ${shortId(request.id)} is ${request.actor.name}'s, and only its sender or a reviewer drops it`, "ask one of them");
+    throw refused(
+      "not-yours",
+      `request ${shortId(request.id)} is ${request.actor.name}'s, and only its sender or a reviewer drops it`,
+      "ask one of them",
+    );
   requireOwnKey(policy, writer);
 
   const tips = tipsOf(landing);
   const { landed } = survey(landing, tips, currentOf(landing, tips));
-  const staying = (each: Request) => landed.find((one) => one.request?.id === each.id && ["stays", "unsure"].includes(one.fate));
+  const staying = (each: Request) =>
+    landed.find((one) => one.request?.id === each.id && ["stays", "unsure"].includes(one.fate));
   const own = staying(request);
   if (!own) requireLeftOut(landing, request, landed);
   const later = landedAfter(world, request).flatMap((each) => staying(each) ?? []);
@@ -81,7 +86,12 @@ export async function drop(caller: Session, { id, why, push }: DropOptions, send
     if (state.phase === "landed") return [];
     return { ...named(each.request), reason: state.setback?.text ?? "", hint: remedyFor(after, each.request, state) };
   });
-  return { dropped: [request, ...later.flatMap((each) => each.request ?? [])].map(named), waiting, into: LANDED, commit };
+  return {
+    dropped: [request, ...later.flatMap((each) => each.request ?? [])].map(named),
+    waiting,
+    into: LANDED,
+    commit,
+  };
 }
 
 /** Dropping it again only finishes the job. */
@@ -92,9 +102,21 @@ function requireLeftOut(landing: Landing, request: Request, landed: Landed[]): v
   if (phase === "left-out" || (phase === "landed" && fate && fate !== "merged")) return;
   if (phase === "merged" || fate === "merged" || (phase === "landed" && was?.into !== LANDED)) {
     const branch = phase === "landed" && was?.into !== LANDED ? was?.into : landing.defaultBranch;
-    throw refused("already-taken", `${branch} has ${id}, and only ${LANDED} is ever rewritten`, `revert it there, as in: git revert ${shortId(was?.commit ?? "")}`);
+    throw refused(
+      "already-taken",
+      `${branch} has ${id}, and only ${LANDED} is ever rewritten`,
+      `revert it there, as in: git revert ${shortId(was?.commit ?? "")}`,
+    );
   }
   if (phase === "landed")
-    throw refused("not-here", `${id} landed in another clone, and this one's ${LANDED} lacks it`, `git loop drop ${id} --push`);
-  throw refused("not-landed", `${id} has not landed, so there is nothing to drop`, `to call it off: git loop cancel ${id}`);
+    throw refused(
+      "not-here",
+      `${id} landed in another clone, and this one's ${LANDED} lacks it`,
+      `git loop drop ${id} --push`,
+    );
+  throw refused(
+    "not-landed",
+    `${id} has not landed, so there is nothing to drop`,
+    `to call it off: git loop cancel ${id}`,
+  );
 }

@@ -32,9 +32,14 @@ export async function* following(session: Session, request: Request, asJson: boo
     const mayStart = group === "queued" && (activitiesIn(repo) || (!hasRun && performance.now() - started < GRACE_MS));
     const isOver = isElsewhere || (group !== "running" && !mayStart);
     hasRun ||= group === "running";
-    const why = isElsewhere ? "its run is in another clone, which alone has its output" : group === "queued" ? "no run is at it" : reason;
+    const why = isElsewhere
+      ? "its run is in another clone, which alone has its output"
+      : group === "queued"
+        ? "no run is at it"
+        : reason;
     const words = isOver && why ? `${label}: ${why}` : label;
-    if (words !== said) yield asJson ? plainJson({ stage: label, reason: isOver ? why : undefined }) : dim(`[${plain(words)}]`);
+    if (words !== said)
+      yield asJson ? plainJson({ stage: label, reason: isOver ? why : undefined }) : dim(`[${plain(words)}]`);
     said = words;
     if (isOver && hint && group !== "queued" && !asJson) yield plain(hint);
     if (isOver) return;
