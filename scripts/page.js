@@ -18,6 +18,8 @@ async function bundled(entry) {
     entryPoints: [entry],
     bundle: true,
     minify: true,
+    jsx: "automatic",
+    jsxImportSource: "preact",
     write: false,
     plugins: [onlyWhatIsUsed],
     logLevel: "error",

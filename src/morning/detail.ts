@@ -91,7 +91,8 @@ function examIn({ session, world }: Source, request: Request, run: RunState, sho
   const store = new ExamStore(landing, request.id);
   const texts = textsAt(store.landing.session.repo, kept.id, [...kept.paths, ...kept.parts]);
   const files = [...texts].map(([path, text]) => ({ path, text }));
-  return { ...exam, heldOut: { files, failing: store.read("sitting")?.failing ?? [] } };
+  const failing = (store.read("sitting")?.failing ?? []).filter(({ name }) => !run.struck.includes(name));
+  return { ...exam, heldOut: { files, failing } };
 }
 
 function stepsOf({ world, session }: Source, request: Request, events: readonly Event[]): Step[] {

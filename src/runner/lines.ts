@@ -1,6 +1,6 @@
 // What `git loop run` prints.
 
-import { bold, dim, yellow } from "../render/style.js";
+import { bold, dim, onOneLine, yellow } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import type { Progress } from "./events.js";
@@ -9,7 +9,7 @@ import type { RunResult } from "./result.js";
 export function progressLine({ request, title, step, attempt, detail }: Progress): string {
   const which = step === "working" ? `, attempt ${attempt}` : "";
   return plain(
-    `${shortId(request)}  ${step.padEnd(9)}  ${clip(title, 60)}${which}${detail ? `: ${clip(detail, 300)}` : ""}`,
+    `${shortId(request)}  ${step.padEnd(9)}  ${clip(title, 60)}${which}${detail ? `: ${onOneLine(clip(detail, 300))}` : ""}`,
   );
 }
 
@@ -23,7 +23,7 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       heading,
       items.length,
       items.flatMap((each) => [
-        `${named(each)}: ${plain(each.reason)}`,
+        `${named(each)}: ${onOneLine(each.reason)}`,
         ...(each.hint ? [dim(`${" ".repeat(16)}${plain(each.hint)}`)] : []),
       ]),
     );
@@ -39,7 +39,7 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       landed.length,
       landed.flatMap((each) => [
         `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
-        ...each.checked.map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
+        ...each.checked.map((line) => dim(`${" ".repeat(16)}${onOneLine(line)}`)),
       ]),
     ),
     ...withRemedies("Not landed", waiting),

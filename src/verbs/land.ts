@@ -1,4 +1,4 @@
-import { dim, green, red } from "../render/style.js";
+import { dim, green, onOneLine, red } from "../render/style.js";
 import type { Landings } from "../runner/land.js";
 import { plain, shortId } from "../text/plain.js";
 import { flag, text } from "./define/options.js";
@@ -15,7 +15,7 @@ export const landingLines = ({ landed, waiting, into }: Landings): string[] => [
       `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
   ),
   ...waiting.flatMap(({ branch, reason, hint }) => [
-    `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
+    `${red("waiting")}  ${plain(branch)}: ${onOneLine(reason)}`,
     ...(hint ? [dim(`         ${plain(hint)}`)] : []),
   ]),
 ];

@@ -180,8 +180,13 @@ function nightItem(standing: Standing): StatusItem {
   const { id, at, title, group, label, reason, proof, attempts, cost, commit, into, hint, command, checked, isTaken } =
     standing;
   const grade = group === "landed" && (proof === "exempt" ? "exempt: only prose or tests changed" : proof);
-  const notes = [group === "running" && label, grade, spendingText(standing), isTaken && "merged"];
-  const text = `${clip(plain(title), 60)} (${notes.filter(Boolean).join("; ")})${reason ? `: ${clip(reason, 300)}` : ""}`;
+  const notes = [
+    (group === "running" || standing.decisions.includes("answer")) && label !== "blocked" && label,
+    grade,
+    (attempts > 0 || cost > 0) && spendingText(standing),
+    isTaken && "merged",
+  ].filter(Boolean);
+  const text = `${clip(plain(title), 60)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}${reason ? `: ${clip(reason, 300)}` : ""}`;
   const stage = group === "running" ? label : undefined;
   return { id, at, text, proof, attempts, cost, commit, into, hint, command, checked, stage, taken: isTaken };
 }

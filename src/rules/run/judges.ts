@@ -28,8 +28,13 @@ export function needsReviewer(
 export const INSTRUCTS_AGENTS =
   /(^|\/)(CLAUDE(\.local)?\.md|AGENTS(\.override)?\.md|GEMINI\.md|\.mcp\.json|\.cursorrules|\.goosehints|opencode\.jsonc?)$|(^|\/)\.(claude|codex|gemini|cursor|agents|opencode|goose|loopstate)(\/|$)|^\.github\/(copilot-instructions\.md$|(instructions|agents|hooks|skills)\/)/i;
 
-/** Who checked the work against its request, and what they found. It quotes records. */
-export function checkedBy(request: Request, { exam, review, struck, landing }: RunState, proof?: Proof): string[] {
+/** Who checked the work against its request, and what they found. It quotes records, less what is `told` already. */
+export function checkedBy(
+  request: Request,
+  { exam, review, struck, landing, work }: RunState,
+  proof?: Proof,
+  told = "",
+): string[] {
   const strikes =
     struck.length > 0
       ? `, ${struck.length} struck: ${listOf(
@@ -44,15 +49,16 @@ export function checkedBy(request: Request, { exam, review, struck, landing }: R
     ask: "left to a person",
     error: "not answered",
   };
+  const why = review?.why && !told.includes(review.why) ? `: ${clip(review.why, 300)}` : "";
   const lines = [
     exam?.id && `examined by ${exam.by}: ${plural(exam.tests ?? 0, "test")}${strikes}`,
     exam && !exam.id && exam.why && `no exam from ${exam.by}: ${clip(exam.why, 200)}`,
-    review && `${found[review.result]} by ${review.by}${review.why ? `: ${clip(review.why, 300)}` : ""}`,
+    review && (why || !told.includes(review.by)) && `${found[review.result]} by ${review.by}${why}`,
     landing?.reviewed && !isPassed && "passed in review",
   ];
   const isChecked = exam?.id || review || landing?.reviewed || request.body.accept?.length;
   return [
-    ...(isChecked ? [] : ["not checked against the request"]),
+    ...(isChecked || !(work || landing) ? [] : ["not checked against the request"]),
     ...lines.filter((line) => typeof line === "string"),
   ];
 }

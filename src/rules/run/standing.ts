@@ -1,7 +1,9 @@
 // Where a request stands, and what a person can decide about it. `status`, `review`, the page and the report all show this.
 
 import type { Cause, Proof } from "../../generated/types.js";
-import { shortId } from "../../text/plain.js";
+import { clip, shortId } from "../../text/plain.js";
+import { GRAVE_FLAGS } from "../claims/classes.js";
+import { withStatus } from "../status/status.js";
 import { tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { type Event, holdOf } from "../requests/lease.js";
@@ -12,7 +14,7 @@ import { checkedBy } from "./judges.js";
 import { remedyIn, remedyOf, remedyText, reviewSince } from "./remedy.js";
 import { hasLanded, type RunState, runStateOf } from "./state.js";
 import type { Fate } from "./taken.js";
-import { wasDoneByHand } from "./view.js";
+import { liveClaimsOf, wasDoneByHand } from "./view.js";
 
 /** What a run in this clone is doing about a request at this moment. */
 export interface Activity {
@@ -46,7 +48,7 @@ export interface Standing {
   /** It may quote records. */
   reason?: string;
   proof?: Proof;
-  /** Who checked the work against its request. */
+  /** Who checked the work, and what they found. */
   checked: string[];
   attempts: number;
   cost: number;
@@ -98,7 +100,7 @@ export function standingOf(world: World, request: Request, outlook: Outlook = NO
     at: run.touchedAt ?? request.at,
     title: request.body.title,
     proof,
-    checked: run.work || run.exam ? checkedBy(request, withoutRepeat(run, part.reason), proof) : [],
+    checked: [...brokenTests(world, request, run), ...checkedBy(request, run, proof, part.reason)],
     attempts: run.attempts,
     cost: run.cost,
     ms: timeIn(events),
@@ -107,9 +109,13 @@ export function standingOf(world: World, request: Request, outlook: Outlook = NO
   };
 }
 
-/** Where the reviewer's words are the reason that it waits, they are given only as that. */
-const withoutRepeat = (run: RunState, reason = ""): RunState =>
-  run.review?.why && reason.includes(run.review.why) ? { ...run, review: { ...run.review, why: undefined } } : run;
+/** A reviewer's reason to ask a person must not hide that old tests broke. */
+function brokenTests(world: World, { id }: Request, { phase, setback }: RunState): string[] {
+  if (phase !== "waiting" || setback?.cause !== "review") return [];
+  const flags = liveClaimsOf(world, id).flatMap((claim) => withStatus(world, claim).flags ?? []);
+  const grave = flags.filter(({ kind, message }) => GRAVE_FLAGS.includes(kind) && !setback.text.includes(message));
+  return [...new Set(grave.map(({ message }) => clip(message, 200)))];
+}
 
 function afterLanding({ id }: Request, { phase, landing }: RunState, { fates }: Outlook): Part {
   const { at = "", commit, into } = landing ?? {};

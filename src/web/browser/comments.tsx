@@ -51,7 +51,7 @@ export function CommentBox({ request, place, text, onSend }: Props) {
       />
       <div class="buttons">
         <button type="button" onClick={onSend}>
-          Send with the others…
+          Finish and send…
         </button>
         <button type="button" onClick={() => leave(undefined)}>
           Remove

@@ -100,6 +100,7 @@ export function RequestView({ latest, morning, tab: asked }: { latest: Detail; m
     if (problem) tell({ tone: "bad", message: problem.message, detail: problem.hint });
     if (isDone) onward();
   };
+  const isLikely = detail.group === "waiting" && !detail.findings.some(({ isGrave }) => isGrave);
   const withWords = offered.find((decision) => DECISIONS[decision].asks);
 
   const tabs = tabsOf(detail);
@@ -122,7 +123,7 @@ export function RequestView({ latest, morning, tab: asked }: { latest: Detail; m
           <button
             key={decision}
             type="button"
-            class={index === 0 && detail.group !== "landed" ? "primary" : undefined}
+            class={index === 0 && isLikely ? "primary" : undefined}
             aria-disabled={!canDecide}
             aria-keyshortcuts={DECISIONS[decision].key}
             // The second click of a double one would fall on the next request.
