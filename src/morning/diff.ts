@@ -27,17 +27,14 @@ const LONGEST_LINE = 5000;
 const HIGHLIGHTED = { line: 1000, file: 150_000, all: 400_000 };
 
 const KINDS: Record<string, DiffLine["kind"]> = { insert: "added", delete: "removed", context: "same" };
-const NO_NEWLINE = "\\ No newline at end of file";
 
-/** The parser would split a line at a carriage return and drop git's own marker from it, either of which could hide code. */
+/** No character may break a line, or hide or reorder code. Git ends a name that has a space with a tab. */
 const visible = (line: string): string =>
-  line === NO_NEWLINE
-    ? line
-    : plain(
-        clip(line.replace(/\r$/, ""), LONGEST_LINE)
-          .replace(/^((?:---|\+\+\+) [ab]\/.*)\t$/, "$1")
-          .replaceAll("\t", "    "),
-      ).replaceAll(NO_NEWLINE, NO_NEWLINE.replace(" ", "\u00a0"));
+  plain(
+    clip(line.replace(/\r$/, ""), LONGEST_LINE)
+      .replace(/^((?:---|\+\+\+) "?[ab]\/.*)\t$/, "$1")
+      .replaceAll("\t", "    "),
+  );
 
 /** The diff of a request's work or of a claim's, with what `verdicts` found. `mask` is for a diff that leaves the clone. */
 export function diffOf(
@@ -84,12 +81,8 @@ function fileOf(patch: string, most: number): DiffFile[] {
   const isText = body[0]?.startsWith("@@");
   const count = (sign: string) => (isText ? body.filter((line) => line.startsWith(sign)).length : 0);
   const cut = isText ? Math.max(body.length - most, 0) : 0;
-  return parse(
-    all
-      .slice(0, all.length - cut)
-      .map(visible)
-      .join("\n"),
-  ).map((file) => ({
+  const shown = all.slice(0, all.length - cut).map((line) => `${visible(line)}\n`);
+  return parse(shown.join("")).map((file) => ({
     path: file.isDeleted ? file.oldName : file.newName,
     notes: [
       file.isNew && "new",

@@ -2,7 +2,7 @@
 
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import type { Repo } from "../git/repo.js";
-import { logFileOf } from "../runner/activity.js";
+import { logFileOf } from "../runner/assignment/log.js";
 
 const logSize = (repo: Repo, request: string): number =>
   statSync(logFileOf(repo, request), { throwIfNoEntry: false })?.size ?? 0;

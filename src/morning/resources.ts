@@ -3,14 +3,14 @@
 import { badInput } from "../errors.js";
 import { resolveRecord } from "../rules/ids.js";
 import { withChanged } from "../session/facts/read.js";
+import { claimsOf } from "./claims.js";
 import { detailOf, type Source } from "./detail.js";
 import { type DiffLimits, diffOf, WHOLE } from "./diff.js";
+import { factsOf } from "./facts.js";
 import { latestVerdicts } from "./findings.js";
-import { claimsOf } from "./ledger/claims.js";
-import { factsOf } from "./ledger/facts.js";
-import { tracksOf } from "./ledger/tracks.js";
 import type { Code, Morning } from "./model.js";
 import { morningOf } from "./night.js";
+import { tracksOf } from "./tracks.js";
 
 export const DEFAULT_SINCE = "24h";
 

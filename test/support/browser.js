@@ -55,7 +55,8 @@ export function measureColours() {
     const [r, g, b] = [...context.getImageData(0, 0, 1, 1).data].map((byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4);
     return 0.2126 * r + 0.7152 * g + 0.0722 * b;
   };
-  const behind = (element) => (element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : []);
+  const behind = (element) =>
+    element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
   const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
   const ratios = [...document.querySelectorAll("#page :not(title)")].filter(hasText).map((element) => {
     const pair = [luminance([getComputedStyle(element).color]), luminance(behind(element))];

@@ -17,4 +17,5 @@ export async function serve(place, ...args) {
   return { ...JSON.parse(running.seen.stdout), running };
 }
 
-export const landedTitles = (repo, branch = "loop/landed") => repo.git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n").filter(Boolean);
+export const landedTitles = (repo, branch = "loop/landed") =>
+  repo.git("log", "--reverse", "--format=%s", `main..${branch}`).split("\n").filter(Boolean);

@@ -6,7 +6,10 @@ import { night } from "../support/runner.js";
 
 /** `git loop` on a terminal. `when` waits for words that are new since its last call, and then types. */
 function onTerminal(repo, command) {
-  const running = repo.start("script", ["-qec", `git loop ${command}`, "/dev/null"], { stdio: "pipe", env: { ...repo.env, NO_COLOR: "1", GIT_PAGER: "cat" } });
+  const running = repo.start("script", ["-qec", `git loop ${command}`, "/dev/null"], {
+    stdio: "pipe",
+    env: { ...repo.env, NO_COLOR: "1", GIT_PAGER: "cat" },
+  });
   let read = 0;
   return {
     ended: () => running,
@@ -54,9 +57,15 @@ test("status says each thing once, its commands can be pasted, and landed work i
   expect(commands).toHaveLength(5);
   for (const command of commands) expect(repo.run("bash", ["-c", command]), command).toMatchObject({ status: 0 });
 
-  expect([repo.json("status").landed.count, repo.json("status", "--since", "1h").landed.items[0].taken]).toEqual([0, true]);
+  expect([repo.json("status").landed.count, repo.json("status", "--since", "1h").landed.items[0].taken]).toEqual([
+    0,
+    true,
+  ]);
   const reportSince = (when) => repo.loop("report", "--since", when, "--limit", "1", "--out", "-").stdout;
-  expect([reportSince("1h"), reportSince("0s")].map((html) => html.includes('aria-label="Landed"'))).toEqual([true, false]);
+  expect([reportSince("1h"), reportSince("0s")].map((html) => html.includes('aria-label="Landed"'))).toEqual([
+    true,
+    false,
+  ]);
   expect(repo.loop("review", bend).stdout).toMatch(/old test broke.*7 !== 10.*git loop review \w+ --pass/s);
   expect(repo.with({ LOOP_KIND: "agent" }).loop("review", bend).stdout).not.toContain("--pass");
   expect(repo.json("review", bend, "--pass").landed).toHaveLength(1);
@@ -122,11 +131,18 @@ test("status and review say who checked the work, and an exam's files are only f
   await ask("Vague", { examiner: `answer '{"question":"Up or down?"}'` });
   run();
   for (const { stdout } of [repo.loop("status"), repo.loop("review")]) {
-    for (const words of ["(its examiner asks): Up or down?", "1 old test fails", "2 tests, 1 struck: halves an odd number"])
+    for (const words of [
+      "(its examiner asks): Up or down?",
+      "1 old test fails",
+      "2 tests, 1 struck: halves an odd number",
+    ])
       expect(stdout).toContain(words);
     expect(stdout.split("Why double? Nobody asked.")).toHaveLength(2);
   }
   const places = [repo, repo.with({ LOOP_KIND: "agent" })];
-  const outputs = [...(await Promise.all(places.map((place) => onTerminal(place, `review ${id}`).ended()))), repo.loop("review", id, "--json")];
+  const outputs = [
+    ...(await Promise.all(places.map((place) => onTerminal(place, `review ${id}`).ended()))),
+    repo.loop("review", id, "--json"),
+  ];
   expect(outputs.map(({ stdout }) => stdout.includes("half(18)"))).toEqual([true, false, false]);
 });

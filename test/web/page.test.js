@@ -135,16 +135,23 @@ test("work that has changed since it was shown is not passed unread", async () =
 test("it says who checked the work, marks probed lines, and shows an exam's files only to a person", async () => {
   const { repo, ask, run } = judgedNight({ proof: { budget: "60s" } });
   await ask("Halve", {
-    worker: `fix; sed -i '1a\\  if (x === 99) return 0;' src/half.js`,
+    worker: `fix; sed -i '1a\\  globalThis.last = x;' src/half.js`,
     examiner: EXAM,
-    reviewer: `answer '{"result":"ask","why":"Why is 99 special?","strike":["halves an odd number"]}'`,
+    reviewer: `answer '{"result":"ask","why":"Why the global?","strike":["halves an odd number"]}'`,
   });
   await ask("Vague", { examiner: `answer '{"question":"Up or down?"}'`, reviewer: PASS });
   run();
   const { page } = await open(repo);
-  await shows(page, "main", "its examiner asks", "Up or down?", "Why is 99 special?", "2 tests, 1 struck: halves an odd number");
+  await shows(
+    page,
+    "main",
+    "its examiner asks",
+    "Up or down?",
+    "Why the global?",
+    "2 tests, 1 struck: halves an odd number",
+  );
   await page.getByRole("link", { name: "Halve" }).click();
-  await shows(page, ".line-group:has(.remark.warn)", "x === 99", "No test notices");
+  await shows(page, ".line-group:has(.remark.warn)", "last = x", "No test notices");
   await shows(page, ".line:has(.mark.good)", "x / 2");
   expect(await page.locator(".line.added .hl-keyword").first().innerText()).toMatch(/^(if|return)$/);
   for (const dark of [false, true]) {
@@ -159,7 +166,8 @@ test("it says who checked the work, marks probed lines, and shows an exam's file
   const agents = await visit(`${(await serve(repo.with({ LOOP_KIND: "agent" }))).url}${new URL(page.url()).hash}`);
   await shows(agents.page, "main", "kept from agents");
   expect(await agents.page.getByRole("button", { name: /Approve and land$|New request/ }).count()).toBe(0);
-  for (const text of [await agents.page.content(), repo.loop("report", "--out", "-").stdout]) expect(text).not.toContain("half(18)");
+  for (const text of [await agents.page.content(), repo.loop("report", "--out", "-").stdout])
+    expect(text).not.toContain("half(18)");
 });
 
 test("hostile text stays text at a phone's width, and a long diff is drawn only where it is read", async () => {
@@ -171,11 +179,16 @@ test("hostile text stays text at a phone's width, and a long diff is drawn only 
   // With the policy off, escaping alone must hold.
   const { page, complaints } = await open(repo, { bypassCSP: true, viewport: { width: 360, height: 740 } });
   await page.locator(".row a").click();
-  for (const [tab, selector] of [["Output", ".output"], ["Diff", ".diff"]]) {
+  for (const [tab, selector] of [
+    ["Output", ".output"],
+    ["Diff", ".diff"],
+  ]) {
     await page.getByRole("link", { name: tab }).click();
     await shows(page, selector, "</script></noscript><img src=x");
     expect(await page.locator("body").innerText()).not.toContain("\u202e");
-    expect(await page.evaluate(() => [window.ran, document.images.length, document.documentElement.scrollWidth])).toEqual([undefined, 0, 360]);
+    expect(
+      await page.evaluate(() => [window.ran, document.images.length, document.documentElement.scrollWidth]),
+    ).toEqual([undefined, 0, 360]);
   }
   expect(await page.locator("h1 bdi").evaluate((title) => getComputedStyle(title).direction)).toBe("rtl");
   await page.locator(".file", { hasText: "long.md" }).evaluate((file) => file.scrollIntoView(false));

@@ -21,14 +21,20 @@ const shownTitles = (page) => page.locator(".openings .title > bdi").allTextCont
 test("hostile text stays text in every view, and nothing is hidden or too pale on a phone", async () => {
   const url = reportOn({ text: (words) => `${words}${HOSTILE}${"W".repeat(40)}` });
   // With the policy off, escaping alone must hold.
-  const { page, complaints } = await visit(url, { bypassCSP: true, colorScheme: "dark", viewport: { width: 360, height: 740 } });
+  const { page, complaints } = await visit(url, {
+    bypassCSP: true,
+    colorScheme: "dark",
+    viewport: { width: 360, height: 740 },
+  });
   for (const [view, heading] of [["Night", "decision"], ["Claims"], ["Track records"], ["Facts"]]) {
     await page.getByRole("link", { name: view, exact: true }).click();
     await shows(page, "h1", heading ?? view);
     if (["Claims", "Facts"].includes(view)) await page.locator("summary").first().click();
     await shows(page, "main", "</script></noscript><img src=x");
     expect(await page.locator("body").innerText()).not.toContain("\u202e");
-    expect(await page.evaluate(() => [window.ran, document.images.length, document.documentElement.scrollWidth])).toEqual([undefined, 0, 360]);
+    expect(
+      await page.evaluate(() => [window.ran, document.images.length, document.documentElement.scrollWidth]),
+    ).toEqual([undefined, 0, 360]);
     const { dark, contrast } = await page.evaluate(measureColours);
     expect([dark, contrast >= 4.5]).toEqual([true, true]);
   }

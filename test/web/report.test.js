@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { sync } from "../../src/exchange/sync.ts";
 import { NO_OUTLOOK } from "../../src/rules/run/standing.ts";
-import { reportOf } from "../../src/web/report.tsx";
 import { claim } from "../../src/verbs/claim.ts";
 import { set } from "../../src/verbs/set.ts";
+import { reportOf } from "../../src/web/report.tsx";
 import { gitServer } from "../forges/git-server.js";
 import { ledgerStory } from "../support/ledger-story.js";
 import { claimRecord, record, verdictRecord, worldOf } from "../support/records.js";
@@ -18,7 +18,9 @@ async function pageOf(world, options) {
 const claimsIn = ({ page }) => page.match(/<li data-status.*?<\/details>/gs) ?? [];
 
 test("a claim that the audit let through reads 'not re-run', and nothing of it looks like a pass", async () => {
-  const skipped = claimsIn(await pageOf(ledgerStory({ claims: 0 }).world)).filter((item) => item.includes('data-status="unchecked"'));
+  const skipped = claimsIn(await pageOf(ledgerStory({ claims: 0 }).world)).filter((item) =>
+    item.includes('data-status="unchecked"'),
+  );
   expect(skipped).toEqual([expect.stringContaining('<span class="badge skipped"><bdi>not re-run')]);
   expect(skipped[0]).not.toMatch(/good|pass|verified/);
 });
@@ -59,7 +61,8 @@ test("each list is bounded and says what it left out, and an old failure stays",
 
 test("an empty ledger gives a page that says so", async () => {
   const { page } = await pageOf(worldOf([]));
-  for (const words of ["No decision waits", "No claims yet", "No requests yet", "No facts yet"]) expect(page).toContain(words);
+  for (const words of ["No decision waits", "No claims yet", "No requests yet", "No facts yet"])
+    expect(page).toContain(words);
   expect(page).not.toMatch(/NaN|undefined|Not shown/);
 });
 

@@ -34,7 +34,9 @@ test("only the page's own token, host and origin are let in, and no file holds t
 
 test("a browser is started with a link that works once, since others can read a command line", async () => {
   const box = sandbox();
-  const home = box.at("home").write({ browser: '#!/bin/sh\necho "$1" > "$HOME/link.new" && mv "$HOME/link.new" "$HOME/link"\n' });
+  const home = box
+    .at("home")
+    .write({ browser: '#!/bin/sh\necho "$1" > "$HOME/link.new" && mv "$HOME/link.new" "$HOME/link"\n' });
   const { url, running } = await serve(box.repo().with({ BROWSER: home.path("browser") }));
   await vi.waitUntil(() => existsSync(home.path("link")), { timeout: 60_000 });
   const link = home.read("link").trim();
@@ -47,7 +49,10 @@ test("a browser is started with a link that works once, since others can read a 
 test("an agent's page decides nothing, and bad input is refused with its cause", async () => {
   const repo = sandbox().repo();
   const { id } = await repo.do(request, { title: "Risky", approval: true });
-  const [{ url }, agents] = await Promise.all([serve(repo, "--no-open"), serve(repo.with({ CLAUDECODE: "1" }))]);
+  const [{ url }, agents] = await Promise.all([
+    serve(repo, "--no-open"),
+    serve(repo.with({ CLAUDE_CODE_SESSION_ID: "one" })),
+  ]);
   const { seen } = await (await fetch(`${url}request/${id}`)).json();
   const codeOf = async (response) => (await (await response).json()).error?.code;
   expect(await codeOf(post(`${agents.url}request/${id}`, { decision: "allow", seen }))).toBe("agents-page");
@@ -59,7 +64,10 @@ test("an agent's page decides nothing, and bad input is refused with its cause",
   expect(await codeOf(post(`${url}request`, { title: " " }))).toBe("bad-title");
   expect(await codeOf(post(`${url}request`, { title: "x".repeat(300_000) }))).toBe("too-long");
   expect(repo.json("status")).toMatchObject({ approval: { count: 1 }, requests: { count: 1 } });
-  expect(repo.loop("web", "--port", new URL(url).port)).toMatchObject({ status: 3, stderr: expect.stringContaining("in use") });
+  expect(repo.loop("web", "--port", new URL(url).port)).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("in use"),
+  });
   expect(repo.loop("web", "--port", "70000").status).toBe(2);
 });
 
@@ -70,10 +78,16 @@ test("the page lands work where land would, and lists merged work only if it lan
   run();
   const { url } = await serve(repo, "--no-open", "--into", "next", "--push", "--since", "1h");
   const { seen } = await (await fetch(`${url}request/${id}`)).json();
-  expect(await (await post(`${url}request/${id}`, { decision: "approve", seen })).json()).toEqual({ isDone: true, message: "Landed on next" });
+  expect(await (await post(`${url}request/${id}`, { decision: "approve", seen })).json()).toEqual({
+    isDone: true,
+    message: "Landed on next",
+  });
   expect(landedTitles(remote, "next")).toEqual(["Bend"]);
   repo.git("merge", "-q", "next");
   const landedAt = async (address) => (await (await fetch(`${address}night`)).json()).landed.map(({ label }) => label);
-  expect([await landedAt(url), await landedAt((await serve(repo, "--no-open", "--since", "0s")).url)]).toEqual([["merged"], []]);
+  expect([await landedAt(url), await landedAt((await serve(repo, "--no-open", "--since", "0s")).url)]).toEqual([
+    ["merged"],
+    [],
+  ]);
   expect(repo.loop("web", "--no-open", "--into", "next", "--push", "--since", "soon").status).toBe(2);
 });

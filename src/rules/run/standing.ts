@@ -3,11 +3,11 @@
 import type { Cause, Proof } from "../../generated/types.js";
 import { clip, shortId } from "../../text/plain.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
-import { withStatus } from "../status/status.js";
 import { tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { type Event, holdOf } from "../requests/lease.js";
 import { hasPassed, type RequestState, requestState, statusAt } from "../requests/state.js";
+import { withStatus } from "../status/status.js";
 import { about, type World } from "../world.js";
 import type { Decision } from "./decisions.js";
 import { checkedBy } from "./judges.js";

@@ -8,9 +8,9 @@ import { requestState } from "../../rules/requests/state.js";
 import type { Setback } from "../../rules/run/setback.js";
 import { clip } from "../../text/plain.js";
 import type { Environment } from "../../text/secrets.js";
-import { openLog } from "../activity.js";
 import { worldFor } from "../delivery/landing.js";
 import type { Assignment } from "./assignment.js";
+import { openLog } from "./log.js";
 import type { WorkTree } from "./work-tree.js";
 
 export interface TurnOrder {

@@ -24,7 +24,9 @@ export function summaryLines(detail: Detail): string[] {
     ...(description ? field("request", description) : []),
     ...(reason ? field("why", reason) : []),
     ...(proof ? [`${"proof".padEnd(10)}${proofText(proof)}`] : []),
-    ...checked.filter((line) => !findings.some(({ message }) => message === line)).flatMap((line) => field("checked", line)),
+    ...checked
+      .filter((line) => !findings.some(({ message }) => message === line))
+      .flatMap((line) => field("checked", line)),
     ...(exam?.interface ? field("interface", exam.interface) : []),
     ...(exam?.heldOut?.failing ?? []).flatMap((test) => field("exam", `fails ${testText(test)}`)),
     ...findings.flatMap(({ message, tests, excerpt = [] }) =>

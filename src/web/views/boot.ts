@@ -1,6 +1,6 @@
 // What the document tells its script.
 
-import type { Claims, Facts, Tracks } from "../../morning/ledger/model.js";
+import type { Claims, Facts, Tracks } from "../../morning/ledger-model.js";
 import type { Code, Detail, Diff, Morning } from "../../morning/model.js";
 import { shortId } from "../../text/plain.js";
 

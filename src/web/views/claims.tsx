@@ -1,7 +1,7 @@
 // The timeline of claims. Its filters are part of the address.
 
 import type { ComponentChildren } from "preact";
-import type { ClaimItem, Claims } from "../../morning/ledger/model.js";
+import type { ClaimItem, Claims } from "../../morning/ledger-model.js";
 import { clip, plain, shortId } from "../../text/plain.js";
 import { FindingView } from "./findings.js";
 import { type Navigation, Opening } from "./opening.js";

@@ -1,6 +1,6 @@
 // Facts: each value, who wrote it and why, and what it beat.
 
-import type { FactField, Facts } from "../../morning/ledger/model.js";
+import type { FactField, Facts } from "../../morning/ledger-model.js";
 import type { Staleness } from "../../rules/facts/fact.js";
 import { clip, listOf, shellWord } from "../../text/plain.js";
 import { type Navigation, Opening } from "./opening.js";

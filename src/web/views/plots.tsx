@@ -1,6 +1,6 @@
 // Plots as SVG. Positions are percentages, so that a plot fits any width while its text keeps its size.
 
-import type { Claims } from "../../morning/ledger/model.js";
+import type { Claims } from "../../morning/ledger-model.js";
 import { percent } from "../../rules/trust/audit.js";
 import type { Point } from "../../rules/trust/history.js";
 import { number, toneOf, wordsFor } from "./parts.js";

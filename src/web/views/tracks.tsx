@@ -1,6 +1,6 @@
 // How often each actor's claims were true, and how the judges have fared.
 
-import type { Tracks } from "../../morning/ledger/model.js";
+import type { Tracks } from "../../morning/ledger-model.js";
 import { sharesText } from "../../rules/claims/grades.js";
 import { percent } from "../../rules/trust/audit.js";
 import type { Track } from "../../rules/trust/report.js";

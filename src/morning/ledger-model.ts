@@ -1,12 +1,12 @@
 // The ledger beyond the night, as plain data: claims, track records and facts.
 
-import type { Proof } from "../../generated/types.js";
-import type { ClaimStatus } from "../../rules/claims/claims.js";
-import type { Staleness } from "../../rules/facts/fact.js";
-import type { Series } from "../../rules/trust/history.js";
-import type { JudgeTrack } from "../../rules/trust/judges.js";
-import type { Track } from "../../rules/trust/report.js";
-import type { Code, Finding } from "../model.js";
+import type { Proof } from "../generated/types.js";
+import type { ClaimStatus } from "../rules/claims/claims.js";
+import type { Staleness } from "../rules/facts/fact.js";
+import type { Series } from "../rules/trust/history.js";
+import type { JudgeTrack } from "../rules/trust/judges.js";
+import type { Track } from "../rules/trust/report.js";
+import type { Code, Finding } from "./model.js";
 
 export interface VerdictItem {
   result: string;

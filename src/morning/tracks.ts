@@ -1,11 +1,11 @@
 // The track records of the actors with the longest ones, and of the judges.
 
-import { trustHistory } from "../../rules/trust/history.js";
-import { judgeTracks } from "../../rules/trust/judges.js";
-import { trustReport } from "../../rules/trust/report.js";
-import { namesIn, tags, trustView } from "../../rules/trust/samples.js";
-import type { World } from "../../rules/world.js";
-import type { Tracks } from "./model.js";
+import { trustHistory } from "../rules/trust/history.js";
+import { judgeTracks } from "../rules/trust/judges.js";
+import { trustReport } from "../rules/trust/report.js";
+import { namesIn, tags, trustView } from "../rules/trust/samples.js";
+import type { World } from "../rules/world.js";
+import type { Tracks } from "./ledger-model.js";
 
 const MOST_ACTORS = 12;
 

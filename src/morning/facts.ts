@@ -1,11 +1,11 @@
 // Facts, with where each value came from and what it beat.
 
-import { blameOf, type FieldBlame, type Source } from "../../rules/facts/blame.js";
-import type { Changed } from "../../rules/facts/fact.js";
-import { contestedFacts, latestFacts, staleFacts } from "../../rules/facts/lists.js";
-import type { World } from "../../rules/world.js";
-import { clip, listOf } from "../../text/plain.js";
-import type { FactField, Facts } from "./model.js";
+import { blameOf, type FieldBlame, type Source } from "../rules/facts/blame.js";
+import type { Changed } from "../rules/facts/fact.js";
+import { contestedFacts, latestFacts, staleFacts } from "../rules/facts/lists.js";
+import type { World } from "../rules/world.js";
+import { clip, listOf } from "../text/plain.js";
+import type { FactField, Facts } from "./ledger-model.js";
 
 const MOST_ENTITIES = 100;
 const MOST_FIELDS = 20;

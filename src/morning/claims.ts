@@ -1,21 +1,21 @@
 // The latest claims, each with its evidence and its verdicts.
 
-import type { Evidence, Proof, Run } from "../../generated/types.js";
-import { describeObjects } from "../../git/objects.js";
-import { type Entry, newestFirst } from "../../records/record.js";
-import { standingOf, whyNotCounted } from "../../rules/actors.js";
-import { type ClaimStatus, claimState, claimsView, proofTag } from "../../rules/claims/claims.js";
-import { GRAVE_FLAGS } from "../../rules/claims/classes.js";
-import { PROOF_MEANINGS, PROOFS, placesText, sharesText } from "../../rules/claims/grades.js";
-import { labelOf, purposeOf } from "../../rules/commands.js";
-import { percent } from "../../rules/trust/audit.js";
-import { allRows, first, getOf, type World } from "../../rules/world.js";
-import type { Session } from "../../session/session.js";
-import { clip, listOf, plural, shortId } from "../../text/plain.js";
-import { elapsed } from "../../text/time.js";
-import { findingsIn, latestVerdicts } from "../findings.js";
-import type { Code } from "../model.js";
-import type { ClaimItem, Claims, VerdictItem } from "./model.js";
+import type { Evidence, Proof, Run } from "../generated/types.js";
+import { describeObjects } from "../git/objects.js";
+import { type Entry, newestFirst } from "../records/record.js";
+import { standingOf, whyNotCounted } from "../rules/actors.js";
+import { type ClaimStatus, claimState, claimsView, proofTag } from "../rules/claims/claims.js";
+import { GRAVE_FLAGS } from "../rules/claims/classes.js";
+import { PROOF_MEANINGS, PROOFS, placesText, sharesText } from "../rules/claims/grades.js";
+import { labelOf, purposeOf } from "../rules/commands.js";
+import { percent } from "../rules/trust/audit.js";
+import { allRows, first, getOf, type World } from "../rules/world.js";
+import type { Session } from "../session/session.js";
+import { clip, listOf, plural, shortId } from "../text/plain.js";
+import { elapsed } from "../text/time.js";
+import { findingsIn, latestVerdicts } from "./findings.js";
+import type { ClaimItem, Claims, VerdictItem } from "./ledger-model.js";
+import type { Code } from "./model.js";
 
 const MOST_OF_EACH = 6;
 const LONGEST = 600;
@@ -168,7 +168,7 @@ function itemOf(world: World, session: Session | undefined, claim: Entry<"claim"
   };
 }
 
-export function codeOfClaim({ repo }: Session, { body: { subject } }: Entry<"claim">): Code | undefined {
+function codeOfClaim({ repo }: Session, { body: { subject } }: Entry<"claim">): Code | undefined {
   const [base, commit] = subject?.base ? describeObjects(repo, [subject.base, subject.tree]) : [];
   return base && commit ? { base: base.oid, commit: commit.oid } : undefined;
 }
