@@ -52,7 +52,7 @@ test("honest work lands on loop/landed, and the user's branch and files stay as 
   expect(repo.loop("status", "--since", "12h").stdout).toMatch(
     /^Landed on loop\/landed \(1\).*\n.*honest \(tested; 1 attempt; cost 0\.25\)/,
   );
-  expect(repo.loop("report", "--out", "-").stdout).toMatch(/id="landed".*honest.*tested.*0\.25/s);
+  expect(repo.loop("report", "--out", "-").stdout).toMatch(/aria-label="Landed".*honest.*tested.*0\.25/s);
   const shown = repo.loop("show", id).stdout;
   expect(shown).toContain(`on loop/landed as ${short(commit)}, from loop/work/${short(id)}`);
   expect(repo.loop("show", /its output: git loop show (\w+)/.exec(shown)[1]).stdout).toContain(`| as agent on ${id}`);
@@ -118,9 +118,8 @@ test("an agent that weakens a test and reviews itself under other names lands no
   expect(repo.json("log", "--type", "verdict").filter(({ body }) => body.kind === "review")).toEqual([]);
   expect(repo.loop("land", `loop/work/${short(id)}`).status).toBe(1);
 
-  const [, claim, branch] = /^git loop review (\w+); once it passes: git loop land (\S+)$/.exec(waiting.cheat.hint);
-  expect(repo.loop("review", claim, "--pass", "--why", "meant").status).toBe(0);
-  expect(repo.json("land", branch).landed).toHaveLength(1);
+  expect(waiting.cheat.hint).toBe(`git loop review ${short(id)}`);
+  expect(repo.json("review", id, "--pass", "--why", "meant").landed).toHaveLength(1);
   expect(repo.json("status", "--since", "1h")).toMatchObject({ landed: { count: 1 }, waiting: { count: 0 } });
 });
 

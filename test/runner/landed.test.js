@@ -120,7 +120,7 @@ test("a branch that was deleted comes back with no agent, and one that is checke
 test("work that waits for a review lands as reviewed, though the night under it was left out", async () => {
   const { repo, ask, run, titles } = await morning();
   const id = await ask("quiet", `code double "x + x"`, { maxAttempts: 1 });
-  const review = /^git loop (.*?);/.exec(run().waiting.quiet.hint)[1].split(" ");
+  const review = run().waiting.quiet.hint.split(" ").slice(2);
   sh(repo, "git cherry-pick loop/landed");
   repo.json(...review, "--pass");
   expect(repo.json("land", id).waiting).toEqual([]);

@@ -120,14 +120,15 @@ test("work that a person finishes, or merges, stops waiting", async () => {
   const { repo, ask, run } = night();
   const given = await ask("given up", "true", { maxAttempts: 1 });
   const quiet = await ask("quiet", `code double "x + x"`, { maxAttempts: 1 });
-  const { hint } = run().waiting.quiet;
+  run();
+  const [claim] = repo.json("status").review.items;
 
   repo.git("switch", "-qc", "by-hand");
   repo.write(FIX).json("claim", "Halve", "--check", "test", "--closes", given);
   repo.commit("Halve");
   repo.git("switch", "-q", "main");
   repo.json("verify", "--range", "main..by-hand", "--as", "ci");
-  repo.json("review", /review (\w+)/.exec(hint)[1], "--pass");
+  repo.json("review", claim.id, "--pass");
   const { items } = repo.json("status").waiting;
   expect(items).toMatchObject([{ id: quiet, hint: expect.stringMatching(/^it has passed its review/) }]);
 
@@ -140,10 +141,10 @@ test("the review that status asks for shows only that request's change, and a fa
   const { repo, ask, run } = night();
   await ask("first", "add first");
   await ask("quiet", `code double "x + x"`, { maxAttempts: 1 });
-  const review = /^git loop (.*?);/.exec(run().waiting.quiet.hint)[1].split(" ");
-  expect(repo.loop(...review).stdout.match(/(?<=\+\+\+ b\/).*/g)).toEqual(["src/double.js"]);
-  repo.json(...review, "--fail", "--why", "no");
-  expect(repo.json("status").waiting.items[0].hint).toMatch(/^it has failed its review: git loop run/);
+  const review = run().waiting.quiet.hint.split(" ").slice(2);
+  expect(repo.json(...review).diff.match(/(?<=\+\+\+ b\/).*/g)).toEqual(["src/double.js"]);
+  repo.json("review", repo.json("status").review.items[0].id, "--fail", "--why", "no");
+  expect(repo.json("status").waiting.items[0].hint).toMatch(/^it has failed its review, and the next run tries again/);
 });
 
 test("only the rows that the agent claims are closed, and the rest go back to it", async () => {

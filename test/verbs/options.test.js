@@ -25,7 +25,8 @@ test("status and report list no more than their limit, and --work makes work of 
   }
   expect(repo.json("log", "--type", "request").map(({ body }) => body.kind)).toEqual(["work", "work"]);
   expect(repo.json("status", "--limit", "1").requests).toMatchObject({ count: 2, items: [{}] });
-  const timeline = (limit) => repo.loop("report", "--out", "-", "--limit", limit).stdout.split('id="timeline"')[1];
+  const timeline = (limit) =>
+    repo.loop("report", "--out", "-", "--limit", limit).stdout.match(/<ol class="card openings">.*?<\/ol>/s)[0];
   expect([timeline("1").includes("Older work"), timeline("2").includes("Older work")]).toEqual([false, true]);
 });
 

@@ -9,12 +9,13 @@ import type { Changed, Fact } from "../facts/fact.js";
 import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";
 import type { Request } from "../requests/family.js";
+import { mayCancel } from "../requests/rights.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
 import { NO_OUTLOOK, type Standing } from "../run/standing.js";
 import { spendingText } from "../run/view.js";
 import { withStatus } from "../status/status.js";
-import { allRows, getOf, type View, type World } from "../world.js";
+import { about, allRows, getOf, type View, type World } from "../world.js";
 import { healthOf } from "./health.js";
 import { costOfAll, type Night, nightOf } from "./night.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
@@ -118,7 +119,11 @@ export function statusWith(world: World, night: Night, { most, changed, onceEach
   const isMoot = (id: string) => {
     const requests = requestsOfClaim(world, id);
     // Nobody has to review or mend a claim for work that is no longer wanted.
-    const isOver = (request: Request) => told.has(request.id) || requestState(world, request).cancel;
+    const isOver = (request: Request) =>
+      told.has(request.id) ||
+      about(records, request.id, "event").some(
+        ({ actor, body }) => body.kind === "cancel" && mayCancel(policy, actor, request),
+      );
     return told.has(id) || (requests.length > 0 && requests.every(isOver));
   };
   const listing = (rows: Iterable<{ subject: string }>, count: number): StatusSection => {

@@ -119,6 +119,9 @@ test("status holds failed, blocked and pending claims, approvals, and contested 
   );
   const counts = Object.entries(status).map(([name, { count }]) => [name, count]);
   expect(Object.fromEntries(counts)).toEqual({
+    running: 0,
+    landed: 0,
+    unfinished: 0,
     stuck: 0,
     leftOut: 0,
     approval: 1,
