@@ -74,7 +74,7 @@ function codeOf(session: Session, world: World, request: Request, run: RunState)
   const landed = () => existing(landing?.commit && `${landing.commit}^`, landing?.commit);
   if (hasLanded(run)) return landed() ?? existing(work?.base, work?.commit);
   const branch = resolveCommit(repo, `refs/heads/${workBranchOf(request.id)}`);
-  if (branch && branch !== work?.commit) {
+  if (branch && (branch !== work?.commit || !work.base)) {
     const { main, landed: tip = main?.tip } = branchesOf(session, world);
     if (tip && mergeBase(repo, tip, branch)) return workOf(landingToRead(session, world), request.id, tip, work?.base);
   }

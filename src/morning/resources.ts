@@ -26,12 +26,12 @@ export function resourcesOf(source: Source, since: string, showsExam = false) {
         throw badInput("no-diff", "only a request or a claim in a clone has a diff", `git loop show ${id}`);
       return diffOf(session, code, latestVerdicts(world, entry), limits);
     },
-    /** What needs attention is listed however old it is. */
+    /** What needs a person is listed however old it is. */
     claims: ({ attention }: Morning, limit?: number) =>
       claimsOf(
         world,
         session,
-        attention.flatMap(({ items }) => items.map(({ id }) => id)),
+        attention.flatMap(({ name, items }) => (name === "pending" ? [] : items.map(({ id }) => id))),
         limit,
       ),
     tracks: () => tracksOf(world),

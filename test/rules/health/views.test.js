@@ -6,7 +6,7 @@ import { newEscalations } from "../../../src/rules/health/escalation.ts";
 import { reviewsView } from "../../../src/rules/health/reviews.ts";
 import { alarmsView } from "../../../src/rules/health/view.ts";
 import { recordsOf } from "../../../src/rules/layered.ts";
-import { runsView } from "../../../src/rules/requests/runs.ts";
+import { runsView } from "../../../src/rules/run/view.ts";
 import { requestsView } from "../../../src/rules/requests/view.ts";
 import { subjectsTouched } from "../../../src/rules/world.ts";
 import { holds } from "../../support/properties.js";
