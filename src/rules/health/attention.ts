@@ -2,18 +2,22 @@
 
 import type { Proof } from "../../generated/types.js";
 import { summaryOf } from "../../records/summary.js";
-import { clip, listOf } from "../../text/plain.js";
+import { clip, listOf, plain } from "../../text/plain.js";
 import { claimsView, lateUntested, openTag } from "../claims/claims.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
 import type { Changed, Fact } from "../facts/fact.js";
 import { contestedFacts, type FactList, staleFacts } from "../facts/lists.js";
 import { tallyOf } from "../requests/checklist.js";
+import type { Request } from "../requests/family.js";
+import { mayCancel } from "../requests/rights.js";
 import { requestState, statusAt } from "../requests/state.js";
 import { requestsView } from "../requests/view.js";
+import { NO_OUTLOOK, type Standing } from "../run/standing.js";
+import { spendingText } from "../run/view.js";
 import { withStatus } from "../status/status.js";
-import type { View, World } from "../world.js";
+import { about, allRows, getOf, type View, type World } from "../world.js";
 import { healthOf } from "./health.js";
-import { landedSection, leftOutSection, waitingSection } from "./night.js";
+import { costOfAll, type Night, nightOf } from "./night.js";
 import { awaitedTag, reviewsView } from "./reviews.js";
 
 export interface StatusItem {
@@ -24,8 +28,6 @@ export interface StatusItem {
   text: string;
   /** Of a claim that has passed. */
   proof?: Proof;
-  /** Of a claim: the request that it is for. */
-  request?: string;
   /** Of a request that `git loop run` worked on. */
   attempts?: number;
   cost?: number;
@@ -35,20 +37,28 @@ export interface StatusItem {
   hint?: string;
   /** Of a request: who checked its work against it, and what they found. */
   checked?: string[];
+  /** The command in the hint, to paste. */
+  command?: string;
+  /** Of what is running. */
+  stage?: string;
+  /** Of what has landed: the default branch has it. */
+  taken?: boolean;
 }
 
 export interface StatusSection {
   /** How many there are, listed or not. */
   count: number;
   items: StatusItem[];
-  /** Of all in `landed`, or in `waiting`. */
+  /** Of all in a section of the night. */
   cost?: number;
 }
 
-/** `stuck` is what `health` reports; `waiting`, `leftOut`, `approval` and `requests` hold requests, the last two facts, and the rest claims. */
+/** These are about what `git loop run` has done, and are listed whole. */
+export const NIGHT_SECTIONS = ["running", "landed", "waiting", "unfinished", "leftOut"] as const;
+
+/** `stuck` is what `health` reports; `approval` and `requests` hold requests, the last two facts, and the rest claims. */
 export const SECTIONS = [
-  "waiting",
-  "leftOut",
+  ...NIGHT_SECTIONS,
   "stuck",
   "approval",
   "review",
@@ -62,28 +72,96 @@ export const SECTIONS = [
   "stale",
 ] as const;
 
-export type Status = Record<(typeof SECTIONS)[number], StatusSection> & { landed?: StatusSection };
+export const HEADINGS: Record<keyof Status, string> = {
+  running: "Running",
+  landed: "Landed",
+  waiting: "Not landed: needs a person",
+  unfinished: "For the next run",
+  leftOut: "Left out",
+  stuck: "Stuck",
+  approval: "Waiting for approval",
+  review: "Waiting for a review",
+  failed: "Failed claims",
+  flaky: "Flaky claims",
+  blocked: "Blocked",
+  pending: "Waiting for a verdict",
+  untested: "Passed without a test, in the last day",
+  requests: "Open requests",
+  contested: "Contested facts",
+  stale: "Stale facts",
+};
 
-/** A night's work is listed whole. */
+export type Status = Record<(typeof SECTIONS)[number], StatusSection>;
+
 const NIGHT_ITEMS = 500;
 
-/** Each section lists up to `limit` items: the gravest of what is stuck, and the newest of the rest. */
-export function statusOf(world: World, most?: number, changed?: Changed, since?: string): Status {
+/** Each section lists up to `most` items: the gravest of what is stuck, and the newest of the rest. */
+export const statusOf = (
+  world: World,
+  most?: number,
+  changed?: Changed,
+  since?: string,
+  outlook = NO_OUTLOOK,
+): Status => statusWith(world, nightOf(world, outlook, since), { most, changed });
+
+export interface StatusOptions {
+  most?: number;
+  changed?: Changed;
+  /** For people: a request or a claim is only in the first section that has it, and a claim goes with its request. */
+  onceEach?: boolean;
+}
+
+export function statusWith(world: World, night: Night, { most, changed, onceEach }: StatusOptions): Status {
   const limit = most ?? 5;
   const { records, policy } = world;
-  const section = (view: View<unknown>, tag: string): StatusSection => ({
-    count: records.count(view, policy, tag),
-    items: records.rows(view, policy, tag, { limit }).flatMap(({ subject }) => itemOf(world, subject)),
+  const idsOf = (some: Standing[]) => (onceEach ? some.map(({ id }) => id) : []);
+  const told = new Set(idsOf(Object.values(night).flat()));
+  const isMoot = (id: string) => {
+    const requests = requestsOfClaim(world, id);
+    // Nobody has to review or mend a claim for work that is no longer wanted.
+    const isOver = (request: Request) =>
+      told.has(request.id) ||
+      about(records, request.id, "event").some(
+        ({ actor, body }) => body.kind === "cancel" && mayCancel(policy, actor, request),
+      );
+    return told.has(id) || (requests.length > 0 && requests.every(isOver));
+  };
+  const listing = (rows: Iterable<{ subject: string }>, count: number): StatusSection => {
+    const items: StatusItem[] = [];
+    let moot = 0;
+    for (const { subject } of rows) {
+      if (items.length >= limit) break;
+      if (isMoot(subject)) moot++;
+      else items.push(...itemOf(world, subject));
+    }
+    if (onceEach) for (const { id } of items) told.add(id);
+    return { count: count - moot, items };
+  };
+  const section = (view: View<unknown>, tag: string) =>
+    listing(allRows(records, view, policy, tag), records.count(view, policy, tag));
+  const ofNight = (some: Standing[]): StatusSection => ({
+    count: some.length,
+    items: some.slice(0, most ?? NIGHT_ITEMS).map(nightItem),
+    cost: costOfAll(some),
   });
-  const { count, breaches } = healthOf(world, limit);
+
+  const waiting = new Set(idsOf(night.waiting));
+  const health = healthOf(world, limit + waiting.size);
+  const breaches = health.breaches.filter(
+    ({ id }, at, all) => !onceEach || (!waiting.has(id) && all.findIndex((each) => each.id === id) === at),
+  );
+  const count = health.count - health.breaches.length + breaches.length;
+  if (onceEach) for (const { id } of breaches.slice(0, limit)) told.add(id);
   const untested = lateUntested(world);
   return {
-    ...(since && { landed: landedSection(world, most ?? NIGHT_ITEMS, since) }),
-    waiting: waitingSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
-    leftOut: leftOutSection(world, most ?? (since ? NIGHT_ITEMS : limit)),
+    running: ofNight(night.running),
+    landed: ofNight(night.landed),
+    waiting: ofNight(night.waiting),
+    unfinished: ofNight(night.queued),
+    leftOut: ofNight(night.leftOut),
     stuck: {
       count,
-      items: breaches.slice(0, limit).map(({ id, since, message }) => ({ id, at: since, text: message })),
+      items: breaches.slice(0, limit).map(({ id, since, message, hint }) => ({ id, at: since, text: message, hint })),
     },
     approval: section(requestsView, "needs-approval"),
     review: section(reviewsView, awaitedTag()),
@@ -91,16 +169,31 @@ export function statusOf(world: World, most?: number, changed?: Changed, since?:
     flaky: section(claimsView, openTag("flaky")),
     blocked: section(claimsView, openTag("blocked")),
     pending: section(claimsView, openTag("pending")),
-    untested: {
-      count: untested.length,
-      items: untested.slice(0, limit).flatMap(({ subject }) => itemOf(world, subject)),
-    },
+    untested: listing(untested, untested.length),
     requests: section(requestsView, "live"),
     contested: factSection(contestedFacts(world, { limit }), (fact) => fact.contested),
     stale: factSection(staleFacts(world, { limit, changed }), (fact) =>
       Object.entries(fact.stale).map(([field, why]) => `${field} (${why})`),
     ),
   };
+}
+
+const requestsOfClaim = ({ records }: World, id: string): Request[] =>
+  getOf(records, id, "claim")?.body.closes?.flatMap(({ request }) => getOf(records, request, "request") ?? []) ?? [];
+
+function nightItem(standing: Standing): StatusItem {
+  const { id, at, title, group, label, reason, proof, attempts, cost, commit, into, hint, command, checked, isTaken } =
+    standing;
+  const grade = group === "landed" && (proof === "exempt" ? "exempt: only prose or tests changed" : proof);
+  const notes = [
+    (group === "running" || standing.decisions.includes("answer")) && label !== "blocked" && label,
+    grade,
+    (attempts > 0 || cost > 0) && spendingText(standing),
+    isTaken && "merged",
+  ].filter(Boolean);
+  const text = `${clip(plain(title), 60)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}${reason ? `: ${clip(reason, 300)}` : ""}`;
+  const stage = group === "running" ? label : undefined;
+  return { id, at, text, proof, attempts, cost, commit, into, hint, command, checked, stage, taken: isTaken };
 }
 
 const factSection = ({ facts, total }: FactList, fieldsOf: (fact: Fact) => string[]): StatusSection => ({
@@ -124,5 +217,5 @@ function itemOf(world: World, id: string): StatusItem[] {
   const { proof, flags = [] } = withStatus(world, entry);
   const grave = flags.filter(({ kind }) => GRAVE_FLAGS.includes(kind)).map(({ message }) => clip(message, 80));
   const text = `${title} (${[entry.actor.name, proof, ...grave.slice(0, 2)].filter(Boolean).join("; ")})${reason}`;
-  return [{ id, at: entry.at, text, proof: proof ?? undefined, request: entry.about?.[0] }];
+  return [{ id, at: entry.at, text, proof: proof ?? undefined }];
 }
