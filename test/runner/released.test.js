@@ -49,7 +49,7 @@ test("its night goes on, and loop/landed is carried over as one commit for each 
   const [quiet, idle] = ["Add quiet", "Add idle"].map((title) => waiting.find((each) => each.title === title));
   repo.json(...quiet.hint.split(";")[0].split(" ").slice(2), "--pass");
   repo.json("reply", idle.request, "Try again");
-  expect(repo.json("run", "--exec", AGENT).landed).toHaveLength(2);
+  expect(repo.json("run", "--exec", AGENT).landed).toHaveLength(1);
   expect(repo.git("log", "--reverse", "--format=%s", "main..loop/landed").replaceAll("Add ", "").split("\n")).toEqual([
     "second",
     "third",

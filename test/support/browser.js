@@ -1,24 +1,13 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { launchChromium } from "./chromium.js";
 
 export const HOSTILE = `"'></title></script></noscript><img src=x onerror=window.ran=1><script>window.ran=1</script><!--\u202e`;
-
-/** The system's own Chromium, headless. */
-export function chromiumPath() {
-  const path = ["chromium", "chromium-browser"]
-    .flatMap((name) => process.env.PATH.split(delimiter).map((dir) => join(dir, name)))
-    .find((each) => existsSync(each));
-  if (!path) throw new Error("these tests need chromium on PATH");
-  return path;
-}
 
 /** One browser for a file's tests. A page's `complaints` are its errors, and its requests for anything but itself. */
 export function withBrowser() {
   let browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: chromiumPath() });
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
   return async function visit(url, options) {
