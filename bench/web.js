@@ -58,9 +58,15 @@ async function serve() {
   return { url, stop: () => server.child.kill() && server };
 }
 
-/** Resolves in the page, once a frame has been drawn with that many of these. */
-const drawn = (page, selector, least = 1) =>
-  page.waitForFunction(([each, n]) => document.querySelectorAll(each).length >= n && Date.now(), [selector, least], { timeout: 300_000 });
+/** Resolves to the time at which a frame had at least that many of these, with that text. */
+const drawn = (page, selector, { least = 1, text = "" } = {}) =>
+  page.waitForFunction(
+    ([each, n, words]) =>
+      [...document.querySelectorAll(each)].filter(({ textContent }) => textContent.includes(words)).length >= n &&
+      Date.now(),
+    [selector, least, text],
+    { timeout: 300_000 },
+  );
 
 addHistory();
 addNight();
@@ -70,7 +76,7 @@ const page = await browser.newPage();
 let server;
 const view = async () => {
   await page.goto(server.url, { waitUntil: "commit" });
-  await drawn(page, ".row a", landed.count + waiting.count);
+  await drawn(page, ".row a", { least: landed.count + waiting.count });
 };
 const ms = await interleaved(
   {
@@ -96,8 +102,8 @@ const delays = [];
 for (const id of ask(repo, REAL, LIVE)) {
   const row = `[data-id="${id.slice(0, 12)}"]`;
   await drawn(page, row);
-  const shown = { working: drawn(page, `${row}.running .saying`), landed: drawn(page, `${row}.landed`) };
-  const night = repo.start(loop("run", id, "--exec", `echo started; sleep 2; sh ${box.path("agent.sh")}`));
+  const shown = { working: drawn(page, `${row} .badge`, { text: "working" }), landed: drawn(page, `${row}.landed`) };
+  const night = repo.start(loop("run", id, "--exec", `sleep 5; sh ${box.path("agent.sh")}`));
   const told = {};
   night.child.stderr.on("data", (text) => {
     for (const step of Object.keys(shown)) if (String(text).includes(`  ${step} `)) told[step] ??= Date.now();
@@ -113,7 +119,11 @@ printTable(
   ["What", "ms", "Against the target"],
   [
     ["Node's start", count(ms.node), ""],
-    ["From typing git loop web to the night, in an open browser", count(ms.start), `${against(ms.start / ms.node, 10)} times Node's start`],
+    [
+      "From typing git loop web to the night, in an open browser",
+      count(ms.start),
+      `${against(ms.start / ms.node, 10)} times Node's start`,
+    ],
     ["From its address to the night", count(ms.again), `${against(ms.again / ms.node, 10)} times Node's start`],
     ["A step of a run appears: the median", count(median(delays)), `${against(median(delays) / 1000, 1)} s`],
     ["A step of a run appears: the slowest", count(Math.max(...delays)), `${against(Math.max(...delays) / 1000, 1)} s`],

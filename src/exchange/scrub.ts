@@ -16,6 +16,9 @@ const RUNS = ["verdict", "attempt", "claim"] as const;
 /** The reports that the checks which `init` proposes write beside the policy. */
 const OWN_REPORT = /\.(junit\.xml|report\.json)$/;
 
+/** An agent's output as it came, and failing tests' messages. Each repeats the output of many records. */
+const COPIED_OUTPUT = /\.(log|failures\.json)$/;
+
 /** Deletes the output of these records' runs, of their verdicts' and of runs that no record names. Masks their text in the rest. */
 export function scrubOutput(repo: Repo, records: Records, originals: readonly Entry<Erasable>[]): void {
   rmSync(join(repo.stateDir, "report.html"), { force: true });
@@ -30,7 +33,7 @@ export function scrubOutput(repo: Repo, records: Records, originals: readonly En
     const strays = unnamed(records, names);
     for (const name of names) {
       const path = join(dir, name);
-      if (own.has(name) || strays.has(name)) {
+      if (own.has(name) || strays.has(name) || COPIED_OUTPUT.test(name)) {
         rmSync(path, { force: true });
         continue;
       }

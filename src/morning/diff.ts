@@ -1,6 +1,6 @@
 // A request's diff, with its evidence on the lines that it is about.
 
-import { parse } from "diff2html";
+import { createRequire } from "node:module";
 import { textsAt } from "../change/roles.js";
 import { diffText } from "../git/diff.js";
 import type { Repo } from "../git/repo.js";
@@ -82,6 +82,7 @@ function fileOf(patch: string, most: number): DiffFile[] {
   const count = (sign: string) => (isText ? body.filter((line) => line.startsWith(sign)).length : 0);
   const cut = isText ? Math.max(body.length - most, 0) : 0;
   const shown = all.slice(0, all.length - cut).map((line) => `${visible(line)}\n`);
+  const { parse } = createRequire(import.meta.url)("diff2html") as typeof import("diff2html");
   return parse(shown.join("")).map((file) => ({
     path: file.isDeleted ? file.oldName : file.newName,
     notes: [

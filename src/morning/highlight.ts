@@ -1,17 +1,21 @@
 // Colours code, as lengths and never as markup, so that no view has to trust a string.
 
+import { createRequire } from "node:module";
 import { posix } from "node:path";
-import hljs from "highlight.js/lib/common";
+import type { HLJSApi } from "highlight.js";
 import type { Colour } from "./model.js";
+
+/** The night's list needs none of it, so it is loaded on use. */
+const library = (): HLJSApi => createRequire(import.meta.url)("highlight.js/lib/common");
 
 export function languageOf(path: string): string | undefined {
   const name = posix.basename(path).toLowerCase().split(".").at(-1) ?? "";
-  return /^\w+$/.test(name) && hljs.getLanguage(name) ? name : undefined;
+  return /^\w+$/.test(name) && library().getLanguage(name) ? name : undefined;
 }
 
 /** The colours of each line. The lines are read together, since a comment or a string can span several. */
 export function highlighted(lines: readonly string[], language: string): Colour[][] {
-  const { value } = hljs.highlight(lines.join("\n"), { language, ignoreIllegals: true });
+  const { value } = library().highlight(lines.join("\n"), { language, ignoreIllegals: true });
   const result: Colour[][] = [[]];
   const open: string[] = [];
   for (const [piece, kind] of value.matchAll(/<span class="(?:hljs-)?([\w-]*)[^"]*">|<\/span>|\n|[^<\n]+/g)) {

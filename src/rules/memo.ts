@@ -1,5 +1,6 @@
 // Many subjects can share one group of records, such as the verdicts on a tree. It is worked out once for all of them.
 import type { Policy } from "../policy/policy.js";
+import type { Entry, RecordType } from "../records/record.js";
 import type { Records } from "./world.js";
 
 /** What an answer depends on. */
@@ -45,6 +46,25 @@ export function memoTable<T>(scope: Scope, name: string): Map<string, T> {
   const table = tables.get(name) ?? new Map<string, unknown>();
   tables.set(name, table);
   return table as Map<string, T>;
+}
+
+/** For a rule whose parts each ask for the same few records. It must not outlive that one answer. */
+export function readingOnce(records: Records): Records {
+  const found = new Map<string, Entry[]>();
+  return {
+    get: (id) => records.get(id),
+    idsFrom: (prefix, limit) => records.idsFrom(prefix, limit),
+    find<T extends RecordType>(key: string, type: T) {
+      const name = `${type} ${key}`;
+      if (!found.has(name)) found.set(name, records.find(key, type) as Entry[]);
+      return found.get(name)?.slice() as Entry<T>[];
+    },
+    newest: (filter) => records.newest(filter),
+    unknown: (about) => records.unknown(about),
+    rows: (view, policy, tag, page) => records.rows(view, policy, tag, page),
+    count: (view, policy, tag) => records.count(view, policy, tag),
+    edition: () => records.edition(),
+  };
 }
 
 /** The items under each key, in their order. */

@@ -29,7 +29,7 @@ async function serve(session: Session, { port = 0, noOpen, since, ...landing }: 
   await read(session);
   session.ledger.release();
   const isAgent = isAgentsShell(session.env);
-  const { routes, finished } = routesFor(session, {
+  const { routes, ...page } = routesFor(session, {
     project: basename(session.repo.cwd).replace(/\.git$/, "") || "git loop",
     since: from,
     actions: isAgent
@@ -42,7 +42,7 @@ async function serve(session: Session, { port = 0, noOpen, since, ...landing }: 
   const server = await listen(routes, port, session.say);
   if (isAgent) session.say("warning: this is an agent's shell, so the page has no actions and shows no exam");
   if (!noOpen && !isAgent) openInBrowser(session, server.ticket());
-  return { ...server, finished };
+  return { ...server, ...page };
 }
 
 function openInBrowser({ env, say }: Session, address: string): void {
@@ -65,11 +65,12 @@ export default verb({
   examples: ["web", "web --port 4000 --no-open"],
   interruptible: true,
   async command({ session, json, signal, say }, given) {
-    const { url, close, finished } = await serve(session, given);
+    const { url, close, prepare, finished } = await serve(session, given);
     async function* lines() {
       try {
         yield json ? plainJson({ url }) : url;
         if (!json) say("The page is live until you press Ctrl-C.");
+        await prepare();
         if (!signal.aborted) await once(signal, "abort");
       } finally {
         close();

@@ -6,7 +6,7 @@ import { readableLines } from "../agents/transcript.js";
 import { badInput, refused, toLoopError } from "../errors.js";
 import { keptOutput } from "../evidence/output.js";
 import { readLog } from "../morning/log.js";
-import type { Choice, Outcome } from "../morning/model.js";
+import type { Choice, Morning, Outcome } from "../morning/model.js";
 import { branchesOf, outlookOf } from "../morning/outlook.js";
 import { resourcesOf } from "../morning/resources.js";
 import { digestOf } from "../records/record.js";
@@ -53,6 +53,14 @@ export function routesFor(caller: Session, { project, since, actions }: PageOpti
       );
     });
 
+  // The first view is made while the browser starts, and then once for each change, however many tabs ask.
+  let kept: { version: string; night: Morning } | undefined;
+  const night = async (): Promise<Morning> => {
+    const { version } = await open(pulseOf);
+    if (kept?.version !== version) kept = { version, night: await look((resources) => resources.night()) };
+    return kept.night;
+  };
+
   // One at a time, so that each decision meets the work as the one before left it.
   let latest: Promise<unknown> = Promise.resolve();
   const act = <T>(use: (session: Session, actions: Actions) => Promise<T>): Promise<T> => {
@@ -64,7 +72,10 @@ export function routesFor(caller: Session, { project, since, actions }: PageOpti
       );
     const result = latest.then(() => open((session) => use(session, actions)));
     latest = result.catch(() => {});
-    return result;
+    // It may have written record files, which no version covers.
+    return result.finally(() => {
+      kept = undefined;
+    });
   };
 
   const routes = new Hono();
@@ -89,8 +100,8 @@ export function routesFor(caller: Session, { project, since, actions }: PageOpti
     return c.html(documentOf(boot, "This page needs scripts. git loop report writes one that does not."));
   });
   routes.get("/pulse", async (c) => c.json(await open(pulseOf)));
-  routes.get("/night", async (c) => c.json(await look(({ night }) => night())));
-  routes.get("/claims", async (c) => c.json(await look(async ({ claims, night }) => claims(await night()))));
+  routes.get("/night", async (c) => c.json(await night()));
+  routes.get("/claims", async (c) => c.json(await look(async ({ claims }) => claims(await night()))));
   routes.get("/tracks", async (c) => c.json(await look(({ tracks }) => tracks())));
   routes.get("/facts", async (c) => c.json(await look(({ facts }) => facts())));
   routes.get("/request/:id", async (c) => c.json(await look(({ request }) => request(c.req.param("id")))));
@@ -116,7 +127,7 @@ export function routesFor(caller: Session, { project, since, actions }: PageOpti
     const { id } = await act((session, { request }) => request(session, { title, description }));
     return c.json({ id });
   });
-  return { routes, finished: () => latest };
+  return { routes, prepare: () => night().catch(() => {}), finished: () => latest };
 }
 
 async function textsIn(request: { json(): Promise<unknown> }): Promise<Record<string, string | undefined>> {
@@ -135,7 +146,7 @@ async function pulseOf(session: Session): Promise<Pulse> {
   const minute = Math.floor(world.now.getTime() / 60_000);
   const lastLine = (id: string) => readLog(repo, id, 0, 8192).lines.findLast((line) => line.trim());
   return {
-    version: digestOf(JSON.stringify([tip, activities, branchesOf(session, world), minute])),
+    version: digestOf(JSON.stringify([tip, activities, branchesOf(session, world), world.policy.digest, minute])),
     saying: Object.fromEntries(
       activities.flatMap(([id, { stage }]) => (stage === "working" ? [[id, clip(lastLine(id) ?? "", 200)]] : [])),
     ),

@@ -120,6 +120,10 @@ test("status has what is running, show --follow prints its output masked, and th
     text: expect.stringMatching(/1 landed on loop\/landed\nlanded: \w+ "Halve" \(tested\)/),
     run: { landed: [{ request: id }], waiting: [] },
   });
+
+  const turn = repo.json("log", "--type", "event").find(({ body }) => body.run?.step === "ran");
+  repo.json("erase", turn.id, "--why", "it printed a secret");
+  expect(repo.loop("show", id, "--follow").stdout).toBe("[landed]\n");
 });
 
 test("status and review say who checked the work, and an exam's files are only for a person at a terminal", async () => {

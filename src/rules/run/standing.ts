@@ -3,6 +3,7 @@
 import type { Cause, Proof } from "../../generated/types.js";
 import { clip, shortId } from "../../text/plain.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
+import { readingOnce } from "../memo.js";
 import { tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
 import { type Event, holdOf } from "../requests/lease.js";
@@ -87,7 +88,8 @@ const NOT_TAKEN: Partial<Record<Fate, string>> = {
   purged: "it was rewritten out of the default branch",
 };
 
-export function standingOf(world: World, request: Request, outlook: Outlook = NO_OUTLOOK): Standing {
+export function standingOf(whole: World, request: Request, outlook: Outlook = NO_OUTLOOK): Standing {
+  const world = { ...whole, records: readingOnce(whole.records) };
   const run = runStateOf(world, request);
   const events = about(world.records, request.id, "event");
   const rows = request.body.items?.length ? requestState(world, request).work.map(({ row }) => row) : [];
