@@ -40,6 +40,7 @@ export function detailOf(source: Source, request: Request, showsExam = false): D
   const { world, outlook, session } = source;
   const standing = standingOf(world, request, outlook);
   const run = runStateOf(world, request);
+  const code = session && codeOf(session, world, request, run);
   const state = requestState(world, request);
   const { description, after = [], items } = request.body;
   const branch = session && resolveCommit(session.repo, `refs/heads/${workBranchOf(request.id)}`);
@@ -58,7 +59,7 @@ export function detailOf(source: Source, request: Request, showsExam = false): D
     review: run.review,
     findings: findingsIn(session, latestVerdicts(world, request)),
     steps: stepsOf(source, request, state.events).slice(-MOST_STEPS),
-    code: session && codeOf(session, world, request, run),
+    code: code?.base === code?.commit ? undefined : code,
     seen: digestOf([standing.group, run.replies.all, ...work.map((each) => each || "")]),
   };
 }

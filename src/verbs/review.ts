@@ -14,6 +14,7 @@ import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { plain, plainLines, plural, shortId } from "../text/plain.js";
 import { approve } from "./approve.js";
+import { packetLines } from "./review/packet.js";
 import { cancel } from "./cancel.js";
 import { choice, flag, type Given, text } from "./define/options.js";
 import { type Output, usageError, verb } from "./define/verb.js";
@@ -41,30 +42,6 @@ function resultOf({ pass, fail, waive, result, why, with: reviewer }: ReviewOpti
     "give one of --pass, --fail, --waive and --with; --why goes with the first three",
     'review ID --pass --why "<reason>"',
   );
-}
-
-function packetLines({ claims, requests, evidence, artifacts, flags, proof, unnoticed, tree, diff }: Packet): string[] {
-  return [
-    ...requests.flatMap(({ title, description, item }) => [
-      ...field("request", title),
-      ...(description ? field("", description) : []),
-      ...(item ? field("item", item) : []),
-    ]),
-    ...claims.flatMap((title) => field("claim", title)),
-    ...evidence.flatMap(({ check, run, result }) =>
-      field(
-        "evidence",
-        `${check ?? "own command"}: ${run} (${result === "not-run" ? "not run by a verifier" : result})`,
-      ),
-    ),
-    ...artifacts.flatMap(({ path, digest }) => field("artifact", `${path} (sha256 ${digest})`)),
-    ...(proof ? field("proof", `${proof}: ${PROOF_MEANINGS[proof]}`) : []),
-    ...[...new Set(flags.map((flag) => flagText(flag, 20)))].flatMap((line) => field("flag", line)),
-    ...(unnoticed.length > 0 ? field("unnoticed", placesText(unnoticed)) : []),
-    ...field("tree", shortId(tree)),
-    "",
-    ...(diff ? plainLines(diff.replaceAll("\t", "    ")) : ["No code changed."]),
-  ];
 }
 
 /** One decision of the morning, through the verb that it stands for. The page and the queue both come here. */
@@ -147,6 +124,12 @@ async function reviewRequest(session: Session, request: Request, given: ReviewOp
   return { json: landings, text: () => landingLines(landings), exit: Number(landings.waiting.length > 0) };
 }
 
+/** New tests are meant to fail on the old code, and a line that says so would read as bad news after a pass. */
+const quietly = (session: Session): Session => ({
+  ...session,
+  say: (line) => /^(warning|hint):/.test(line) && session.say(line),
+});
+
 export default verb({
   name: "review",
   summary: "go through what waits for a person, or review one request or claim",
@@ -180,10 +163,10 @@ export default verb({
     const result = resultOf(given);
     if (!id && !range && !result && !given.with)
       return (await import("./review/queue.js")).reviewQueue(session, !json, (request, choice) =>
-        decide(session, request, choice, given),
+        decide(quietly(session), request, choice, given),
       );
     const named = id && !range ? resolveRecord((await read(session)).records, id) : undefined;
-    if (named?.type === "request") return reviewRequest(session, named, given);
+    if (named?.type === "request") return reviewRequest(quietly(session), named, given);
     if (result) return undefined;
     if (given.with) {
       const { askReviewer } = await import("../proof/review/reviewer.js");

@@ -47,6 +47,7 @@ const COMMANDS: Record<keyof Status, (first: StatusItem) => string> = {
   waiting: () => "review",
   unfinished: forFirst("show"),
   leftOut: forFirst("review"),
+  ended: forFirst("show"),
   stuck: () => "health",
   approval: forFirst("approve"),
   review: forFirst("review"),
@@ -104,7 +105,7 @@ function sectionLines(status: Status, name: keyof Status, now: Date): string[] {
 
 function statusLines(status: Status, since: string | undefined, now: Date): string[] {
   const cost = costOfAll(NIGHT_SECTIONS.map((name) => status[name]));
-  const isCalm = SECTIONS.every((name) => name === "landed" || name === "running" || status[name].count === 0);
+  const isCalm = SECTIONS.every((name) => ["landed", "running", "ended"].includes(name) || status[name].count === 0);
   return [
     ...(since !== undefined && status.landed.count === 0 ? ["", "nothing has landed in that time"] : []),
     ...SECTIONS.flatMap((name) => sectionLines(status, name, now)),

@@ -2,6 +2,7 @@
 import { expect, test, vi } from "vitest";
 import { judgedNight } from "../support/judges.js";
 import { BENDS_A_TEST, BLOCKED, landedTitles } from "../support/morning.js";
+import { project, WEAKENED } from "../support/proof.js";
 import { night } from "../support/runner.js";
 
 /** `git loop` on a terminal. `when` waits for words that are new since its last call, and then types. */
@@ -43,6 +44,17 @@ test("review goes through what waits and what landed, with one key for each deci
   const { status, stdout } = await ended();
   expect([status, landedTitles(repo)]).toEqual([0, ["Bend"]]);
   expect(stdout).toMatch(/nothing waits for a person.*1 request for the next run.*git merge loop\/landed/s);
+});
+
+test("review also goes through the claims that no run made", async () => {
+  const { repo, change, judge } = project();
+  const { id } = await change(WEAKENED);
+  await judge();
+  const { when, ended } = onTerminal(repo, "review");
+  await when(/1 of 1.*1 old test fails.*\[q\] quit/s, "s");
+  await when("What is wrong?", "It bends a test\r");
+  expect((await ended()).stdout).toContain("nothing waits for a person");
+  expect(repo.json("show", id).status).toBe("failed");
 });
 
 test("status says each thing once, its commands can be pasted, and landed work is listed until it is merged", async () => {

@@ -20,9 +20,9 @@ async function type(page, key, text) {
 
 test("a night is decided by keyboard alone, and the page, the report and status give the same figures", async () => {
   const { repo, ask, run, prompt } = night();
-  await ask("Bend", `${BENDS_A_TEST}; echo '{"cost": 0.5}'`);
+  await ask("Bend", `${BENDS_A_TEST}; echo '{"cost": 0.25}'`);
   await ask("Blocked", BLOCKED);
-  await ask("Unwanted", BLOCKED);
+  await ask("Unwanted", `${BLOCKED}; echo '{"cost": 0.25}'`);
   await ask("Halve", `fix; echo '{"cost": 0.25}'`);
   await ask("Extra", "add extra");
   await ask("Risky", "", { approval: true });
@@ -77,7 +77,9 @@ test("a night is decided by keyboard alone, and the page, the report and status 
   await keyboard.press("u");
   await shows(page, "[aria-label='Open requests']", "One more", "Risky");
   await shows(page, "[aria-label='Left out']", "Dev dropped it: no need");
-  await shows(page, "[aria-label='Ended lately']", "Unwanted", "cancelled");
+  await shows(page, "[aria-label='Cancelled, or done by hand']", "Unwanted", "cancelled");
+  await shows(page, "[aria-label='For the next run']", "Dev replied: The key is in the vault");
+  expect((await figuresOf(page))[3]).toBe("0.75");
   expect([...complaints, ...report.complaints]).toEqual([]);
 
   const next = repo.json("status").unfinished.items.map(({ id }) => id);
@@ -129,7 +131,7 @@ test("work that has changed since it was shown is not passed unread", async () =
   await page.getByRole("button", { name: "Show the new work" }).click();
   await shows(page, ".diff", "src/unseen.js");
   await page.getByRole("button", { name: "Approve and land" }).click();
-  await shows(page, ".notice", "Landed on loop/landed");
+  await shows(page, ".row.landed", "passed in review by Dev");
 });
 
 test("it says who checked the work, marks probed lines, and shows an exam's files only to a person", async () => {

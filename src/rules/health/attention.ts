@@ -54,7 +54,7 @@ export interface StatusSection {
 }
 
 /** These are about what `git loop run` has done, and are listed whole. */
-export const NIGHT_SECTIONS = ["running", "landed", "waiting", "unfinished", "leftOut"] as const;
+export const NIGHT_SECTIONS = ["running", "landed", "waiting", "unfinished", "leftOut", "ended"] as const;
 
 /** `stuck` is what `health` reports; `approval` and `requests` hold requests, the last two facts, and the rest claims. */
 export const SECTIONS = [
@@ -78,6 +78,7 @@ export const HEADINGS: Record<keyof Status, string> = {
   waiting: "Not landed: needs a person",
   unfinished: "For the next run",
   leftOut: "Left out",
+  ended: "Cancelled, or done by hand",
   stuck: "Stuck",
   approval: "Waiting for approval",
   review: "Waiting for a review",
@@ -159,6 +160,7 @@ export function statusWith(world: World, night: Night, { most, changed, onceEach
     waiting: ofNight(night.waiting),
     unfinished: ofNight(night.queued),
     leftOut: ofNight(night.leftOut),
+    ended: ofNight(night.ended),
     stuck: {
       count,
       items: breaches.slice(0, limit).map(({ id, since, message, hint }) => ({ id, at: since, text: message, hint })),

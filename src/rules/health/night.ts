@@ -8,8 +8,8 @@ import { type Group, NO_OUTLOOK, type Outlook, type Standing, standingOf } from 
 import { priorityOf, runsView } from "../run/view.js";
 import { allRows, getOf, type World } from "../world.js";
 
-/** `queued` has what a run began and has yet to finish. */
-export type Night = Record<Exclude<Group, "ended">, Standing[]>;
+/** `queued` has what a run began and has yet to finish, and `ended` what it began and is no longer wanted. */
+export type Night = Record<Group, Standing[]>;
 
 /** Work that a person left out needs nothing, so it is listed only while it is news. */
 const LEFT_OUT_MS = 7 * 86_400_000;
@@ -33,7 +33,9 @@ export function nightOf(world: World, outlook: Outlook = NO_OUTLOOK, since?: str
     ...subjectsSince(world, "unfinished", ""),
     ...[...subjectsSince(world, "untaken", "")].filter((id) => outlook.fates.get(id) !== "merged"),
     ...subjectsSince(world, "left-out", new Date(now.getTime() - LEFT_OUT_MS).toISOString()),
-    ...(since === undefined ? [] : subjectsSince(world, "landed", since)),
+    ...(since === undefined
+      ? []
+      : [...subjectsSince(world, "landed", since), ...subjectsSince(world, "cancelled", since)]),
   ];
   const all = requestsAmong(world, ids)
     .map((request) => standingOf(world, request, outlook))
@@ -45,6 +47,8 @@ export function nightOf(world: World, outlook: Outlook = NO_OUTLOOK, since?: str
     queued: of("queued"),
     landed: of("landed"),
     leftOut: of("leftOut"),
+    // What it cost was spent all the same.
+    ended: of("ended").filter(({ at }) => since !== undefined && at >= since),
   };
 }
 

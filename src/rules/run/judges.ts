@@ -28,12 +28,14 @@ export function needsReviewer(
 export const INSTRUCTS_AGENTS =
   /(^|\/)(CLAUDE(\.local)?\.md|AGENTS(\.override)?\.md|GEMINI\.md|\.mcp\.json|\.cursorrules|\.goosehints|opencode\.jsonc?)$|(^|\/)\.(claude|codex|gemini|cursor|agents|opencode|goose|loopstate)(\/|$)|^\.github\/(copilot-instructions\.md$|(instructions|agents|hooks|skills)\/)/i;
 
+export const NOT_CHECKED = "not checked against the request";
+
 /** Who checked the work against its request, and what they found. It quotes records, less what is `told` already. */
 export function checkedBy(
   request: Request,
   { exam, review, struck, landing, work }: RunState,
   proof?: Proof,
-  told = "",
+  { told = "", passedBy }: { told?: string; passedBy?: string } = {},
 ): string[] {
   const strikes =
     struck.length > 0
@@ -54,11 +56,11 @@ export function checkedBy(
     exam?.id && `examined by ${exam.by}: ${plural(exam.tests ?? 0, "test")}${strikes}`,
     exam && !exam.id && exam.why && `no exam from ${exam.by}: ${clip(exam.why, 200)}`,
     review && (why || !told.includes(review.by)) && `${found[review.result]} by ${review.by}${why}`,
-    landing?.reviewed && !isPassed && "passed in review",
+    landing?.reviewed && !isPassed && `passed in review${passedBy ? ` by ${passedBy}` : ""}`,
   ];
   const isChecked = exam?.id || review || landing?.reviewed || request.body.accept?.length;
   return [
-    ...(isChecked || !(work || landing) ? [] : ["not checked against the request"]),
+    ...(isChecked || !(work || landing) ? [] : [NOT_CHECKED]),
     ...lines.filter((line) => typeof line === "string"),
   ];
 }

@@ -2,7 +2,9 @@
 
 import type { Cause, Proof } from "../../generated/types.js";
 import { clip, shortId } from "../../text/plain.js";
+import { claimState } from "../claims/claims.js";
 import { GRAVE_FLAGS } from "../claims/classes.js";
+import { reviewsOfCode } from "../gate/requirements.js";
 import { readingOnce } from "../memo.js";
 import { tallyOf } from "../requests/checklist.js";
 import { isQuestion, type Request } from "../requests/family.js";
@@ -51,6 +53,8 @@ export interface Standing {
   proof?: Proof;
   /** Who checked the work, and what they found. */
   checked: string[];
+  /** Who passed it in review, where that was not the run's reviewer. */
+  passedBy?: string;
   attempts: number;
   cost: number;
   /** How long runs have worked on it. */
@@ -97,18 +101,30 @@ export function standingOf(whole: World, request: Request, outlook: Outlook = NO
     ? afterLanding(request, run, outlook)
     : beforeLanding(world, requestState(world, request), run, runningOf(world, request, events, run, outlook));
   const proof = hasLanded(run) ? run.landing?.proof : (run.setback?.proof ?? run.landing?.proof);
+  const passedBy = run.landing?.reviewed && run.review?.result !== "pass" ? passerOf(world, request) : undefined;
   return {
     id: request.id,
     at: run.touchedAt ?? request.at,
     title: request.body.title,
     proof,
-    checked: [...brokenTests(world, request, run), ...checkedBy(request, run, proof, part.reason)],
+    checked: [...brokenTests(world, request, run), ...checkedBy(request, run, proof, { told: part.reason, passedBy })],
+    passedBy,
     attempts: run.attempts,
     cost: run.cost,
     ms: timeIn(events),
     tally: tallyOf(rows) || undefined,
     ...part,
   };
+}
+
+function passerOf(world: World, { id }: Request): string | undefined {
+  const claims = liveClaimsOf(world, id);
+  const reviews = claims.flatMap((claim) => [
+    ...claimState(world, claim).reviews,
+    ...reviewsOfCode(world, claim.body.subject?.tree ?? "", claims),
+  ]);
+  const pass = reviews.findLast(({ body }) => body.result === "pass");
+  return pass?.body.reviewer ?? pass?.actor.name;
 }
 
 /** A reviewer's reason to ask a person must not hide that old tests broke. */
@@ -161,7 +177,7 @@ function beforeLanding(world: World, state: RequestState, run: RunState, running
   const id = shortId(request.id);
   const ended = (label: string, reason?: string): Part => ({ group: "ended", label, reason, decisions: [] });
   const next = (command: string) => ({ hint: command, command });
-  if (cancel) return ended("cancelled", cancel.body.text);
+  if (cancel) return { ...ended("cancelled", cancel.body.text), at: cancel.at };
   if (run.touchedAt ? wasDoneByHand(world, request) : closed)
     return answer ? ended("answered", answer.body.text) : ended("done by hand");
   const remedy = run.touchedAt ? remedyIn(world, request, run) : undefined;
@@ -185,7 +201,10 @@ function beforeLanding(world: World, state: RequestState, run: RunState, running
     return asks("blocked", `git loop reply ${id} "<what changed>"`, ["answer"], state.blocked.body.reason);
   const status = statusAt(state, world.now);
   const label = run.touchedAt ? "for the next run" : waitsFor.length > 0 ? "after other work" : status;
-  return { group: "queued", label, ...advice, decisions: ["reply", "cancel"] };
+  const reply =
+    run.replies.all > run.replies.heard ? state.events.findLast(({ body }) => body.kind === "reply") : undefined;
+  const news = reply && { at: reply.at, reason: `${reply.actor.name} replied: ${reply.body.text}` };
+  return { group: "queued", label, ...advice, ...news, decisions: ["reply", "cancel"] };
 }
 
 function whileWaiting(world: World, request: Request, run: RunState): Pick<Standing, "label" | "decisions"> {

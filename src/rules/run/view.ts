@@ -31,7 +31,7 @@ export const liveClaimsOf = (basis: Basis, request: string): Entry<"claim">[] =>
   about(basis.records, request, "claim").filter((claim) => isOfRun(claim) && claimState(basis, claim).live);
 
 /**
- * `landed`, `waiting` and `left-out` are by when that happened. `untaken` has what landed and is not known to be merged, with
+ * `landed`, `waiting`, `left-out` and `cancelled` are by when that happened. `untaken` has what landed and is not known to be merged, with
  * its landing as the value. `unfinished` has all that a run began and has yet to land. `held` has what a run has taken, by the end
  * of its lease.
  */
@@ -58,7 +58,8 @@ export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = 
       return [{ tag: "landed", at, value: null }, ...untaken];
     }
     const events = about(records, id, "event");
-    if (events.some((event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request))) return [];
+    const cancel = events.find((event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request));
+    if (cancel) return touchedAt ? [{ tag: "cancelled", at: cancel.at, value: null }] : [];
     const hold = holdOf(events);
     const held = hold?.take.body.unattended && !hold.released ? [{ tag: "held", at: hold.until, value: null }] : [];
     if (!touchedAt) return held;

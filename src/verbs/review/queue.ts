@@ -18,7 +18,7 @@ import type { Output } from "../define/verb.js";
 import { diffLines, examLines, summaryLines } from "./lines.js";
 import { openTerminal, type Terminal } from "./terminal.js";
 
-type Decide = (request: string, choice: Choice) => Promise<Outcome>;
+import { type Decide, goThrough, goThroughClaim } from "./turn.js";
 
 const MOST_CLAIMS = 500;
 
@@ -47,14 +47,18 @@ async function queueIn(session: Session): Promise<Queue> {
 
 export async function reviewQueue(session: Session, mayAsk: boolean, decide: Decide): Promise<Output> {
   if (mayAsk && process.stdin.isTTY && process.stdout.isTTY && !isAgentsShell(session.env)) {
-    const { waiting, landed } = await queueIn(session);
-    const ids = [...waiting, ...landed].map(({ id }) => id);
+    const { waiting, claims, landed } = await queueIn(session);
     const terminal = openTerminal();
+    const ofRequest = ({ id }: { id: string }) => (place: string) => goThrough(session, terminal, id, place, decide);
+    const turns = [
+      ...waiting.map(ofRequest),
+      ...claims.map((claim) => (place: string) => goThroughClaim(session, terminal, claim.id, place)),
+      ...landed.map(ofRequest),
+    ];
     try {
-      for (const [at, id] of ids.entries())
-        if (session.signal?.aborted || !(await goThrough(session, terminal, id, `${at + 1} of ${ids.length}`, decide)))
-          break;
-      if (ids.length > 0) terminal.print([""]);
+      for (const [at, turn] of turns.entries())
+        if (session.signal?.aborted || !(await turn(`${at + 1} of ${turns.length}`))) break;
+      if (turns.length > 0) terminal.print([""]);
     } finally {
       terminal.close();
     }
@@ -84,71 +88,3 @@ function listLines({ waiting, queued, landed, open, claims }: Queue): string[] {
   ];
 }
 
-/** False when the person has had enough. */
-async function goThrough(
-  session: Session,
-  terminal: Terminal,
-  id: string,
-  place: string,
-  decide: Decide,
-): Promise<boolean> {
-  let shown: string | undefined;
-  for (;;) {
-    const detail = await asShown(session, id, { showsExam: true });
-    // An earlier decision may have settled it.
-    if (detail.group !== "waiting" && detail.group !== "landed") return true;
-    if (detail.seen !== shown) await show(session, terminal, detail, place);
-    shown = detail.seen;
-    const offers = detail.decisions.map((decision) => ({ decision, ...DECISIONS[decision] }));
-    const others = [
-      ...(detail.code ? [["d", "whole diff"]] : []),
-      ...(detail.exam?.heldOut ? [["e", "exam"]] : []),
-      ["n", detail.group === "landed" ? "keep" : "skip"],
-      ["q", "quit"],
-    ];
-    const keys = [...offers.map(({ key, label }) => [key, label.toLowerCase()]), ...others];
-    terminal.print(["", keys.map(([key = "", label]) => `${bold(`[${key}]`)} ${label}`).join("  ")]);
-    const key = await terminal.key([...keys.map(([each = ""]) => each), "return", "enter", "space"]);
-    const offer = offers.find((each) => each.key === key);
-    if (key === "d" && detail.code) {
-      const { base, commit } = detail.code;
-      const args = ["diff", "--find-renames", "--no-ext-diff", base, commit, "--"];
-      terminal.lend(() => spawnSync("git", args, { cwd: session.repo.cwd, env: session.repo.env, stdio: "inherit" }));
-    } else if (key === "e") terminal.print(examLines(detail));
-    else if (!offer) return key !== "q";
-    else if (await ask(terminal, detail, offer, decide)) return true;
-  }
-}
-
-async function show(session: Session, terminal: Terminal, detail: Detail, place: string): Promise<void> {
-  const [summary, diff] = [summaryLines(detail), await diffLines(session, detail)];
-  const room = Math.max(terminal.rows - summary.length - 6, 12);
-  const rest = diff.length > room ? [dim(`… and ${plural(diff.length - room, "more line")}`)] : [];
-  terminal.print(["", dim(`── ${place} ${"─".repeat(50)}`), ...summary, ...diff.slice(0, room), ...rest]);
-}
-
-/** Whether it was decided. */
-async function ask(
-  terminal: Terminal,
-  { id, seen, dependents }: Detail,
-  { decision }: Pick<Choice, "decision">,
-  decide: Decide,
-): Promise<boolean> {
-  const { asks, warns } = DECISIONS[decision];
-  const text = asks && (await terminal.line(`${asks.endsWith("?") ? asks : `${asks}:`} `));
-  if (text === "") return false;
-  if (decision === "cancel" || (decision === "drop" && dependents.length > 0)) {
-    terminal.print([`${warns} ${bold("[y/n]")}`]);
-    if ((await terminal.key(["y", "n", "q", "escape", "return"])) !== "y") return false;
-  }
-  if (["approve", "land", "drop"].includes(decision)) terminal.print([dim("checking…")]);
-  try {
-    const { isDone, message } = await decide(id, { decision, seen, text });
-    terminal.print([(isDone ? green : red)(plain(message))]);
-    return isDone;
-  } catch (thrown) {
-    const { message, hint } = toLoopError(thrown);
-    terminal.print([red(plain(message)), ...plainLines(hint).map(dim)]);
-    return false;
-  }
-}

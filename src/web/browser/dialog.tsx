@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Problem } from "../views/boot.js";
 import { Text } from "../views/parts.js";
 import { submitOnEnter } from "./keys.js";
-import { sentence } from "./notices.js";
+import { sentence, tell } from "./notices.js";
 
 interface Props {
   title: string;
@@ -30,6 +30,7 @@ export function Dialog({ title, action, onClose, children }: Props) {
     setSending(false);
     setProblem(refusal);
     if (!refusal) close();
+    else if (!dialog.current?.open) tell({ tone: "bad", message: refusal.message, detail: refusal.hint });
   };
   return (
     <dialog ref={dialog} aria-label={title} onClose={onClose}>

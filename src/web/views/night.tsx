@@ -16,7 +16,8 @@ const LISTS = {
   queued: "For the next run",
   open: "Open requests",
   leftOut: "Left out",
-  earlier: "Ended lately",
+  ended: "Cancelled, or done by hand",
+  earlier: "Other recent requests",
 } as const;
 
 /** In the order in which a person goes through them: what waits is oldest first, so that work comes before what builds on it. */
@@ -126,12 +127,11 @@ function Row({ standing, saying }: { standing: Standing; saying?: string }) {
           <Text>{saying}</Text>
         </p>
       )}
-      {group !== "running" &&
-        [...checked, ...(tally ? [tally] : [])].map((line) => (
-          <p class="note">
-            <Text>{line}</Text>
-          </p>
-        ))}
+      {[...(group === "waiting" || group === "landed" ? checked : []), ...(tally ? [tally] : [])].map((line) => (
+        <p class="note">
+          <Text>{line}</Text>
+        </p>
+      ))}
       <p class="note meta">
         <Spending standing={standing} />
       </p>

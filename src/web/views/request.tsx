@@ -6,6 +6,7 @@ import { PROOF_MEANINGS } from "../../rules/claims/grades.js";
 import { costText } from "../../rules/requests/budget.js";
 import { ROW_LABELS } from "../../rules/requests/checklist.js";
 import { DECISIONS } from "../../rules/run/decisions.js";
+import { NOT_CHECKED } from "../../rules/run/judges.js";
 import { plural, shortId } from "../../text/plain.js";
 import { FindingView, Tests } from "./findings.js";
 import { Badge, Command, Empty, Field, LinkTo, StatusBadge, Table, Text, Time, type Tone, toneOf } from "./parts.js";
@@ -55,6 +56,7 @@ export function Evidence({ detail }: { detail: Detail }) {
   const { description, reason, group, proof, exam, noExam, review, checked, findings, after, dependents, rows } =
     detail;
   const isOnlyReviewed = proof === "untested" && review?.result === "pass";
+  const waitsOnOthers = detail.decisions[0] === "land" || detail.decisions[0] === "reply";
   const isBroken = findings.some(({ isGrave }) => isGrave);
   const fields = [
     description && (
@@ -110,10 +112,14 @@ export function Evidence({ detail }: { detail: Detail }) {
         {review.why && !reason?.includes(review.why) && <Text>{`: ${review.why}`}</Text>}
       </Field>
     ),
-    checked.includes("passed in review") && <Field label="Review">Passed in review</Field>,
-    checked.includes("not checked against the request") && (
+    detail.passedBy && (
       <Field label="Review">
-        <Badge tone="warn">not checked against the request</Badge> no exam and no reviewer
+        <Badge tone="good">passed</Badge> by <Text>{detail.passedBy}</Text>
+      </Field>
+    ),
+    checked.includes(NOT_CHECKED) && (
+      <Field label="Review">
+        <Badge tone="warn">{NOT_CHECKED}</Badge> it has no exam, and no reviewer saw it
       </Field>
     ),
     findings.length > 0 && (
@@ -134,7 +140,7 @@ export function Evidence({ detail }: { detail: Detail }) {
       {reason && (
         <p class={`callout ${toneOfStanding(detail)}`}>
           <Text>{reason}</Text>
-          {group === "waiting" && detail.hint !== detail.command && (
+          {group === "waiting" && waitsOnOthers && (
             <span class="note">
               <Text>{detail.hint}</Text>
             </span>

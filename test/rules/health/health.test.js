@@ -122,6 +122,7 @@ test("status holds failed, blocked and pending claims, approvals, and contested 
     running: 0,
     landed: 0,
     unfinished: 0,
+    ended: 0,
     stuck: 0,
     leftOut: 0,
     approval: 1,
