@@ -1,10 +1,9 @@
 import { refused } from "../errors.js";
 import type { Choice, Outcome } from "../morning/model.js";
-import { type Packet, reviewPacket } from "../proof/review/packet.js";
+import { reviewPacket } from "../proof/review/packet.js";
 import { review } from "../proof/review/review.js";
-import { field, flagText, oneLine, written } from "../render/record.js";
+import { field, oneLine, written } from "../render/record.js";
 import { indent } from "../render/style.js";
-import { PROOF_MEANINGS, placesText } from "../rules/claims/grades.js";
 import { resolveRecord } from "../rules/ids.js";
 import type { Request } from "../rules/requests/family.js";
 import { runStateOf } from "../rules/run/state.js";
@@ -12,14 +11,14 @@ import type { LandingOptions } from "../runner/delivery/landing.js";
 import { isAgentsShell } from "../session/harness.js";
 import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
-import { plain, plainLines, plural, shortId } from "../text/plain.js";
+import { plain, plural, shortId } from "../text/plain.js";
 import { approve } from "./approve.js";
-import { packetLines } from "./review/packet.js";
 import { cancel } from "./cancel.js";
 import { choice, flag, type Given, text } from "./define/options.js";
 import { type Output, usageError, verb } from "./define/verb.js";
 import { LANDING, landingLines } from "./land.js";
 import { reply } from "./reply.js";
+import { packetLines } from "./review/packet.js";
 
 const takes = {
   id: text("id", "a claim, or a request; without one, all that waits for a person", { offers: ["claim", "request"] }),

@@ -5,7 +5,17 @@ import { field, flagText } from "../../render/record.js";
 import { PROOF_MEANINGS, placesText } from "../../rules/claims/grades.js";
 import { plainLines, shortId } from "../../text/plain.js";
 
-export function packetLines({ claims, requests, evidence, artifacts, flags, proof, unnoticed, tree, diff }: Packet): string[] {
+export function packetLines({
+  claims,
+  requests,
+  evidence,
+  artifacts,
+  flags,
+  proof,
+  unnoticed,
+  tree,
+  diff,
+}: Packet): string[] {
   return [
     ...requests.flatMap(({ title, description, item }) => [
       ...field("request", title),
@@ -28,4 +38,3 @@ export function packetLines({ claims, requests, evidence, artifacts, flags, proo
     ...(diff ? plainLines(diff.replaceAll("\t", "    ")) : ["No code changed."]),
   ];
 }
-

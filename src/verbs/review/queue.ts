@@ -1,22 +1,14 @@
-// `git loop review` without an id: all that waits for a person, one key for each decision.
-
-import { spawnSync } from "node:child_process";
-import { toLoopError } from "../../errors.js";
-import { asShown } from "../../morning/decisions.js";
-import type { Choice, Detail, Outcome } from "../../morning/model.js";
 import { mergesFor } from "../../morning/night.js";
 import { outlookOf } from "../../morning/outlook.js";
-import { bold, dim, green, indent, onOneLine, red, yellow } from "../../render/style.js";
+import { bold, dim, indent, onOneLine, yellow } from "../../render/style.js";
 import { type StatusItem, statusWith } from "../../rules/health/attention.js";
 import { type Night, nightOf, openRequestsOf } from "../../rules/health/night.js";
-import { DECISIONS } from "../../rules/run/decisions.js";
 import { isAgentsShell } from "../../session/harness.js";
 import { read } from "../../session/read.js";
 import type { Session } from "../../session/session.js";
-import { clip, plain, plainLines, plural, shortId } from "../../text/plain.js";
+import { clip, plain, plural, shortId } from "../../text/plain.js";
 import type { Output } from "../define/verb.js";
-import { diffLines, examLines, summaryLines } from "./lines.js";
-import { openTerminal, type Terminal } from "./terminal.js";
+import { openTerminal } from "./terminal.js";
 
 import { type Decide, goThrough, goThroughClaim } from "./turn.js";
 
@@ -49,7 +41,10 @@ export async function reviewQueue(session: Session, mayAsk: boolean, decide: Dec
   if (mayAsk && process.stdin.isTTY && process.stdout.isTTY && !isAgentsShell(session.env)) {
     const { waiting, claims, landed } = await queueIn(session);
     const terminal = openTerminal();
-    const ofRequest = ({ id }: { id: string }) => (place: string) => goThrough(session, terminal, id, place, decide);
+    const ofRequest =
+      ({ id }: { id: string }) =>
+      (place: string) =>
+        goThrough(session, terminal, id, place, decide);
     const turns = [
       ...waiting.map(ofRequest),
       ...claims.map((claim) => (place: string) => goThroughClaim(session, terminal, claim.id, place)),
@@ -87,4 +82,3 @@ function listLines({ waiting, queued, landed, open, claims }: Queue): string[] {
       : []),
   ];
 }
-

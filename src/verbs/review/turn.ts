@@ -4,25 +4,18 @@ import { spawnSync } from "node:child_process";
 import { toLoopError } from "../../errors.js";
 import { asShown } from "../../morning/decisions.js";
 import type { Choice, Detail, Outcome } from "../../morning/model.js";
-import { mergesFor } from "../../morning/night.js";
-import { outlookOf } from "../../morning/outlook.js";
-import { bold, dim, green, indent, onOneLine, red, yellow } from "../../render/style.js";
-import { type StatusItem, statusWith } from "../../rules/health/attention.js";
-import { type Night, nightOf, openRequestsOf } from "../../rules/health/night.js";
-import { DECISIONS } from "../../rules/run/decisions.js";
-import { isAgentsShell } from "../../session/harness.js";
-import { read } from "../../session/read.js";
-import type { Session } from "../../session/session.js";
-import { clip, plain, plainLines, plural, shortId } from "../../text/plain.js";
-import type { Output } from "../define/verb.js";
-import { diffLines, examLines, summaryLines } from "./lines.js";
-import { openTerminal, type Terminal } from "./terminal.js";
-
 import { reviewPacket } from "../../proof/review/packet.js";
 import { review } from "../../proof/review/review.js";
+import { bold, dim, green, red } from "../../render/style.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { resolveRecord } from "../../rules/ids.js";
+import { DECISIONS } from "../../rules/run/decisions.js";
+import { read } from "../../session/read.js";
+import type { Session } from "../../session/session.js";
+import { plain, plainLines, plural } from "../../text/plain.js";
+import { diffLines, examLines, summaryLines } from "./lines.js";
 import { packetLines } from "./packet.js";
+import type { Terminal } from "./terminal.js";
 
 export type Decide = (request: string, choice: Choice) => Promise<Outcome>;
 
@@ -101,16 +94,27 @@ function sayWhyNot(terminal: Terminal, thrown: unknown): void {
 
 const heading = (place: string): string[] => ["", dim(`── ${place} ${"─".repeat(50)}`)];
 
-const keysLine = (keys: string[][]): string => keys.map(([key = "", label]) => `${bold(`[${key}]`)} ${label}`).join("  ");
+const keysLine = (keys: string[][]): string =>
+  keys.map(([key = "", label]) => `${bold(`[${key}]`)} ${label}`).join("  ");
 
 /** A claim that no run made. A verdict on it lands nothing. False when the person has had enough. */
-export async function goThroughClaim(session: Session, terminal: Terminal, id: string, place: string): Promise<boolean> {
+export async function goThroughClaim(
+  session: Session,
+  terminal: Terminal,
+  id: string,
+  place: string,
+): Promise<boolean> {
   terminal.print(heading(place));
   try {
     const world = await read(session);
     const isFlaky = claimState(world, resolveRecord(world.records, id, "claim")).status === "flaky";
     terminal.print(packetLines(await reviewPacket(session, { id })));
-    const keys = [["a", isFlaky ? "accept its flaky test" : "pass"], ["s", "fail"], ["n", "skip"], ["q", "quit"]];
+    const keys = [
+      ["a", isFlaky ? "accept its flaky test" : "pass"],
+      ["s", "fail"],
+      ["n", "skip"],
+      ["q", "quit"],
+    ];
     for (;;) {
       terminal.print(["", keysLine(keys)]);
       const key = await terminal.key(["a", "s", "n", "q", "return", "enter", "space"]);
