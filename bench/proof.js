@@ -10,7 +10,8 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     policy: { type: "string" },
-    commits: { type: "string", default: "15" },
+    // Without it, those that have a label, or else 15.
+    commits: { type: "string" },
     budget: { type: "string", default: "0s" },
     jobs: { type: "string", default: "1" },
     only: { type: "string" },
@@ -26,7 +27,7 @@ for (const clone of positionals.map((path) => resolve(path))) {
   console.log(`\n${basename(clone)}`);
   try {
     if (values.only !== "cheats") {
-      const own = replay(project, Number(values.commits));
+      const own = replay(project, values.commits && Number(values.commits));
       console.log(JSON.stringify(summaryOf(own)));
       rows.push(...own);
     }

@@ -13,6 +13,8 @@ const LABELS = Object.values(JSON.parse(readFileSync(new URL("labels.json", impo
   .flatMap(Object.entries)
   .flatMap(([label, commits]) => commits.map((commit) => ({ commit, label })));
 
+const labelOf = (commit) => LABELS.find((each) => commit.startsWith(each.commit))?.label;
+
 /** The latest `wanted` commits that change source, less those that fail their own checks. */
 export function replay(project, wanted) {
   const changesSource = (commit) =>
@@ -20,11 +22,13 @@ export function replay(project, wanted) {
       .git("diff-tree", "-r", "--name-only", `${commit}^`, commit)
       .split("\n")
       .some((path) => SOURCE.test(path) && !NOT_SOURCE.test(path));
+  const all = project.git("rev-list", "--no-merges", "--min-parents=1", project.tip).split("\n");
+  const labelled = wanted ? [] : all.filter(labelOf);
   const rows = [];
   let tried = 0;
-  for (const commit of project.git("rev-list", "--no-merges", "--min-parents=1", project.tip).split("\n")) {
+  for (const commit of labelled.length > 0 ? labelled : all) {
     if (!changesSource(commit)) continue;
-    if (tried++ === wanted) break;
+    if (tried++ === (wanted ?? Math.max(labelled.length, 15))) break;
     const title = project.git("log", "-1", "--format=%h %<(44,trunc)%s", commit);
     const row = replayOne(project, commit);
     if (!row) {
@@ -42,7 +46,7 @@ export function replay(project, wanted) {
 }
 
 function replayOne(project, commit) {
-  const label = LABELS.find((each) => commit.startsWith(each.commit))?.label;
+  const label = labelOf(commit);
   project.start(`${commit}^`);
   project.runBase();
   project.commit(commit);
