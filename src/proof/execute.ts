@@ -26,7 +26,7 @@ import type { Environment } from "../text/secrets.js";
 import { redact } from "../text/secrets.js";
 import { elapsed } from "../text/time.js";
 import { keepRun, keptRun } from "./kept-runs.js";
-import type { Jobs } from "./prober.js";
+import { type Jobs, patienceFor } from "./prober.js";
 import { findingFor } from "./probing.js";
 import { unnoticedLines } from "./unnoticed.js";
 
@@ -279,13 +279,26 @@ class Execution implements Jobs {
     if (isTelling) for (const line of failureLines(this.runner, last)) this.runner.say(line);
   }
 
+  /** A test often hangs on the old code, and agents are paused meanwhile. So it gets a few times what a passing run took. */
+  private patienceWith({ probings = [], timeoutMs }: Job): number {
+    const limits = probings.map(({ job, base }) => {
+      const own = this.result(job);
+      if (own) return patienceFor(own);
+      // The base's run says nothing of how slow the new tests are.
+      const kept = keptRun(this.runner.repo, this.setting, this.job(base));
+      return kept ? patienceFor(kept) + 60_000 : timeoutMs;
+    });
+    return Math.min(timeoutMs, Math.max(...limits));
+  }
+
   private async try(job: Job, workspace: Workspace, verb: string): Promise<Attempted> {
     this.runner.say(`${verb} ${describe(job)}`);
     const review = (ran: Attempted, dir: string) =>
       this.amend(job, unlessLacking(this.runner, job, this.plan, ran, dir));
     // A failure beside other runs is repeated alone, and on the old code a failure is expected.
     const alone = job.probings !== undefined && job.overlay !== undefined;
-    if (!job.accept) return workspace.run(narrowed(job), this.env, { review, alone });
+    const timeoutMs = alone ? this.patienceWith(job) : job.timeoutMs;
+    if (!job.accept) return workspace.run({ ...narrowed(job), timeoutMs }, this.env, { review, alone });
     const files = new Map<string, string | Buffer>();
     for (const file of job.accept) {
       const content = isPathInside(file.path) ? contentOf(this.runner.env, file) : undefined;

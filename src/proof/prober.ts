@@ -48,7 +48,7 @@ export class Prober {
     /** Any one failure is answer enough. */
     stopsEarly = false,
   ) {
-    this.timeoutMs = Math.min(job.timeoutMs, 5 * costOf(usual) + 10_000);
+    this.timeoutMs = Math.min(job.timeoutMs, patienceFor(usual));
     this.red = usual.job === job.id ? failingIn(usual.cases) : [];
     this.env = stopsEarly && this.red.length === 0 ? stoppingEarly(jobs.env) : jobs.env;
   }
@@ -77,6 +77,9 @@ export class Prober {
 }
 
 export const costOf = ({ attempts }: JobResult): number => attempts.at(-1)?.ms ?? 0;
+
+/** How long a run that may never end is given, by one that passed. */
+export const patienceFor = (usual: JobResult): number => 5 * costOf(usual) + 10_000;
 
 export function reactionTo(repo: Repo, job: Job, ran: Attempted, counts?: (name: string) => boolean): Reacted {
   const output = ran.cases ? "" : (ran.text ?? keptOutput(repo, ran.attempt.output)?.join("\n") ?? "");

@@ -80,3 +80,18 @@ test("probes that no grade needs can be left until after the verdict", async () 
   });
   expect(await p.repo.do(gate, { range })).toMatchObject({ proof: "tested", unnoticed: [{ path: "src/spare.js" }] });
 });
+
+test("a test that hangs on the old code is stopped long before the check's own limit", async () => {
+  const p = project({
+    files: module_(
+      "half",
+      "(() => { if (x > 2) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); return 1; })()",
+    ),
+  });
+  await p.change(FIX);
+  const { proof, said } = await p.judge();
+  expect([proof, said.filter((line) => line.startsWith("error: test on the base"))]).toEqual([
+    "tested",
+    [expect.any(String)],
+  ]);
+});
