@@ -17,6 +17,16 @@ export const quoter =
     return `${fence}${pad}${line}${pad}${fence}`;
   };
 
+/** An invisible character that no forge takes for part of a name or a number. */
+const JOINER = "\u2060";
+const REFERENCE = /(@(?=\w)|[#!](?=\d)|\bGH-(?=\d)|\/(?:issues|pulls?|merge_requests|work_items)\/(?=\d))/gi;
+
+/**
+ * The same words, which mention nobody and name no issue even where Markdown is not read: in a title, in the message of
+ * a squash that repeats the body, and on GitLab, which looks for "Closes" inside code too.
+ */
+export const inert = (text: string): string => text.replace(REFERENCE, `$1${JOINER}`);
+
 /** A list item and the items under it. */
 export const nested = (first: string, lines: string[]): string[] => [first, ...lines.map((line) => `  ${line}`)];
 

@@ -14,35 +14,48 @@ export interface SiteOptions {
 
 const EXAMPLE = "git loop bot --forge NAME --api URL --repo team/app --pr 12";
 
+/** Undefined where neither the options, the CI job nor a public server's address says. */
+export function forgeNamed(options: SiteOptions, env: Environment, remoteUrl: string | undefined): ForgeName | undefined {
+  const origin = splitRemote(remoteUrl ?? "")?.origin;
+  const named = options.forge ?? FORGE_NAMES.findLast((name) => FORGES[name].job(env));
+  return FORGE_NAMES.find((name) => (named ? name === named : origin && FORGES[name].home === origin));
+}
+
+/** With all that the CI job says, if this is one of that forge's. `example` is the command to show with a refusal. */
+export function findRepository(
+  options: SiteOptions,
+  env: Environment,
+  remoteUrl: string | undefined,
+  example: string,
+): Site & { forge: ForgeName } {
+  const remote = splitRemote(remoteUrl ?? "");
+  const forge = forgeNamed(options, env, remoteUrl);
+  if (!forge)
+    throw badInput("usage", `cannot tell which forge this is: pass --forge ${FORGE_NAMES.join("|")}`, example);
+  const kind = FORGES[forge];
+  const job = (forgeNamed({}, env, undefined) === forge && kind.job(env)) || {};
+  const api = options.api ?? job.api ?? (remote && kind.apiAt(remote.origin));
+  const repo = options.repo ?? job.repo ?? remote?.path;
+  if (!api || !/^https?:\/\/[^@?#\s]+$/.test(api)) {
+    throw badInput("usage", "pass --api with the forge's http(s) API address, without credentials", example);
+  }
+  if (!repo?.split("/").every((part) => /^(?!\.+$)[\w.-]+$/.test(part)))
+    throw badInput("usage", "pass --repo OWNER/NAME", example);
+  const token = ["LOOP_TOKEN", ...kind.tokenVariables].map((name) => env[name]?.trim()).find(Boolean);
+  const page = (repo === job.repo && job.page) || (repo === remote?.path ? `${remote.origin}/${repo}` : undefined);
+  return { ...job, forge, page, api: api.replace(/\/+$/, ""), repo, token };
+}
+
 export function findSite(
   options: SiteOptions,
   env: Environment,
   remoteUrl: string | undefined,
 ): Site & { forge: ForgeName } {
-  const remote = splitRemote(remoteUrl ?? "");
-  const running = FORGE_NAMES.findLast((name) => FORGES[name].job(env));
-  const named = options.forge ?? running;
-  const forge = FORGE_NAMES.find((name) => (named ? name === named : remote && FORGES[name].home === remote.origin));
-  if (!forge)
-    throw badInput("usage", `cannot tell which forge this is: pass --forge ${FORGE_NAMES.join("|")}`, EXAMPLE);
-  const kind = FORGES[forge];
-  const job = (running === forge && kind.job(env)) || {};
-  const api = options.api ?? job.api ?? (remote && kind.apiAt(remote.origin));
-  const repo = options.repo ?? job.repo ?? remote?.path;
-  if (!api || !/^https?:\/\/[^@?#\s]+$/.test(api)) {
-    throw badInput("usage", "pass --api with the forge's http(s) API address, without credentials", EXAMPLE);
-  }
-  if (!repo?.split("/").every((part) => /^(?!\.+$)[\w.-]+$/.test(part)))
-    throw badInput("usage", "pass --repo OWNER/NAME", EXAMPLE);
-  // The job's commits say nothing of another pull request.
-  const pull =
-    options.pr === undefined || options.pr === job.number
-      ? job
-      : { number: options.pr, runUrl: job.runUrl, numberedRunUrl: job.numberedRunUrl };
-  if (!pull.number && !pull.source) {
+  const site = findRepository(options, env, remoteUrl, EXAMPLE);
+  const { forge, page, api, repo, token, runUrl, numberedRunUrl } = site;
+  const { pr: number = site.number } = options;
+  if (!(number || (site.source && options.pr === undefined)))
     throw badInput("usage", "cannot tell which pull request this is: pass --pr NUMBER", EXAMPLE);
-  }
-  const token = ["LOOP_TOKEN", ...kind.tokenVariables].map((name) => env[name]?.trim()).find(Boolean);
-  const page = (repo === job.repo && job.page) || (repo === remote?.path ? `${remote.origin}/${repo}` : undefined);
-  return { ...pull, forge, page, api: api.replace(/\/+$/, ""), repo, token };
+  // The job's commits say nothing of another pull request.
+  return number === site.number ? site : { forge, page, api, repo, token, number, runUrl, numberedRunUrl };
 }

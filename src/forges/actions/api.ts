@@ -9,7 +9,7 @@ interface PullJson {
   number: number;
   state: string;
   user?: { login: string } | null;
-  head: { sha: string };
+  head: { sha: string; ref?: string; repo?: { full_name: string } | null };
   base: { ref: string; repo: { default_branch: string } };
 }
 
@@ -22,6 +22,7 @@ interface CommentJson {
 export interface ReviewJson {
   state: string;
   commit_id: string;
+  submitted_at?: string;
   user: { login: string; type?: string } | null;
   /** Gitea's. */
   dismissed?: boolean;
@@ -34,6 +35,8 @@ export interface Dialect {
   jobAccounts(): Promise<string[]>;
   runUrl(): Promise<string | undefined>;
   isByWriter(review: ReviewJson, login: string): Promise<boolean>;
+  /** When the commit became the pull request's, in milliseconds, on a forge that moves old reviews to new commits. */
+  arrivalOf?(pull: Pull, commit: string): Promise<number>;
 }
 
 interface ActionsEvent {
@@ -57,6 +60,7 @@ const pullOf = ({ number, state, user, head, base }: PullJson): Pull => ({
   defaultBranch: base.repo.default_branch,
   open: state === "open",
   author: user?.login,
+  source: head.repo && head.ref ? { repo: head.repo.full_name, branch: head.ref } : undefined,
 });
 
 const commentOf = ({ id, body = "", user }: CommentJson): Comment => ({ id, body, author: user?.login });
@@ -73,15 +77,20 @@ export function connect(api: Api, site: Site, dialect: Dialect): Forge {
       const user = await api.getIfAllowed<{ login: string }>("/user");
       return user ? [user.login] : dialect.jobAccounts();
     },
-    async approvers({ number }, commit) {
+    async approvers(pull, commit) {
+      const { number } = pull;
       const latest = new Map<string, ReviewJson>();
       for await (const review of api.list<ReviewJson>(`${repo}/pulls/${number}/reviews`)) {
         if (review.user && DECISIONS.includes(review.state)) latest.set(review.user.login, review);
       }
       const approvers: string[] = [];
-      for (const [login, review] of latest) {
-        const stands = review.state === "APPROVED" && !review.dismissed && review.commit_id === commit;
-        if (stands && (await dialect.isByWriter(review, login))) approvers.push(login);
+      const standing = [...latest].filter(
+        ([, review]) => review.state === "APPROVED" && !review.dismissed && review.commit_id === commit,
+      );
+      const arrival = standing.length > 0 ? await dialect.arrivalOf?.(pull, commit) : undefined;
+      for (const [login, review] of standing) {
+        const isEarlier = arrival !== undefined && Date.parse(review.submitted_at ?? "") <= arrival;
+        if (!isEarlier && (await dialect.isByWriter(review, login))) approvers.push(login);
       }
       return approvers;
     },

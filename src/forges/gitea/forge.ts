@@ -14,6 +14,7 @@ export const gitea: ForgeKind = {
   summary: "Gitea Actions workflows that verify and gate pull requests",
   tokenVariables: ["GITEA_TOKEN"],
   needs: "the scopes write:repository, write:issue and read:user",
+  landmark: "/version",
   apiAt: (origin) => `${origin}/api/v1`,
   job: (env) => (env.GITEA_ACTIONS || env.FORGEJO_ACTIONS ? jobIn(env) : undefined),
   headRef,
@@ -27,5 +28,6 @@ export const gitea: ForgeKind = {
       // A job's token may not ask for an account's rights. "Official" is the right to write, or the branch's own list.
       isByWriter: async ({ official }, login) => official === true && !/^(gitea|forgejo)-actions$/.test(login),
     }),
+  project: () => import("./project.js"),
   pipeline: () => import("./pipeline.js"),
 };

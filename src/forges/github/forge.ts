@@ -1,5 +1,6 @@
 import { connect, headRef, jobIn } from "../actions/api.js";
 import { type ForgeKind, inUrl } from "../shared/forge.js";
+import { arrivalOf, mayWrite } from "./approval.js";
 
 const HOME = "https://github.com";
 
@@ -8,6 +9,8 @@ export const github: ForgeKind = {
   home: HOME,
   tokenVariables: ["GITHUB_TOKEN", "GH_TOKEN"],
   needs: "pull-requests: write and statuses: write; a fork's pull_request job has neither",
+  client: { program: "gh", printsToken: (host) => ["auth", "token", "--hostname", host] },
+  landmark: "/meta",
   apiAt: (origin) => (origin === HOME ? "https://api.github.com" : `${origin}/api/v3`),
   job: (env) => (env.GITHUB_ACTIONS ? jobIn(env) : undefined),
   headRef,
@@ -16,11 +19,9 @@ export const github: ForgeKind = {
     connect(api, site, {
       jobAccounts: async () => ["github-actions[bot]"],
       runUrl: async () => site.runUrl,
-      async isByWriter({ user }, login) {
-        if (user?.type === "Bot") return false;
-        const path = `/repos/${site.repo}/collaborators/${encodeURIComponent(login)}/permission`;
-        return ["admin", "write"].includes((await api.find<{ permission: string }>(path))?.permission ?? "");
-      },
+      isByWriter: async ({ user }, login) => user?.type !== "Bot" && mayWrite(api, site.repo, login),
+      arrivalOf: (pull, commit) => arrivalOf(api, site.repo, pull, commit),
     }),
+  project: () => import("./project.js"),
   pipeline: () => import("./pipeline.js"),
 };

@@ -18,7 +18,7 @@ interface NoteJson {
   created_at: string;
 }
 
-const DEVELOPER = 30;
+export const DEVELOPER = 30;
 
 const commentOf = ({ id, body, author }: NoteJson): Comment => ({ id, body, author: author?.username });
 
@@ -27,10 +27,17 @@ export const gitlab: ForgeKind = {
   home: "https://gitlab.com",
   tokenVariables: ["GITLAB_TOKEN"],
   needs: "the api scope and the Developer role; CI_JOB_TOKEN cannot comment",
+  client: {
+    program: "glab",
+    printsToken: (host) => ["config", "get", "token", "--host", host],
+    renews: (host) => ["auth", "status", "--hostname", host],
+  },
+  landmark: "/version",
   apiAt: (origin) => `${origin}/api/v4`,
   headRef: (number) => `refs/merge-requests/${number}/head`,
   job: (env) => (env.GITLAB_CI ? jobIn(env) : undefined),
   lineUrl: (page, commit, { path, line }) => `${page}/-/blob/${commit}/${inUrl(path)}#L${line}`,
+  project: () => import("./project.js"),
   pipeline: () => import("./pipeline.js"),
   connect(api, { repo, number, pipeline, runUrl }) {
     const project = `/projects/${encodeURIComponent(repo)}`;

@@ -16,9 +16,12 @@ export interface ApiOptions {
   now(): Date;
   sleep(ms: number): Promise<unknown>;
   say(line: string): void;
+  signal?: AbortSignal;
+  /** Gives the token as it is now, for a login that expires. */
+  renew?(): Promise<string | undefined>;
 }
 
-interface Reply {
+export interface Reply {
   /** 0 when none came. */
   status: number;
   headers: Headers;
@@ -31,9 +34,46 @@ const ATTEMPTS = 4;
 const REPLY_MS = 30_000;
 const LONGEST_WAIT_MS = 300_000;
 const MAX_PAGES = 300;
+const MAX_TAGGED = 1000;
 
 export class Api {
-  constructor(private readonly options: ApiOptions) {}
+  /** How many calls have been sent. */
+  calls = 0;
+  /** The forge's clock at its latest reply, in milliseconds. */
+  clock = Number.NaN;
+  token: string | undefined;
+  /** By path. GitHub does not count a reply against the limit if it only says that nothing has changed. */
+  private readonly tagged = new Map<string, Reply>();
+  private limitedUntil = 0;
+
+  constructor(private readonly options: ApiOptions) {
+    this.token = options.token;
+  }
+
+  get base(): string {
+    return this.options.base;
+  }
+
+  /** For finding out what the token may do. It throws only where the forge has not answered that. */
+  async probe(method: Method, path: string, body?: object): Promise<Reply> {
+    const reply = await this.exchange(method, path, body);
+    if (reply.status === 0 || reply.status >= 500) throw this.failure(path, reply);
+    return reply;
+  }
+
+  /** A file, such as a job's log. Undefined where there is none, or the token may not read it. */
+  async file(path: string): Promise<string | undefined> {
+    const { status, headers, text } = await this.probe("GET", path);
+    const place = status >= 300 && status < 400 && headers.get("location");
+    if (place) return this.withoutToken(new URL(place, this.base + path).href);
+    return status === 200 ? text : undefined;
+  }
+
+  /** What an address outside the API holds for anyone. */
+  async withoutToken(url: string): Promise<string | undefined> {
+    const { status, text } = await this.fetch(url, { redirect: "follow" });
+    return status === 200 ? text : undefined;
+  }
 
   async get<T>(path: string): Promise<T> {
     return this.valueOf(path, await this.exchange("GET", path));
@@ -61,14 +101,29 @@ export class Api {
     return this.valueOf(path, await this.exchange("POST", path, body, false));
   }
 
-  /** Pages are asked for by number, so that no address in a reply is ever sent the token. */
-  async *list<T>(path: string, query: Record<string, string> = {}): AsyncIterable<T> {
+  async *list<T>(path: string, query: Record<string, string> = {}, field?: string): AsyncIterable<T> {
+    for await (const items of this.pages<T>(path, query, field)) yield* items;
+  }
+
+  async all<T>(path: string, query: Record<string, string> = {}, field?: string): Promise<T[]> {
+    const all: T[] = [];
+    for await (const items of this.pages<T>(path, query, field)) all.push(...items);
+    return all;
+  }
+
+  /**
+   * Pages are asked for by number, so that no address in a reply is ever sent the token. `field` holds the items of a
+   * list that is wrapped in an object.
+   */
+  async *pages<T>(path: string, query: Record<string, string> = {}, field?: string): AsyncIterable<T[]> {
     let seen = 0;
     for (let page = 1; page <= MAX_PAGES; page++) {
       const search = new URLSearchParams({ ...query, per_page: "100", page: String(page) });
       const reply = await this.exchange("GET", `${path}?${search}`);
-      const items = this.valueOf<T[]>(path, reply);
-      yield* items;
+      const value = this.valueOf<T[] & Record<string, T[]>>(path, reply);
+      // Gitea gives null for some empty lists.
+      const items = (field ? value[field] : value) ?? [];
+      yield items;
       seen += items.length;
       // For some lists, Gitea gives only the total.
       if (items.length > 0 && seen < Number(reply.headers.get("x-total-count"))) continue;
@@ -78,13 +133,22 @@ export class Api {
   }
 
   private async exchange(method: Method, path: string, body?: object, repeatable = true): Promise<Reply> {
-    const { now, sleep, say } = this.options;
+    const { now, sleep, say, renew } = this.options;
+    const usedUp = (ms: number) =>
+      couldNot("rate-limited", "the forge's rate limit is used up", `run it again in ${elapsed(ms)}; the records are safe`);
+    // A forge may ban a token that goes on calling.
+    if (this.limitedUntil > now().getTime()) throw usedUp(this.limitedUntil - now().getTime());
     for (let attempt = 1; ; attempt++) {
       const reply = await this.send(method, path, body);
+      const renewed = reply.status === 401 && attempt === 1 && (await renew?.());
+      if (renewed && renewed !== this.token) {
+        this.token = renewed;
+        continue;
+      }
       const limited = rateLimitWait(reply, attempt, now());
       if (limited !== undefined && (limited > LONGEST_WAIT_MS || attempt === ATTEMPTS)) {
-        const hint = `run it again in ${elapsed(limited)}; the records are safe`;
-        throw couldNot("rate-limited", "the forge's rate limit is used up", hint);
+        this.limitedUntil = now().getTime() + limited;
+        throw usedUp(limited);
       }
       // GitLab answers 409 while another status is being set on the commit.
       const passing = repeatable && (reply.status === 0 || reply.status === 409 || reply.status >= 500);
@@ -95,25 +159,47 @@ export class Api {
   }
 
   private async send(method: Method, path: string, body?: object): Promise<Reply> {
-    const { base, token, env } = this.options;
-    const fetch = await fetcherFor(base, env);
+    const { token, base } = this;
+    const earlier = method === "GET" ? this.tagged.get(path) : undefined;
+    this.calls++;
+    const reply = await this.fetch(base + path, {
+      method,
+      headers: {
+        accept: "application/json",
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(body && { "content-type": "application/json" }),
+        ...(earlier && { "if-none-match": earlier.headers.get("etag") ?? "" }),
+      },
+      body: body && JSON.stringify(body),
+      // Following one would turn a POST into a GET, which succeeds and posts nothing.
+      redirect: "manual",
+    });
+    this.clock = Date.parse(reply.headers.get("date") ?? "");
+    const known = earlier && reply.status === 304 ? earlier : reply;
+    if (method !== "GET") return known;
+    this.tagged.delete(path);
+    if (known.status === 200 && known.headers.has("etag")) this.tagged.set(path, known);
+    const [oldest = ""] = this.tagged.keys();
+    if (this.tagged.size > MAX_TAGGED) this.tagged.delete(oldest);
+    return known;
+  }
+
+  private async fetch(url: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Reply> {
+    const { env, signal } = this.options;
+    const fetch = await fetcherFor(url, env);
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error("no answer in time")), REPLY_MS);
     try {
-      const response = await fetch(base + path, {
-        method,
-        headers: {
-          accept: "application/json",
-          "user-agent": `git-loop/${VERSION}`,
-          ...(token && { authorization: `Bearer ${token}` }),
-          ...(body && { "content-type": "application/json" }),
-        },
-        body: body && JSON.stringify(body),
-        // Following one would turn a POST into a GET, which succeeds and posts nothing.
-        redirect: "manual",
-        signal: AbortSignal.timeout(REPLY_MS),
+      const response = await fetch(url, {
+        ...init,
+        headers: { "user-agent": `git-loop/${VERSION}`, ...init.headers },
+        signal: AbortSignal.any([late.signal, ...(signal ? [signal] : [])]),
       });
       return { status: response.status, headers: response.headers, text: await response.text() };
     } catch (error) {
       return { status: 0, headers: new Headers(), text: messageOf((error as Error).cause ?? error) };
+    } finally {
+      clearTimeout(timer);
     }
   }
 
@@ -127,13 +213,14 @@ export class Api {
   }
 
   private failure(path: string, { status, text }: Reply): LoopError {
-    const { base, token, needs } = this.options;
+    const { base, needs } = this.options;
+    const { token } = this;
     const said = clip(redact(token ? text.replaceAll(token, "[redacted]") : text, {}).trim(), 300);
     const message = `${base}${path} answered ${status}${said && `: ${said}`}`;
     if (status === 0) return couldNot("unreachable", `cannot reach ${base}: ${said}`, "check --api and the network");
     if (status === 401 || status === 403) return couldNot("unauthorized", message, `the token needs ${needs}`);
     if (status === 404 || status < 400) {
-      return couldNot("not-found", message, "check --api, --repo and --pr, and that the token can see the repository");
+      return couldNot("not-found", message, "check --api, --repo and any number, and that the token can see the repository");
     }
     return couldNot("forge-failed", message, "run it again; the records are safe");
   }

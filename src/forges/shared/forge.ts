@@ -2,6 +2,7 @@ import type { Place } from "../../generated/types.js";
 import type { Repo } from "../../git/repo.js";
 import type { Environment } from "../../text/secrets.js";
 import type { Api } from "./api.js";
+import type { Project } from "./project.js";
 import type { Settings } from "./scripts.js";
 
 /** A pull request, or GitLab's merge request. */
@@ -14,6 +15,8 @@ export interface Pull {
   open: boolean;
   /** The account that opened it. */
   author?: string;
+  /** The repository and the branch that it comes from. */
+  source?: { repo: string; branch: string };
 }
 
 /** A pull request's place in a merge queue or a merge train. */
@@ -86,6 +89,16 @@ export interface ForgeKind {
   /** Where a token is looked for, after `LOOP_TOKEN`. */
   tokenVariables: string[];
   needs: string;
+  /** Its own command-line program, which may be logged in. */
+  client?: {
+    program: string;
+    /** The arguments with which it prints its token. */
+    printsToken(host: string): string[];
+    /** Those with which it renews a login that has expired. */
+    renews?(host: string): string[];
+  };
+  /** A path of its API that answers a stranger, and that the other forges lack. */
+  landmark: string;
   apiAt(origin: string): string;
   /** The ref under which the target repository keeps a pull request's commits, a fork's too. */
   headRef(number: number): string;
@@ -93,6 +106,7 @@ export interface ForgeKind {
   job(env: Environment): Partial<Site> | undefined;
   lineUrl(page: string, commit: string, place: Place): string;
   connect(api: Api, site: Site): Forge;
+  project(): Promise<{ project(api: Api, repo: string): Project }>;
   pipeline(): Promise<{ pipeline: Pipeline }>;
 }
 
