@@ -96,7 +96,7 @@ function givenTo(verb: AnyVerb, args: string[], options: Record<string, unknown>
   const given: Record<string, unknown> = {};
   const set = (key: string, label: string, option: Option, typed: unknown) => {
     const value = typed === undefined ? undefined : valueFrom(option, typed);
-    if (value === undefined && option.unless && options[option.unless] !== undefined) return;
+    if (value === undefined && option.unless?.some((other) => options[other] !== undefined)) return;
     checkValue(verb.name, label, option, value, hintFor(verb));
     if (value !== undefined) given[key] = value;
   };

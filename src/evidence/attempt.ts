@@ -23,6 +23,8 @@ export interface Runner {
   signal: AbortSignal | undefined;
   /** Where checkouts go, in place of the system's temporary directory. */
   scratch?: string;
+  /** Files and folders that hold a forge's token. No sandbox shows them. */
+  secretFiles?: readonly string[];
   say(line: string): void;
 }
 

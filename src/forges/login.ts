@@ -60,7 +60,10 @@ export function savedOptions(repo: Repo, remote: string): ForgeOptions | undefin
 export function saveOptions(repo: Repo, remote: string, { forge, api, repo: name }: Login["site"]): void {
   const path = savedAt(repo);
   mkdirSync(repo.stateDir, { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, JSON.stringify({ remote: addressOf(repo, remote), options: { forge, api, repo: name } }));
+  writeFileSync(
+    `${path}.${process.pid}`,
+    JSON.stringify({ remote: addressOf(repo, remote), options: { forge, api, repo: name } }),
+  );
   renameSync(`${path}.${process.pid}`, path);
 }
 
@@ -73,7 +76,11 @@ export async function logIn(session: Session, policy: Policy, remote: string, gi
   const { repo, env, now, say, signal } = session;
   const url = remoteUrl(repo, remote);
   const { forge, api: base, repo: name } = (!hasOptions(given) && savedOptions(repo, remote)) || given;
-  const options = { forge: forge ?? forgeAt(base) ?? forgeNamed({}, env, url) ?? (await recognise(url, env)), api: base, repo: name };
+  const options = {
+    forge: forge ?? forgeAt(base) ?? forgeNamed({}, env, url) ?? (await recognise(url, env)),
+    api: base,
+    repo: name,
+  };
   const site = findRepository(options, env, url, EXAMPLE);
   const kind: ForgeKind = FORGES[site.forge];
   const host = new URL(site.api).host.replace(/^api\.(?=github\.com$)/, "");
@@ -112,7 +119,11 @@ export async function logIn(session: Session, policy: Policy, remote: string, gi
 export const lackText = ({ right, to }: Lack): string => `${right}, to ${to}`;
 
 /** Throws unless the token can do what is wanted. Returns the repository's web address. */
-export async function requireRights({ project, from }: Login, wants: Parameters<Project["examine"]>[0], say: Session["say"]): Promise<string> {
+export async function requireRights(
+  { project, from }: Login,
+  wants: Parameters<Project["examine"]>[0],
+  say: Session["say"],
+): Promise<string> {
   const { url, lacks } = await project.examine(wants);
   const needed = lacks.filter(({ isOptional }) => !isOptional);
   if (needed.length > 0)
@@ -141,7 +152,10 @@ async function recognise(url: string | undefined, env: Environment): Promise<For
   const fetch = await fetcherFor(origin, env);
   const statuses = await Promise.all(
     FORGE_NAMES.map((name) =>
-      fetch(FORGES[name].apiAt(origin) + FORGES[name].landmark, { redirect: "manual", signal: AbortSignal.timeout(ANSWER_MS) }).then(
+      fetch(FORGES[name].apiAt(origin) + FORGES[name].landmark, {
+        redirect: "manual",
+        signal: AbortSignal.timeout(ANSWER_MS),
+      }).then(
         async (reply) => (/^\s*\{/.test(await reply.text()) ? reply.status : 0),
         () => 0,
       ),
@@ -152,7 +166,12 @@ async function recognise(url: string | undefined, env: Environment): Promise<For
   return [answering(200), answering(401, 403)].find(({ length }) => length === 1)?.[0];
 }
 
-async function tokenOfClient({ client }: ForgeKind, host: string, env: Environment, renews = false): Promise<string | undefined> {
+async function tokenOfClient(
+  { client }: ForgeKind,
+  host: string,
+  env: Environment,
+  renews = false,
+): Promise<string | undefined> {
   if (!client) return undefined;
   // It may not be installed, or not be logged in.
   const ask = (args: string[]) =>

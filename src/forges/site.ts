@@ -15,7 +15,11 @@ export interface SiteOptions {
 const EXAMPLE = "git loop bot --forge NAME --api URL --repo team/app --pr 12";
 
 /** Undefined where neither the options, the CI job nor a public server's address says. */
-export function forgeNamed(options: SiteOptions, env: Environment, remoteUrl: string | undefined): ForgeName | undefined {
+export function forgeNamed(
+  options: SiteOptions,
+  env: Environment,
+  remoteUrl: string | undefined,
+): ForgeName | undefined {
   const origin = splitRemote(remoteUrl ?? "")?.origin;
   const named = options.forge ?? FORGE_NAMES.findLast((name) => FORGES[name].job(env));
   return FORGE_NAMES.find((name) => (named ? name === named : origin && FORGES[name].home === origin));

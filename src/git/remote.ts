@@ -1,4 +1,5 @@
 import { redact } from "../text/secrets.js";
+import { defaultBranch } from "./default-branch.js";
 import {
   askGit,
   DURABLE,
@@ -23,6 +24,15 @@ const QUIET_FETCH = [
 
 export const remoteUrl = (repo: GitContext, name: string): string | undefined =>
   askGit(repo, ["config", "--get", `remote.${name}.url`]);
+
+/** Code goes where the default branch does, which need not be where the ledger is kept. */
+export function codeRemote(
+  repo: GitContext,
+  { sync, config }: { sync: { remote: string }; config: { defaultBranch?: string } },
+): string {
+  const name = defaultBranch(repo, sync.remote, config.defaultBranch)?.name;
+  return (name && askGit(repo, ["config", "--get", `branch.${name}.remote`])) || "origin";
+}
 
 /** Where a remote's ref is; `tip` is undefined when it has no such ref. */
 export async function remoteTip(

@@ -85,10 +85,11 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     ["expects", statedExpect(request)],
     ["priority", priority !== undefined && String(priority)],
     ["branch", run.touchedAt && !landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
+    ["pull", run.pr && `${run.pr.url} (${run.pr.end ?? (run.pr.draft ? "draft" : "open")})`],
     [
       "landed",
       landed &&
-        `on ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
+        `${run.phase === "landed" && run.pr ? "for" : "on"} ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
     ],
     [run.phase === "waiting" ? "waits" : "left out", waits && `${waits.text}\n${remedyFor(world, request, run)}`],
     ["checked", (run.work || run.exam) && checkedBy(request, run, run.landing?.proof).join("\n")],

@@ -18,13 +18,15 @@ import { hasPassed, requestState } from "../rules/requests/state.js";
 import { WORK_BRANCHES, workBranchOf } from "../rules/run/branches.js";
 import { remedyFor } from "../rules/run/remedy.js";
 import { isSetback, type Setback } from "../rules/run/setback.js";
-import { hasLanded, runStateOf } from "../rules/run/state.js";
-import { about, getOf } from "../rules/world.js";
+import { hasLanded, type PullLink, pullLinkOf, runStateOf } from "../rules/run/state.js";
+import { about, getOf, type World } from "../rules/world.js";
+import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { write } from "../session/write.js";
 import { shellWord, shortId } from "../text/plain.js";
 import type { RunContext } from "./assignment/assignment.js";
 import { workTreesRoot } from "./assignment/work-tree.js";
+import { likelyTip } from "./delivery/base.js";
 import { type Candidate, messageFor } from "./delivery/candidate.js";
 import { passReview, proveWork } from "./delivery/gate.js";
 import { type Landing, type LandingOptions, landingFor, worldFor } from "./delivery/landing.js";
@@ -32,7 +34,7 @@ import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
 import { type Terms, workOn } from "./worker.js";
 
-type Named = { branch: string; request?: string };
+type Named = { branch: string; request?: string; pr?: PullLink };
 type Landed = Named & { commit: string; proof: Proof | null };
 type Waiting = Named & { reason: string; hint?: string };
 
@@ -43,11 +45,22 @@ export interface Landings {
 }
 
 export async function land(caller: Session, options: LandingOptions & { branches: string[] }): Promise<Landings> {
-  const landing = await landingFor(caller, options);
+  const world = await read(caller);
+  const own = (name: string) => requestNamed(caller, world, name);
+  const branch = options.pr && options.branches.find((name) => !own(name) && resolveCommit(caller.repo, name));
+  if (branch)
+    throw badInput("usage", `--pr takes requests, and "${branch}" is a branch`, "push it, and open its pull request yourself");
+  // Work that a run made for a pull request goes on as one, so that `review --pass` needs no flag.
+  const isForPull = (request?: Request) => request !== undefined && runStateOf(world, request).isForPull;
+  const pr = options.pr ?? (options.into === undefined && options.branches.map(own).every(isForPull));
+  const landing = await landingFor(caller, { ...options, pr });
   const { session, remote, into } = landing;
   await remote?.tryExchange();
   await remote?.fetch();
-  const named = [...new Set(options.branches)].map((name) => ({ name, request: requestNamed(landing, name) }));
+  const named = [...new Set(options.branches)].map((name) => ({
+    name,
+    request: requestNamed(session, worldFor(landing), name),
+  }));
   const branches = named.flatMap(({ name, request }) => {
     const commit = request ? undefined : resolveCommit(session.repo, name);
     if (request || commit) return commit ? { branch: name, commit } : [];
@@ -70,7 +83,7 @@ export async function land(caller: Session, options: LandingOptions & { branches
     root: workTreesRoot(caller),
     preflight: async () => {},
   };
-  const outcomes = await keepingCheckouts(session, () => landBranches(landing, queue, branches));
+  const outcomes = pr ? [] : await keepingCheckouts(session, () => landBranches(landing, queue, branches));
   for (const request of new Map(
     named.flatMap(({ request }) => (request ? [[request.id, request] as const] : [])),
   ).values())
@@ -84,10 +97,9 @@ export async function land(caller: Session, options: LandingOptions & { branches
 }
 
 /** By its id or by its branch, once a run has worked on it. A branch of the same name comes first. */
-function requestNamed(landing: Landing, name: string): Request | undefined {
-  const world = worldFor(landing);
+function requestNamed({ repo }: Session, world: World, name: string): Request | undefined {
   const ofBranch = new RegExp(`(?:^|/)${WORK_BRANCHES}([\\da-f]{12})$`).exec(name)?.[1];
-  const isId = /^[\da-f]{4,64}$/i.test(name) && !resolveCommit(landing.session.repo, `refs/heads/${name}`);
+  const isId = /^[\da-f]{4,64}$/i.test(name) && !resolveCommit(repo, `refs/heads/${name}`);
   const prefix = ofBranch ?? (isId ? name.toLowerCase() : undefined);
   const [id = "", another] = prefix ? world.records.idsFrom(prefix, 2) : [];
   const request = another ? undefined : getOf(world.records, id, "request");
@@ -99,7 +111,7 @@ async function landRequest(context: RunContext, request: Request): Promise<Lande
   const { landing, queue } = context;
   const { session } = landing;
   const named = { branch: workBranchOf(request.id), request: request.id };
-  const tip = await queue.tip();
+  const tip = landing.asPulls ? likelyTip(landing) : await queue.tip();
   const world = worldFor(landing);
   const { cancel, hold } = requestState(world, request);
   if (cancel) return { ...named, reason: `it was cancelled by ${cancel.actor.name}`, hint: "make a new request" };
@@ -107,6 +119,12 @@ async function landRequest(context: RunContext, request: Request): Promise<Lande
   if (hold && !hold.released && !hasPassed(hold.until, world.now) && isRunning(session)) return inHand;
 
   const before = runStateOf(world, request);
+  if (before.pr && !landing.asPulls)
+    return {
+      ...named,
+      reason: `it is in pull request ${before.pr.url}`,
+      hint: `git loop land --pr ${shortId(request.id)}`,
+    };
   const commit = before.phase === "landed" && resolveCommit(session.repo, before.landing?.commit ?? "");
   if (!commit || mergeBase(session.repo, tip, commit) !== commit) {
     const signal = session.signal ?? new AbortController().signal;
@@ -123,9 +141,12 @@ async function landRequest(context: RunContext, request: Request): Promise<Lande
     if (!(await workOn(context, terms, { request, name: name ?? "agent", resumedBy: "land" }))) return inHand;
   }
   const state = runStateOf(worldFor(landing), request);
-  if (hasLanded(state)) return { ...named, commit: state.landing?.commit ?? tip, proof: state.landing?.proof ?? null };
+  const pr = pullLinkOf(state);
+  if (hasLanded(state))
+    return { ...named, pr, commit: state.landing?.commit ?? tip, proof: state.landing?.proof ?? null };
   return {
     ...named,
+    pr,
     reason: state.setback?.text ?? (session.signal?.aborted ? "it was interrupted" : "its reviewer has not seen it"),
     hint: remedyFor(worldFor(landing), request, state),
   };

@@ -24,7 +24,7 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       items.length,
       items.flatMap((each) => [
         `${named(each)}: ${plain(each.reason)}`,
-        ...(each.hint ? [dim(`${" ".repeat(16)}${plain(each.hint)}`)] : []),
+        ...[each.pr?.url, each.hint].flatMap((line) => (line ? dim(`${" ".repeat(16)}${plain(line)}`) : [])),
       ]),
     );
   const [first] = planned ?? [];
@@ -35,11 +35,11 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       dim(plain(`  examiner: ${judges?.examiner ?? "none"}; reviewer: ${judges?.reviewer ?? "none"}`)),
     ]),
     ...group(
-      `Landed on ${plain(into)}`,
+      `${landed.some(({ pr }) => pr) ? "Pull requests for" : "Landed on"} ${plain(into)}`,
       landed.length,
       landed.flatMap((each) => [
         `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
-        ...each.checked.map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
+        ...[...(each.pr ? [each.pr.url] : []), ...each.checked].map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
       ]),
     ),
     ...withRemedies("Not landed", waiting),

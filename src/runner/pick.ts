@@ -6,6 +6,7 @@ import { resolveCommit } from "../git/refs.js";
 import { holds } from "../git/replay.js";
 import { oldestFirst } from "../records/record.js";
 import { linkedClaims } from "../rules/claims/links.js";
+import { footingOf } from "../rules/pulls/stack.js";
 import { isQuestion, lineOf, type Request } from "../rules/requests/family.js";
 import { holdOf, sameTaker, takerOf } from "../rules/requests/lease.js";
 import { mayTake } from "../rules/requests/rights.js";
@@ -15,12 +16,13 @@ import { isHandedOn, requestsView } from "../rules/requests/view.js";
 import { nextStep } from "../rules/run/next.js";
 import { remedyFor, reviewSince } from "../rules/run/remedy.js";
 import { ownerOf } from "../rules/run/setback.js";
-import { hasLanded, type RunState, runStateOf } from "../rules/run/state.js";
+import { hasLanded, isUntold, type RunState, runStateOf } from "../rules/run/state.js";
 import { priorityOf, runsView, wasDoneByHand } from "../rules/run/view.js";
 import { about, getOf, type World } from "../rules/world.js";
 import { placeOf } from "../session/request-events.js";
-import { shortId } from "../text/plain.js";
+import { listOf, shortId } from "../text/plain.js";
 import type { Landing } from "./delivery/landing.js";
+import { hasAudience } from "./pulls/audience.js";
 import { conditionsFor, type Terms } from "./worker.js";
 
 export type Pick =
@@ -33,6 +35,7 @@ export type Pick =
 
 /** With --watch, how long until the machine or the client is tried again. */
 const RETRY_MS = 600_000;
+const TELL_AGAIN_MS = 60_000;
 
 export class Picker {
   /** Those that a worker is at. */
@@ -69,7 +72,7 @@ export class Picker {
     // A request that the user names is worked under its addressee's name.
     const name = request.body.to ?? this.name;
     if (hasLanded(run)) {
-      const isMissing = isAsked && !this.hasLanded(world, request.id, tip);
+      const isMissing = isAsked && !run.pr && !this.hasLanded(world, request.id, tip);
       const hint = `to bring it back: git loop land ${shortId(request.id)}`;
       return isMissing
         ? { is: "held-up", reason: `it has landed, and ${this.landing.into} does not have it`, hint }
@@ -82,16 +85,12 @@ export class Picker {
       hold && !hold.released && !hasPassed(hold.until, world.now) && !sameTaker(takerOf(hold.take), taker);
     const isByHand = run.touchedAt ? wasDoneByHand(world, request) : closed || state.status === "claimed";
     if (cancel || isOthers || isByHand || isHandedOn(world, state)) return { is: "not-ours" };
-    const before = lineOf(world.records, request)
-      .flatMap(({ body }) => body.after ?? [])
-      .find((id) => !this.hasLanded(world, id, tip));
-    if (before)
+    if (run.pr && !this.landing.asPulls)
       return {
         is: "held-up",
-        reason: `it comes after ${shortId(before)}, which has not landed`,
-        hint: `git loop show ${shortId(before)}`,
+        reason: `it is in pull request ${run.pr.url}`,
+        hint: "git loop run --pr goes on with it",
       };
-
     const resumedBy = isAsked
       ? "name"
       : reviewSince(world, request, run)
@@ -99,6 +98,14 @@ export class Picker {
         : this.mayRetry(request.id, run, tip)
           ? "retry"
           : undefined;
+    if (!resumedBy || resumedBy === "retry") {
+      const tried = this.tried.get(request.id);
+      const isTime = !tried || (this.terms.watches && performance.now() - tried.at > TELL_AGAIN_MS);
+      if (isTime && isUntold(run) && hasAudience(this.landing, request, run)) return { is: "startable", request, name };
+    }
+    const behind = this.whatComesFirst(world, request, run, tip);
+    if (behind) return behind;
+
     const step = nextStep(run, conditionsFor(this.landing, request, this.terms, resumedBy));
     if (step.do === "end" && step.why === "waiting")
       return {
@@ -126,6 +133,38 @@ export class Picker {
     return (step.do === "end" && !isRefusedBefore) || wouldBeIdle || isUnjudged
       ? { is: "stopped" }
       : { is: "startable", request, name, resumedBy };
+  }
+
+  private whatComesFirst(world: World, request: Request, run: RunState, tip: string): Pick | undefined {
+    const isStackedOn = (id: string) => {
+      const earlier = this.landing.asPulls ? getOf(world.records, id, "request") : undefined;
+      const pr = earlier && runStateOf(world, earlier).pr;
+      return pr !== undefined && !pr.end && (!pr.draft || run.pr !== undefined);
+    };
+    const before = lineOf(world.records, request)
+      .flatMap(({ body }) => body.after ?? [])
+      .find((id) => !isStackedOn(id) && !this.hasLanded(world, id, tip));
+    if (before)
+      return {
+        is: "held-up",
+        reason: `it comes after ${shortId(before)}, which has not landed`,
+        hint: `git loop show ${shortId(before)}`,
+      };
+    const { on = [], lost } = this.landing.asPulls ? footingOf(world, request) : {};
+    if (lost)
+      return {
+        is: "held-up",
+        reason: `it comes after ${shortId(lost.id)}, whose pull request was closed`,
+        hint: `git loop cancel ${shortId(request.id)}`,
+      };
+    if (on.length < 2) return undefined;
+    const reason = `it comes after ${listOf(on.map(({ id }) => shortId(id)))}, and can be stacked on only one pull request`;
+    return { is: "held-up", reason, hint: "once all but one of them are merged: git loop run --pr" };
+  }
+
+  /** The forge answers again, so with --watch, what waits for it need not wait any longer. */
+  retrySoon(): void {
+    for (const tried of this.tried.values()) tried.at = Number.NEGATIVE_INFINITY;
   }
 
   private mayRetry(id: string, { setback }: RunState, tip: string): boolean {

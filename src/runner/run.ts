@@ -19,7 +19,7 @@ import { requestState } from "../rules/requests/state.js";
 import { WORK_BRANCHES } from "../rules/run/branches.js";
 import { checkedBy } from "../rules/run/judges.js";
 import { remedyFor } from "../rules/run/remedy.js";
-import { hasLanded, runStateOf } from "../rules/run/state.js";
+import { hasLanded, type PullLink, pullLinkOf, runStateOf } from "../rules/run/state.js";
 import { runsView } from "../rules/run/view.js";
 import { getOf } from "../rules/world.js";
 import type { Session } from "../session/session.js";
@@ -28,6 +28,7 @@ import { putAway } from "./assignment/let-go.js";
 import { WorkTree, workTreesRoot } from "./assignment/work-tree.js";
 import { likelyTip } from "./delivery/base.js";
 import { titleOf } from "./delivery/candidate.js";
+import type { ForgeLink } from "./delivery/forge.js";
 import { type Landing, type LandingOptions, landingFor, worldFor } from "./delivery/landing.js";
 import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
@@ -48,6 +49,8 @@ export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "paus
   until?: Date;
   maxCost?: number;
   watch?: boolean;
+  /** For `issues`: gives what makes requests of them, each time that it is called. */
+  importer?(forge: ForgeLink): () => Promise<void>;
 }
 
 export interface RunResult {
@@ -61,8 +64,9 @@ export interface RunResult {
     reviewed: boolean;
     /** Who checked it against its request, and what they found. */
     checked: string[];
+    pr?: PullLink;
   }[];
-  waiting: { request: string; title: string; reason: string; hint?: string }[];
+  waiting: { request: string; title: string; reason: string; hint?: string; pr?: PullLink }[];
   /** What this run found that a person had not taken, or had taken out again. */
   leftOut: RunResult["waiting"];
   cost: number;
@@ -121,7 +125,14 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
   try {
     await removeTree(scratch);
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
-    const schedule = { jobs: options.jobs ?? 1, end: () => ending.abort(), endAgents: () => agentsEnding.abort() };
+    const watch =
+      landing.forge && new (await import("./pulls/watch.js")).ForgeWatch(landing, options.importer?.(landing.forge));
+    const schedule = {
+      watch,
+      jobs: options.jobs ?? 1,
+      end: () => ending.abort(),
+      endAgents: () => agentsEnding.abort(),
+    };
     const landed = await keepingCheckouts(session, () =>
       keepBusy(
         contextFor({ landing, roster, root, spend, agentsEnd: terms.agentsEnd }, named),
@@ -186,7 +197,7 @@ function contextFor(
       for (const driver of roster.all()) requireInstalled(landing, driver);
       // A request that is named may be the one to mend the base.
       if (named.includes(request)) return;
-      looked ??= queue.tip().then((tip) => baseProblem(landing, tip));
+      looked ??= (async () => baseProblem(landing, landing.asPulls ? likelyTip(landing) : await queue.tip()))();
       const problem = await looked.catch((error) => {
         looked = undefined;
         throw error;
@@ -211,6 +222,7 @@ function landedOf(landing: Landing, ids: string[]): RunResult["landed"] {
       attempts: state.attempts,
       reviewed,
       checked: checkedBy(request, state, proof ?? undefined),
+      pr: pullLinkOf(state),
     };
   });
 }
@@ -223,7 +235,7 @@ function leftOver(landing: Landing, picker: Picker, why: string): RunResult["wai
     if (pick.is === "not-ours") return [];
     const { reason, hint } =
       pick.is === "held-up" ? pick : { reason: why, hint: "the next git loop run goes on from there" };
-    return { request: request.id, title: titleOf(request), reason, hint };
+    return { request: request.id, title: titleOf(request), reason, hint, pr: pullLinkOf(runStateOf(world, request)) };
   });
 }
 

@@ -4,13 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { couldNot } from "../errors.js";
 import { runStateOf } from "../rules/run/state.js";
 import type { RunContext } from "./assignment/assignment.js";
+import { likelyTip } from "./delivery/base.js";
 import { worldFor } from "./delivery/landing.js";
 import { probeNext } from "./delivery/verify.js";
 import type { Pick, Picker } from "./pick.js";
+import type { ForgeWatch } from "./pulls/watch.js";
 import { type Terms, workOn } from "./worker.js";
 
 /** How often idle workers look for new requests, and how often busy ones hear from the remote. */
-const LOOK_MS = { idle: 5000, busy: 30_000 };
+const LOOK_MS = { idle: 5000, busy: 30_000, forge: 120_000 };
 
 export interface Schedule {
   jobs: number;
@@ -18,6 +20,8 @@ export interface Schedule {
   end(): void;
   /** Lets what is under way finish, and starts no more agents. */
   endAgents(): void;
+  /** Brings word from the forge. */
+  watch?: ForgeWatch;
 }
 
 /** Returns the requests that landed, in that order. */
@@ -68,7 +72,9 @@ export async function keepBusy(
   /** Nothing is taken while the remote cannot be told, so an outage adds no records. */
   const hearFromRemote = async (): Promise<boolean> => {
     const { remote } = landing;
-    const wait = busy.size === 0 ? 0 : busy.size < schedule.jobs ? LOOK_MS.idle : LOOK_MS.busy;
+    const usual = busy.size === 0 ? 0 : busy.size < schedule.jobs ? LOOK_MS.idle : LOOK_MS.busy;
+    // A forge limits fetches too, so they keep the pace of its polls.
+    const wait = !schedule.watch ? usual : schedule.watch.isDue ? 0 : LOOK_MS.forge;
     if (!remote || (performance.now() - heard < wait && remote.isUp)) return true;
     try {
       await remote.exchangeRecords();
@@ -84,8 +90,10 @@ export async function keepBusy(
   /** Returns whether there is something to wait for. */
   const fill = async (): Promise<boolean> => {
     if (!(await hearFromRemote())) return true;
+    const polled = await schedule.watch?.poll(picker.inHand, terms.isPatient);
+    if (polled === "recovered") picker.retrySoon();
     if (busy.size >= schedule.jobs) return true;
-    const tip = await queue.tip();
+    const tip = landing.asPulls ? likelyTip(landing) : await queue.tip();
     const world = worldFor(landing);
     let isAwaited = false;
     for (const request of picker.pending(world)) {

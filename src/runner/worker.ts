@@ -17,6 +17,7 @@ import { titleOf } from "./delivery/candidate.js";
 import { type Landing, worldFor } from "./delivery/landing.js";
 import { PROGRESS_OF, type Progress, progressAtEnd } from "./events.js";
 import { examOf } from "./judges/store.js";
+import { hasAudience } from "./pulls/audience.js";
 import { askReviewer } from "./stages/ask-reviewer.js";
 import { checkExam } from "./stages/check-exam.js";
 import { collect } from "./stages/collect.js";
@@ -77,12 +78,13 @@ export async function workOn(
     clearInterval(watch);
     context.conflictTurns.release(request.id);
     await letGo(assignment, why);
-    const { setback, landing } = assignment.state();
+    const { setback, landing, pr } = assignment.state();
+    const delivered = [landing?.proof, pr?.url].filter(Boolean).join(", ");
     report(
       assignment,
       terms,
       progressAtEnd(why),
-      why === "landed" ? landing?.proof : why === "waiting" ? setback?.text : undefined,
+      why === "landed" ? delivered : why === "waiting" ? setback?.text : undefined,
     );
   }
 }
@@ -108,6 +110,7 @@ async function follow(assignment: Assignment, terms: Terms, by: RunStep["by"]): 
       ...conditionsFor(assignment.landing, assignment.request, terms, resumedBy),
       ...ofAgents(assignment, state),
       isLost: assignment.lease.isLost(),
+      hasAudience: hasAudience(assignment.landing, assignment.request, state),
       passed,
     });
     const step = nextStep(state, conditionsNow());
@@ -160,7 +163,11 @@ async function perform(
     case "review":
       return review(assignment, state);
     case "land":
-      return land(assignment, state);
+      return assignment.landing.asPulls
+        ? (await import("./stages/propose.js")).propose(assignment, state)
+        : land(assignment, state);
+    case "tell":
+      return (await import("./stages/tell.js")).tell(assignment, state);
     case "resume":
       return { step: { step: "resumed", by: step.by } };
     case "give-up":
@@ -185,7 +192,9 @@ async function record(
 ): Promise<void> {
   const { lease, tree } = assignment;
   const { setback, text = setback?.text, tokens } = outcome;
-  const run: RunStep = { ...step, tokens, attempt: state.attempts + Number(step.step === "ran"), branch: tree.branch };
+  const attempt = state.attempts + Number(step.step === "ran");
+  const forPull = (assignment.landing.asPulls && step.step !== "told") || undefined;
+  const run: RunStep = { ...step, tokens, attempt, branch: tree.branch, forPull };
   await lease.note(run, { ...outcome, text });
   // What the agent has claimed so far has been dealt with.
   if (state.phase === "ran" && assignment.state().phase !== "ran" && setback?.cause !== "error" && tree.notes())

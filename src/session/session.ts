@@ -36,6 +36,8 @@ export interface Session {
   signal: AbortSignal | undefined;
   /** Where checkouts go, in place of the system's temporary directory. */
   scratch?: string;
+  /** Files and folders that hold a forge's token. No sandbox shows them. */
+  secretFiles?: readonly string[];
   now(): Date;
   random(bytes: number): Uint8Array;
   say(line: string): void;

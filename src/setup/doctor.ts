@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { examineSandbox } from "../environment/sandbox/examine.js";
 import { couldNot, toLoopError } from "../errors.js";
+import type { ForgeOptions } from "../forges/login.js";
 import { resolve, resolveCommit } from "../git/refs.js";
 import { remoteTip, remoteUrl } from "../git/remote.js";
 import { requireRecentGit } from "../git/run.js";
@@ -17,6 +18,7 @@ import { loadPolicy } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { listOf, shortId } from "../text/plain.js";
 import { examineClients } from "./doctor-clients.js";
+import { examineForge } from "./doctor-forge.js";
 import { bytesOf, entryAt } from "./edits/files.js";
 import { scriptsDir } from "./git/hook-files.js";
 import { whyNotFiring } from "./git/probe.js";
@@ -45,7 +47,7 @@ const fail = (message: string, hint: string): Finding => ({ status: "fail", mess
 const REMOTE_MS = 15_000;
 
 /** Examines the set-up of a clone, or of a server when the repository is bare. It writes no record and moves no ref. */
-export async function doctor(session: Session): Promise<Diagnosis> {
+export async function doctor(session: Session, options: ForgeOptions = {}): Promise<Diagnosis> {
   requireRecentGit(session.repo);
   const { workTree } = session.repo;
   const policy = await loadPolicy(session).catch(() => policyFrom({}));
@@ -57,6 +59,7 @@ export async function doctor(session: Session): Promise<Diagnosis> {
     ...(workTree && {
       "merge-driver": () => examineDriver(session, workTree),
       remote: () => examineRemote(session, policy),
+      ...examineForge(session, policy, options),
       key: () => examineKey(session, policy),
       ...(runVerifier(policy, undefined, []).problem && { runner: () => examineRunner(session, policy) }),
       sandbox: () => examineSandbox(session, policy),

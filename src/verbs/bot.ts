@@ -1,6 +1,6 @@
-import { FORGE_NAMES } from "../forges/all.js";
 import { oneLine } from "../render/record.js";
-import { choice, count, flag, text } from "./define/options.js";
+import { FORGE } from "./define/forge-options.js";
+import { count, flag, text } from "./define/options.js";
 import { usageError, verb } from "./define/verb.js";
 
 const takes = {
@@ -8,9 +8,7 @@ const takes = {
   range: text("A..B", "the commits to judge (default: the pull request's, which are fetched)"),
   printRange: flag("fetch the pull request's commits and print A..B, for other commands; post nothing"),
   approvals: flag("record the pull request's approvals as reviews; post nothing"),
-  forge: choice("name", FORGE_NAMES, "the kind of forge"),
-  api: text("url", "the address of the forge's API"),
-  repo: text("owner/name", "the repository there"),
+  ...FORGE,
   pr: count("number", "the pull or merge request"),
   author: text("login", "the account that the token writes as, for a GitHub App's token"),
 };

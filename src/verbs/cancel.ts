@@ -3,7 +3,7 @@ import { written } from "../render/record.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayCancel } from "../rules/requests/rights.js";
 import { endedRefusal } from "../rules/requests/take.js";
-import { hasLanded, runStateOf } from "../rules/run/state.js";
+import { hasLanded, hasOpenPull, runStateOf } from "../rules/run/state.js";
 import { textOrNone, writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
@@ -22,8 +22,8 @@ export const cancel = (session: Session, { id, why }: CancelOptions): Promise<Ev
     const { request } = state;
     const { policy } = world;
     const run = runStateOf(world, request);
-    // A run's work closes its request once it is proved, and may still be called off until it lands.
-    if (state.closed && (!run.touchedAt || hasLanded(run))) throw endedRefusal(state);
+    // A run's work closes its request once it is proved, and may still be called off until it lands, or its pull request is merged.
+    if (state.closed && (!run.touchedAt || hasLanded(run)) && !hasOpenPull(run)) throw endedRefusal(state);
     if (!mayCancel(policy, actor, request)) {
       throw refused(
         "not-yours",

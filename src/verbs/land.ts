@@ -1,11 +1,17 @@
 import { dim, green, red } from "../render/style.js";
 import { plain, shortId } from "../text/plain.js";
+import { FORGE } from "./define/forge-options.js";
 import { flag, text } from "./define/options.js";
 import { verb } from "./define/verb.js";
 
 export const LANDING = {
   into: text("branch", "the branch to land on (default: loop/landed, which follows the default branch)"),
   push: flag("share the records, and push that branch"),
+};
+
+export const PULLS = {
+  pr: flag("open a pull request for each request, in place of landing on a branch; it shares the records too"),
+  ...FORGE,
 };
 
 export default verb({
@@ -17,15 +23,16 @@ export default verb({
   takes: {
     branches: text("branches", "the requests, by their ids, or the branches to land", { required: true, many: true }),
     ...LANDING,
+    ...PULLS,
   },
   args: ["branches"],
-  examples: ["land 3f2a91", "land fix-dates fix-names --into main --push"],
+  examples: ["land 3f2a91", "land 3f2a91 --pr", "land fix-dates fix-names --into main --push"],
   interruptible: true,
   run: async (session, given) => (await import("../runner/land.js")).land(session, given),
   text: ({ landed, waiting, into }) => [
     ...landed.map(
-      ({ branch, commit, proof }) =>
-        `${green("landed")}   ${plain(branch)} on ${plain(into)} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
+      ({ branch, commit, proof, pr }) =>
+        `${green("landed")}   ${plain(branch)} ${pr ? `in ${plain(pr.url)}` : `on ${plain(into)}`} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
     ),
     ...waiting.flatMap(({ branch, reason, hint }) => [
       `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,

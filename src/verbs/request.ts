@@ -8,13 +8,14 @@ import { read } from "../session/read.js";
 import type { Session } from "../session/session.js";
 import { recordingRefusals, writeOne } from "../session/write.js";
 import { shortId } from "../text/plain.js";
+import { FORGE } from "./define/forge-options.js";
 import { amount, choice, count, duration, flag, flagOf, type Given, text } from "./define/options.js";
 import type { Output } from "./define/verb.js";
 import { usageError, verb } from "./define/verb.js";
 import { bodyOf } from "./request/body.js";
 
 const takes = {
-  title: text("title", "what is wanted, in one line", { required: true, unless: "from" }),
+  title: text("title", "what is wanted, in one line", { required: true, unless: ["from", "issues"] }),
   from: text("file", "make one request for each open task of a plan in Markdown, JSON or CSV; - reads standard input", {
     on: ["cli"],
   }),
@@ -43,7 +44,12 @@ const takes = {
   heldOut: flag("with --accept: keep the tests from whoever does the work, by moving them out of the repository", {
     on: ["cli", "library"],
   }),
-  kind: choice("kind", ["work", "question"], "the same as work or question", { on: ["library"] }),
+  issues: text("label", "make one request for each open issue with this label, if a writer wrote or labelled it", {
+    on: ["cli"],
+  }),
+  forge: { ...FORGE.forge, on: ["cli"] as const },
+  api: { ...FORGE.api, on: ["cli"] as const },
+  repo: { ...FORGE.repo, on: ["cli"] as const },
 };
 type RequestOptions = Given<typeof takes>;
 
@@ -73,16 +79,26 @@ export async function request(session: Session, options: RequestOptions): Promis
   return { ...entry, status: statusAt(state, world.now) };
 }
 
-async function requestsFrom(session: Session, file: string, options: RequestOptions): Promise<Output> {
-  const single = (["title", "description", "item", "partOf", "accept", "heldOut"] as const).find(
+/** For --from and --issues, which make many. */
+async function manyRequests(session: Session, options: RequestOptions): Promise<Output | undefined> {
+  const { from, issues: label } = options;
+  const [flag, example] =
+    label === undefined ? ["--from", "request --from TODO.md"] : ["--issues", "request --issues agent"];
+  if (label === undefined && (options.forge ?? options.api ?? options.repo) !== undefined)
+    throw usageError("--forge, --api and --repo go with --issues", "request --issues agent --forge gitea");
+  if (from === undefined && label === undefined) return undefined;
+  const keys = ["title", "description", "item", "partOf", "accept", "heldOut"] as const;
+  const single = [...keys, ...(label === undefined ? [] : (["from", "question"] as const))].find(
     (key) => options[key] !== undefined,
   );
   if (single)
     throw usageError(
-      `--from makes many requests, so it takes no ${single === "title" ? single : flagOf(single)}`,
-      "request --from TODO.md",
+      `${flag} makes many requests, so it takes no ${single === "title" ? single : flagOf(single)}`,
+      example,
     );
-  return (await import("./request/from.js")).requestsFrom(session, file, options);
+  if (label !== undefined) return (await import("./request/issues.js")).requestsFromIssues(session, label, options);
+  const [{ followPlan }, { findPlan }] = [await import("./request/from.js"), await import("./request/plan-file.js")];
+  return followPlan(session, await findPlan(session, from ?? ""), options);
 }
 
 export default verb({
@@ -93,13 +109,14 @@ export default verb({
     "ends in a question mark makes one, unless there are items or a check. A request that the policy's routes " +
     "forbid is stored but not delivered (a dead letter), and the exit status is 1.\n\n" +
     "Without --expect, a title's prefix says the kind of work: docs:, test:, and refactor:, perf:, style:, chore: or " +
-    "build: for a refactoring. With --from, so does an issue's label.\n\n" +
-    "Importing a file again follows it: a task that has changed is replaced, and one that was ticked or deleted is " +
+    "build: for a refactoring. With --from or --issues, so does an issue's label.\n\n" +
+    "Importing a file or a label again follows it: a task that has changed is replaced, and one that was ticked or deleted is " +
     "cancelled, unless work on it has begun.",
   takes,
   args: ["title"],
   examples: [
     "request --from TODO.md",
+    "request --issues agent",
     'request "Split the parser into two files" --expect refactor',
     'request "Port the parsers" --to builder --item json=test --item yaml=test --due 4h',
     'request "Port the YAML parser" --part-of 3f2a91 --item yaml --to helper',
@@ -107,7 +124,7 @@ export default verb({
     'request "Which database do we keep?" --to lead --blocking',
   ],
   run: request,
-  command: (call, given) => (given.from === undefined ? undefined : requestsFrom(call.session, given.from, given)),
+  command: (call, given) => manyRequests(call.session, given),
   text: written,
   exit: ({ status }) => (status === "dead-letter" ? 1 : 0),
   mcp: {

@@ -1,10 +1,11 @@
 import type { Progress } from "../runner/events.js";
 import { progressLine, runLines } from "../runner/lines.js";
+import type { RunOptions } from "../runner/run.js";
 import type { Session } from "../session/session.js";
 import { parseWhen } from "../text/time.js";
 import { amount, count, duration, flag, type Given, text } from "./define/options.js";
 import { usageError, verb } from "./define/verb.js";
-import { LANDING } from "./land.js";
+import { LANDING, PULLS } from "./land.js";
 
 const takes = {
   requests: text("requests", "the requests to work on; by default, all that can be taken", {
@@ -20,6 +21,8 @@ const takes = {
   reviewer: text("who", "checks the diff against the request: a name, a command or none (default: the agent's client)"),
   jobs: count("n", "requests to work on at once (default: 1)", { short: "j" }),
   ...LANDING,
+  ...PULLS,
+  issues: text("label", "first make requests of the open issues with this label; with --watch, keep doing so"),
   until: text("when", "stop then, such as 07:00 or 8h; unfinished work keeps its branch"),
   maxCost: amount("amount", "start no agent once this much is spent, as the agents report it"),
   timeout: duration("duration", "end an agent that is silent for this long (default: 30m)"),
@@ -39,7 +42,24 @@ async function run(session: Session, given: Given<typeof takes>, report: (progre
       : parseWhen(given.until, session.now(), "future", { zone: "local", endOfDay: true });
   if (until && until <= session.now())
     throw usageError("--until has already passed", "run --agent claude --until 07:00");
-  return (await import("../runner/run.js")).run(session, { ...given, until, report });
+  const importer = given.issues === undefined ? undefined : await importerOf(session, given.issues);
+  if (importer && given.dryRun) session.say("note: a dry run imports no issues");
+  return (await import("../runner/run.js")).run(session, { ...given, until, report, importer });
+}
+
+/** The requests are the caller's, as they would be from `request --issues`. Each note is said once. */
+async function importerOf(session: Session, label: string): Promise<RunOptions["importer"]> {
+  const { IssueImport, requireLabel } = await import("./request/issues.js");
+  requireLabel(label);
+  const said = new Set<string>();
+  const say = (line: string) => {
+    if (!said.has(line) && !/ had a request already$| no open task$/.test(line)) session.say(line);
+    said.add(line);
+  };
+  return (forge) => {
+    const issues = new IssueImport({ ...session, say, ledgerOnly: true }, forge, label);
+    return async () => void (await issues.follow());
+  };
 }
 
 export default verb({
@@ -50,13 +70,16 @@ export default verb({
     "if it passes those and the checks, breaks no old test, and a reviewer passes it. Otherwise it goes back to the " +
     "worker with the reasons, three times by default, and then waits for a person. What an agent says proves nothing.\n\n" +
     "It ends when nothing more can be taken, and exits 1 if any request needs a person. After a crash or Ctrl-C, run " +
-    "it again: it goes on where it was.",
+    "it again: it goes on where it was.\n\n" +
+    "With --pr, each request becomes a pull request, and a writer's comment, a failed CI job or a conflict there " +
+    "starts another attempt. The token comes from LOOP_TOKEN, the forge's usual variable, gh or glab.",
   takes,
   args: ["requests"],
   method: [],
   examples: [
     "run --agent claude --jobs 3 --until 07:00",
     "run --agent codex,claude --reviewer claude",
+    "run --pr --watch --issues agent",
     "run --exec ./agent.sh 3f2a91",
     "run --agent codex --dry-run",
   ],

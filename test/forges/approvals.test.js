@@ -96,6 +96,30 @@ describe.each(["github", "gitlab"])("%s", (kind) => {
   });
 });
 
+test("on GitHub, an approval that the forge has moved to a newer commit counts for nothing", async () => {
+  const { repo, forge, ci, site } = await awaitingReview("github");
+  const recorded = async () => (await ci.do(pullApprovals, site)).map(({ body }) => body.approver);
+  forge.review("reviewer");
+  // The commit's own date is whatever its author says.
+  const head = repo.with({ GIT_COMMITTER_DATE: "@0 +0000" }).commit("More", { "app.txt": "good, and unseen\n" });
+  forge.propose(repo);
+  forge.reviews[0].commit = head;
+  expect(await recorded()).toEqual([]);
+
+  // A private fork's activity is not to be seen.
+  const events = [{ event: "head_ref_force_pushed", created_at: forge.pulls[0].pushedAt }];
+  const unseen = [
+    ({ route }) => route.endsWith("/activity") && [404, {}],
+    ({ route }) => route.endsWith(head) && [200, { commit: { committer: { date: "1970-01-01T00:00:00Z" } } }],
+    ({ route }) => route.endsWith("/events") && [200, events],
+  ];
+  forge.interruptions.push(...unseen);
+  expect([await recorded(), forge.interruptions]).toEqual([[], []]);
+  forge.review("reviewer");
+  forge.interruptions.push(...unseen);
+  expect(await recorded()).toEqual(["reviewer"]);
+});
+
 test("bot --approvals prints what it recorded, posts nothing, and is no dry run", async () => {
   const { forge, ci } = await awaitingReview("github");
   forge.review("reviewer");

@@ -1,15 +1,17 @@
 // Stand-ins for GitHub and GitLab on loopback. They refuse what the real ones are documented to refuse.
+import { createHash } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { listen, passwordOf, serveGit } from "./git-server.js";
 
 export const REPO = "team/app";
-const ALL = ["contents", "pull-requests", "statuses"];
+const ALL = ["contents", "pull-requests", "statuses", "issues", "checks", "actions"];
 
 /**
  * `repo` is pushed to the mock as origin. Tests read and change `pulls`, `comments` and `statuses`, and put replies in
- * `interruptions`: each is a function of the call that may answer it once, in the API's place.
+ * `interruptions`: each is a function of the call that may answer it once, in the API's place. `more` has further
+ * `routes`, and what to do `before` each call.
  */
-export async function mockForge(kind, box, repo) {
+export async function mockForge(kind, box, repo, more = {}) {
   const remote = box.remote(repo, `${REPO}.git`);
   remote.git("config", "uploadpack.allowAnySHA1InWant", "true");
   const accounts = new Map();
@@ -19,16 +21,20 @@ export async function mockForge(kind, box, repo) {
   const forge = {
     remote,
     pulls: [],
+    pushes: [],
     comments: [],
     statuses: [],
     reviews: [],
     calls: [],
+    /** Each call with its answer. */
+    exchanges: [],
+    now,
     interruptions: [],
     pipelines: new Map(),
     /** An app's token, such as a job's own, cannot ask who it is. */
-    token(login, { writes = ALL, app = false } = {}) {
+    token(login, { writes = ALL, app = false, scopes } = {}) {
       const token = `token-${accounts.size}-of-the-mock`;
-      accounts.set(token, { login, writes, app });
+      accounts.set(token, { login, writes, app, scopes });
       return token;
     },
     /** Opens a pull request from a clone's HEAD, or updates it. */
@@ -36,6 +42,7 @@ export async function mockForge(kind, box, repo) {
       clone.git("push", "-qf", remote.dir, `HEAD:${headRef(number)}`);
       const [head, branch] = [clone.git("rev-parse", "HEAD"), clone.git("branch", "--show-current")];
       const pull = { number, target, owner, head, branch, open: true, pushedAt: now() };
+      forge.pushes.unshift({ branch, head, at: pull.pushedAt });
       forge.pulls = [pull, ...forge.pulls.filter((other) => other.number !== number)];
       return pull;
     },
@@ -47,6 +54,11 @@ export async function mockForge(kind, box, repo) {
   };
   forge.url = await listen(async (request, response) => {
     const url = new URL(request.url, forge.url);
+    // Where GitHub sends a client for a job's log. Its address is the only credential that it takes.
+    if (url.pathname === "/blobs")
+      return response.writeHead(request.headers.authorization ? 400 : 200).end(url.searchParams.get("text"));
+    if (url.pathname.startsWith("/api/v") && !url.pathname.startsWith(new URL(forge.api).pathname))
+      return response.writeHead(404).end("{}");
     if (!url.pathname.startsWith("/api/")) {
       const pushes = request.url.includes("git-receive-pack");
       const account = accounts.get(passwordOf(request));
@@ -55,7 +67,7 @@ export async function mockForge(kind, box, repo) {
       return serveGit(box, request, response);
     }
     const call = {
-      route: `${request.method} ${url.pathname.slice("/api/v3".length)}`,
+      route: `${request.method} ${url.pathname.replace(/^\/api(\/v\d)?/, "")}`,
       url,
       body: request.method === "GET" ? undefined : await json(request),
       account: accounts.get(request.headers.authorization?.replace("Bearer ", "")),
@@ -64,15 +76,24 @@ export async function mockForge(kind, box, repo) {
     forge.calls.push(call.route);
     const interruption = forge.interruptions[0]?.(call);
     if (interruption) forge.interruptions.shift();
-    const [status, value, headers] = interruption || answer(forge, ROUTES[kind], call);
-    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(value));
+    more.before?.(forge);
+    const respond = () => answer(forge, [...(more.routes ?? []), ...ROUTES[kind]], call);
+    const [said, value, headers] =
+      (typeof interruption === "function" ? await interruption(respond) : interruption) || respond();
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    const etag =
+      said === 200 && request.method === "GET" ? `W/"${createHash("sha256").update(text).digest("hex")}"` : undefined;
+    const status = etag && etag === request.headers["if-none-match"] ? 304 : said;
+    forge.exchanges.push({ ...call, status, value });
+    response.writeHead(status, { "content-type": "application/json", ...(etag && { etag }), ...headers });
+    response.end(status === 304 ? undefined : text);
   });
   forge.api = `${forge.url}/api/${kind === "github" ? "v3" : "v4"}`;
   return forge;
 }
 
-const NOT_FOUND = [404, { message: "Not Found" }];
-const FORBIDDEN = [403, { message: "Resource not accessible by integration" }];
+export const NOT_FOUND = [404, { message: "Not Found" }];
+export const FORBIDDEN = [403, { message: "Resource not accessible by integration" }];
 
 function answer(forge, routes, call) {
   if (!call.account) return [401, { message: "Bad credentials" }];
@@ -83,15 +104,15 @@ function answer(forge, routes, call) {
   return NOT_FOUND;
 }
 
-function page(items, { url }, usual, headersFor) {
+export function page(items, { url }, usual, headersFor) {
   const size = Math.min(Number(url.searchParams.get("per_page") ?? usual), 100);
   const number = Number(url.searchParams.get("page") ?? 1);
   const next = number * size < items.length ? number + 1 : undefined;
   return [200, items.slice((number - 1) * size, number * size), headersFor(next)];
 }
 
-const found = (item, shape) => (item ? [200, shape(item)] : NOT_FOUND);
-const pullNumbered = (forge, number) => forge.pulls.find((pull) => pull.number === Number(number));
+export const found = (item, shape) => (item ? [200, shape(item)] : NOT_FOUND);
+export const pullNumbered = (forge, number) => forge.pulls.find((pull) => pull.number === Number(number));
 const reviewsOf = (forge, number) => forge.reviews.filter(({ pull }) => pull === Number(number));
 const reviewer = (forge, name) => forge.reviews.find(({ login }) => login === name);
 const commentsOn = (forge, number) => forge.comments.filter(({ pull }) => pull === Number(number));
@@ -112,20 +133,21 @@ function commentRoutes(limit, tooLong, shape) {
   };
 }
 
-export const githubPull = ({ number, open, head, target }) => ({
+export const githubPull = ({ number, open, head, branch, target }) => ({
   number,
   state: open ? "open" : "closed",
   user: { login: "author" },
-  head: { sha: head },
+  head: { sha: head, ref: branch, repo: { full_name: REPO } },
   base: { ref: target, repo: { default_branch: "main" } },
 });
 const githubComment = ({ id, body, author }) => ({ id, body, user: author ? { login: author } : null });
-const githubReview = ({ login, bot, state, commit }) => ({
+const githubReview = ({ login, bot, state, commit, at }) => ({
   user: { login, type: bot ? "Bot" : "User" },
   state,
   commit_id: commit,
+  submitted_at: at,
 });
-const githubPage = (items, call) =>
+export const githubPage = (items, call) =>
   page(
     items,
     call,
@@ -143,7 +165,7 @@ const approvalNote = ({ login, at }) => ({
   created_at: at,
 });
 const isApproval = ({ state }) => state === "APPROVED";
-const PROJECT = "/projects/(?:7|team%2Fapp)";
+export const PROJECT = "/projects/(?:7|team%2Fapp)";
 
 const ROUTES = {
   github: [
@@ -172,6 +194,14 @@ const ROUTES = {
       `GET /repos/${REPO}/collaborators/(.+)/permission`,
       "",
       (forge, _, login) => found(reviewer(forge, login), ({ role = "none" }) => ({ permission: role })),
+    ],
+    [
+      `GET /repos/${REPO}/activity`,
+      "",
+      (forge, { url }) => {
+        const pushes = forge.pushes.filter(({ branch }) => url.searchParams.get("ref") === `refs/heads/${branch}`);
+        return [200, pushes.map(({ head, at }) => ({ after: head, timestamp: at }))];
+      },
     ],
     [`POST /repos/${REPO}/issues/(\\d+)/comments`, "pull-requests", githubComments.add],
     [`PATCH /repos/${REPO}/issues/comments/(\\d+)`, "pull-requests", githubComments.edit],

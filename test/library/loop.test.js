@@ -44,7 +44,7 @@ test("questions, withdrawals, export, add and sync", async () => {
   const repo = box.repo();
   const remote = box.remote(repo);
   const [lead, builder] = [open(repo, "lead"), open(repo, "builder")];
-  const question = await lead.request("Which port?", { kind: "question" });
+  const question = await lead.request("Which port?", { question: true });
   await builder.reply(question.id, "8080");
   expect((await lead.wait(question.id, { noSync: true })).answer).toBe("8080");
   const { id } = await lead.request("Never mind");

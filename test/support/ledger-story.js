@@ -97,7 +97,7 @@ export function ledgerStory({ claims = 260, text = (words) => words } = {}) {
   const names = ["charges", "refunds", "payouts", "disputes", "webhooks", "invoices"].map(text);
   const sweep = {
     title: text("Move every endpoint to idempotency keys"),
-    kind: "work",
+    work: true,
     check: "test",
     items: names.map((name) => ({ name })),
   };

@@ -39,7 +39,7 @@ export interface AgentSandbox {
 
 /** Undefined where there is no sandbox, or the policy wants none. The agent keeps the network, and can read the machine. */
 export function agentSandbox(
-  { repo, env, dir: cwd = repo.cwd }: Runner,
+  { repo, env, dir: cwd = repo.cwd, secretFiles = [] }: Runner,
   { config: { sandbox } }: Policy,
   { state, ...place }: AgentPlace,
 ): AgentSandbox | undefined {
@@ -56,7 +56,7 @@ export function agentSandbox(
     ...[...state, ...writableCaches(env, dir)].map(fromHome),
     ...(sandbox?.write ?? []).map((path) => `${path.replace(/^~/, () => home)}/`),
   ];
-  const hidden = [...hide, ...ownSecrets(env, cwd)];
+  const hidden = [...hide, ...ownSecrets(env, cwd), ...existing(secretFiles)];
   const confined: Rule[] = allowed
     ? [
         ...rulesFor("write", existing(["/tmp", "/var/tmp", tmpdir(), env.TMPDIR])),

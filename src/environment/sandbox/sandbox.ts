@@ -61,7 +61,11 @@ export function openSandbox(runner: Runner, terms: Terms, guardsKey = false): Sa
   return undefined;
 }
 
-function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms, tool: Tool): Sandbox {
+function sandboxOf(
+  { repo, env, scratch, dir = repo.cwd, secretFiles = [] }: Runner,
+  terms: Terms,
+  tool: Tool,
+): Sandbox {
   const { network = true, write = [], read = [] } = terms.sandbox ?? {};
   const spelled = (paths: string[]) =>
     paths.map((path) =>
@@ -72,7 +76,7 @@ function sandboxOf({ repo, env, scratch, dir = repo.cwd }: Runner, terms: Terms,
     );
   for (const path of spelled(write)) if (!existsSync(path)) makeFolder(path);
   if (scratch) mkdirSync(scratch, { recursive: true });
-  const closed = [...ownSecrets(env, dir), ...existing([repo.commonDir, repo.stateDir, scratch])];
+  const closed = [...ownSecrets(env, dir), ...existing([repo.commonDir, repo.stateDir, scratch, ...secretFiles])];
   const isOpen = (path: string) => !closed.some((each) => isUnder(each, path));
   const workTrees = [...new Set(workTreesOf(repo))].filter(isOpen);
   const temporary = existing(["/tmp", "/var/tmp", tmpdir(), env.TMPDIR, env.XDG_RUNTIME_DIR]);

@@ -9,7 +9,7 @@ import type { Environment } from "../../text/secrets.js";
 
 export const homeOf = (env: Environment): string => env.HOME || homedir();
 
-const configOf = (env: Environment): string => env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
+export const configOf = (env: Environment): string => env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
 
 /** Signing keys, held-out tests and the runner's checkouts. No setting shows them. `dir` is where the caller's relative paths start. */
 export const ownSecrets = (env: Environment, dir: string): string[] =>
@@ -38,7 +38,7 @@ const ON_MACHINE = words(`
   /run/snapd.socket /run/libvirt /run/screen /run/user /run/WSL /run/secrets /run/credentials
   /var/snap/lxd/common/lxd/unix.socket /etc/shadow /etc/gshadow /etc/ssl/private`);
 const NAMED_BY = words(`
-  SSH_AUTH_SOCK GNUPGHOME KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR NETRC GOOGLE_APPLICATION_CREDENTIALS
+  SSH_AUTH_SOCK GNUPGHOME KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR GLAB_CONFIG_DIR NETRC GOOGLE_APPLICATION_CREDENTIALS
   AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE CODEX_HOME CLAUDE_CONFIG_DIR GIT_CONFIG_GLOBAL`);
 
 /** `allowed` are the variables that the policy lets through. */

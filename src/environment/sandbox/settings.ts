@@ -6,19 +6,23 @@ import { runGit, splitNul, withoutRepositoryVariables } from "../../git/run.js";
 import type { Environment } from "../../text/secrets.js";
 import { homeOf } from "./secrets.js";
 
-const HAS_LOGIN = /https?:\/\/[^/\s]*@/;
+export const HAS_LOGIN = /https?:\/\/[^/\s]*@/;
 const GIT_KEPT = /^(user\.(name|email)|(init|safe|protocol|url|filter\.lfs)\..*|https?\.(.*\.)?(proxy|sslca\w+))$/;
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
+/** As a file of git's settings has it. */
+export function gitSetting(key: string, value: string): string {
+  const [, section, inner, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
+  return `[${section}${inner ? ` ${quoted(inner)}` : ""}]\n${name} = ${quoted(value)}\n`;
+}
 
 function gitSettings(env: Environment): string {
   const context = { cwd: "/", env: withoutRepositoryVariables(env) };
   return splitNul(runGit(context, ["config", "--global", "--includes", "-z", "--list"]).stdout.toString())
     .flatMap((entry) => {
       const [key = "", ...value] = entry.split("\n");
-      const [, section, inner, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
-      if (!GIT_KEPT.test(key) || HAS_LOGIN.test(entry)) return [];
-      return `[${section}${inner ? ` ${quoted(inner)}` : ""}]\n${name} = ${quoted(value.join("\n"))}\n`;
+      return GIT_KEPT.test(key) && !HAS_LOGIN.test(entry) ? gitSetting(key, value.join("\n")) : [];
     })
     .join("");
 }

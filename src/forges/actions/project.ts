@@ -1,7 +1,7 @@
 // Pull requests and issues in GitHub's API, as far as Gitea follows it.
 
-import type { Account, Job, Remark } from "../../rules/pulls/news.js";
 import { sameName } from "../../rules/actors.js";
+import type { Account, Job, Remark } from "../../rules/pulls/news.js";
 import type { Api } from "../shared/api.js";
 import { type Issue, type Project, type PullRequest, withoutDraftPrefix } from "../shared/project.js";
 
@@ -96,7 +96,10 @@ export const pullOf = ({ head, base, ...pull }: PullJson): PullRequest => ({
 });
 
 export function jobOf({ context: name, state, status = state }: StatusJson): Job {
-  return { name, state: status === "pending" ? status : status === "failure" || status === "error" ? "failed" : "passed" };
+  return {
+    name,
+    state: status === "pending" ? status : status === "failure" || status === "error" ? "failed" : "passed",
+  };
 }
 
 /** All that a service outside the forge says of a failure. */

@@ -64,7 +64,9 @@ export function project(api: Api, fullName: string): Project {
   async function lastEdit({ number, updatedAt }: Issue): Promise<Act<Account> | undefined> {
     const page = `${api.base.replace(/\/api\/v1$/, "")}/${fullName}/issues/${number}`;
     const text = await api.withoutToken(`${page}/content-history/list?comment_id=0`);
-    const versions: { name: string }[] | undefined = text?.startsWith('{"results":') ? (JSON.parse(text).results ?? []) : undefined;
+    const versions: { name: string }[] | undefined = text?.startsWith('{"results":')
+      ? (JSON.parse(text).results ?? [])
+      : undefined;
     if (versions?.length === 0) return undefined;
     const times = versions?.map(({ name }) => Date.parse([...name.matchAll(/ datetime="([^"]+)"/g)].at(-1)?.[1] ?? ""));
     const latest = Math.max(...(times ?? [Number.NaN]));
@@ -74,7 +76,8 @@ export function project(api: Api, fullName: string): Project {
   async function history(issue: Issue, label: string): Promise<IssueHistory<Account>> {
     const events = await api.all<EventJson>(`${repo}/issues/${issue.number}/timeline`, { limit: "50" });
     const act = (event: EventJson | undefined) => event && { at: event.created_at, by: accountOf(event.user) };
-    const isLabelling = (each: EventJson) => each.type === "label" && each.body === "1" && sameName(each.label?.name ?? "", label);
+    const isLabelling = (each: EventJson) =>
+      each.type === "label" && each.body === "1" && sameName(each.label?.name ?? "", label);
     return {
       labelled: act(events.findLast(isLabelling)),
       title: act(events.findLast(({ type }) => type === "change_title")),
@@ -107,7 +110,14 @@ export function project(api: Api, fullName: string): Project {
       return found;
     },
     open: async (head, proposal) =>
-      pullOf(await api.create(`${repo}/pulls`, { title: titleOf(proposal), body: proposal.body, head, base: proposal.target })),
+      pullOf(
+        await api.create(`${repo}/pulls`, {
+          title: titleOf(proposal),
+          body: proposal.body,
+          head,
+          base: proposal.target,
+        }),
+      ),
     update: (pull, proposal) =>
       api.set("PATCH", `${repo}/pulls/${pull.number}`, {
         title: proposal.isDraft === pull.isDraft ? undefined : titleOf(proposal),

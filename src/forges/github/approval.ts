@@ -23,7 +23,9 @@ export async function arrivalOf(api: Api, repo: string, { number, source }: Pull
     return push ? Date.parse(push.timestamp) : Number.POSITIVE_INFINITY;
   }
   const made = await api.find<{ commit: { committer: { date?: string } | null } }>(`/repos/${repo}/commits/${commit}`);
-  const events = made ? await api.all<{ event: string; created_at: string }>(`/repos/${repo}/issues/${number}/events`) : [];
+  const events = made
+    ? await api.all<{ event: string; created_at: string }>(`/repos/${repo}/issues/${number}/events`)
+    : [];
   const forced = events.filter(({ event }) => event === "head_ref_force_pushed").map(({ created_at }) => created_at);
   return Math.max(0, ...[made?.commit.committer?.date ?? [], forced].flat().map(Date.parse));
 }

@@ -40,11 +40,17 @@ export async function jobsOf(api: Api, repo: string, commit: string): Promise<Ci
     const runs = await ifAllowed(api.all<RunJson>(`${repo}/actions/runs`, { head_sha: commit }, "workflow_runs"));
     const jobs: RunJson[] = [];
     for (const run of runs ?? [])
-      jobs.push(...(stateOf(run) === "failed" ? await api.all<RunJson>(`${repo}/actions/runs/${run.id}/jobs`, {}, "jobs") : [run]));
+      jobs.push(
+        ...(stateOf(run) === "failed"
+          ? await api.all<RunJson>(`${repo}/actions/runs/${run.id}/jobs`, {}, "jobs")
+          : [run]),
+      );
     return jobs;
   }
 
-  const runs = (await ifAllowed(api.all<RunJson>(`${repo}/commits/${commit}/check-runs`, {}, "check_runs"))) ?? (await ofActions());
+  const runs =
+    (await ifAllowed(api.all<RunJson>(`${repo}/commits/${commit}/check-runs`, {}, "check_runs"))) ??
+    (await ofActions());
   const statuses = (await ifAllowed(api.all<StatusJson>(`${repo}/commits/${commit}/status`, {}, "statuses"))) ?? [];
   return [
     ...runs.map((run) => ({ name: run.name, state: stateOf(run), log: () => logOf(run) })),

@@ -29,9 +29,16 @@ interface EventJson {
 async function graphql<T>(api: Api, query: string, variables: object): Promise<T> {
   // An Enterprise Server has it at /api/graphql, beside /api/v3.
   const path = api.base.endsWith("/api/v3") ? "/../graphql" : "/graphql";
-  const { data, errors } = await api.set<{ data: T; errors?: { message: string }[] }>("POST", path, { query, variables });
+  const { data, errors } = await api.set<{ data: T; errors?: { message: string }[] }>("POST", path, {
+    query,
+    variables,
+  });
   if (!errors?.[0]) return data;
-  throw couldNot("forge-failed", `GitHub answered: ${clip(errors[0].message, 300)}`, "run it again; the records are safe");
+  throw couldNot(
+    "forge-failed",
+    `GitHub answered: ${clip(errors[0].message, 300)}`,
+    "run it again; the records are safe",
+  );
 }
 
 function setDraft(api: Api, { nodeId: id }: PullRequest, isDraft: boolean): Promise<unknown> {
@@ -54,14 +61,24 @@ export function project(api: Api, fullName: string): Project {
   async function history({ number, updatedAt }: Issue, label: string): Promise<IssueHistory<Account>> {
     const events = await api.all<EventJson>(`${repo}/issues/${number}/events`);
     const act = (event: EventJson | undefined) => event && { at: event.created_at, by: accountOf(event.actor) };
-    const labelled = act(events.findLast((each) => each.event === "labeled" && sameName(each.label?.name ?? "", label)));
+    const labelled = act(
+      events.findLast((each) => each.event === "labeled" && sameName(each.label?.name ?? "", label)),
+    );
     const title = act(events.findLast(({ event }) => event === "renamed"));
     if (!labelled || Date.parse(updatedAt) <= Date.parse(labelled.at)) return { labelled, title };
-    const { lastEditedAt: at, editor } = (await graphql<LastEditJson>(api, LAST_EDIT, { owner, name, number })).repository.issue;
-    return { labelled, title, body: at ? { at, by: accountOf(editor && { ...editor, type: editor.__typename }) } : undefined };
+    const { lastEditedAt: at, editor } = (await graphql<LastEditJson>(api, LAST_EDIT, { owner, name, number }))
+      .repository.issue;
+    return {
+      labelled,
+      title,
+      body: at ? { at, by: accountOf(editor && { ...editor, type: editor.__typename }) } : undefined,
+    };
   }
 
-  async function lacksOf({ permissions, default_branch: base, ...about }: RepositoryJson, wants: Wants): Promise<Lack[]> {
+  async function lacksOf(
+    { permissions, default_branch: base, ...about }: RepositoryJson,
+    wants: Wants,
+  ): Promise<Lack[]> {
     const lacks: Lack[] = [];
     const isRefused = async (path: string) => (await api.probe("GET", `${repo}${path}`)).status === 403;
     if (permissions?.push === false || about.archived)
@@ -90,9 +107,11 @@ export function project(api: Api, fullName: string): Project {
       lineComments: async (number, reviews) =>
         reviews.length === 0
           ? []
-          : (await api.all<LineCommentJson & { line?: number; original_line?: number }>(`${repo}/pulls/${number}/comments`)).map(
-              (comment) => ({ ...comment, line: comment.line ?? comment.original_line }),
-            ),
+          : (
+              await api.all<LineCommentJson & { line?: number; original_line?: number }>(
+                `${repo}/pulls/${number}/comments`,
+              )
+            ).map((comment) => ({ ...comment, line: comment.line ?? comment.original_line })),
     }),
     async examine(wants) {
       const about = await api.get<RepositoryJson>(repo);

@@ -1,6 +1,7 @@
 import type { Environment } from "../../text/secrets.js";
 import type { Api } from "../shared/api.js";
 import { type Comment, type ForgeKind, inUrl, type Site } from "../shared/forge.js";
+import { isPersonWhoWrites } from "./members.js";
 
 interface MergeRequestJson {
   iid: number;
@@ -17,8 +18,6 @@ interface NoteJson {
   system?: boolean;
   created_at: string;
 }
-
-export const DEVELOPER = 30;
 
 const commentOf = ({ id, body, author }: NoteJson): Comment => ({ id, body, author: author?.username });
 
@@ -92,9 +91,7 @@ async function approversOf(api: Api, project: string, request: string, commit: s
   const approvers: string[] = [];
   for (const { user } of approvals) {
     if ((approvedAt.get(user.username) ?? 0) <= Date.parse(newest.created_at)) continue;
-    const member = await api.find<{ access_level: number }>(`${project}/members/all/${user.id}`);
-    if (!member || member.access_level < DEVELOPER) continue;
-    if (!(await api.get<{ bot?: boolean }>(`/users/${user.id}`)).bot) approvers.push(user.username);
+    if (await isPersonWhoWrites(api, project, user.id)) approvers.push(user.username);
   }
   return approvers;
 }

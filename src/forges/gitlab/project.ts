@@ -12,7 +12,7 @@ import {
   type Thread,
   withoutDraftPrefix,
 } from "../shared/project.js";
-import { DEVELOPER } from "./forge.js";
+import { isDeveloper, isPersonWhoWrites } from "./members.js";
 
 type UserJson = { id: number; username: string } | null | undefined;
 
@@ -35,7 +35,8 @@ interface MergeRequestJson {
   head_pipeline?: { sha: string } | null;
 }
 
-interface IssueJson extends Pick<MergeRequestJson, "iid" | "web_url" | "title" | "description" | "updated_at" | "author"> {
+interface IssueJson
+  extends Pick<MergeRequestJson, "iid" | "web_url" | "title" | "description" | "updated_at" | "author"> {
   labels: string[];
   confidential?: boolean;
 }
@@ -107,13 +108,12 @@ export function project(api: Api, path: string): Project {
   const project = `/projects/${encodeURIComponent(path)}`;
   const requests = `${project}/merge_requests`;
   const notes = ({ kind, number }: Thread) => `${kind === "pull" ? requests : `${project}/issues`}/${number}/notes`;
-  const isDeveloper = async (id?: number) =>
-    ((await api.find<{ access_level: number }>(`${project}/members/all/${id}`))?.access_level ?? 0) >= DEVELOPER;
 
   /** A merged-results pipeline runs on a merge of the commit. Just after a push, the latest one is of an older commit. */
   async function commitWithJobs(commit: string, number: number): Promise<string> {
     const { sha = commit } = (await api.get<MergeRequestJson>(`${requests}/${number}`)).head_pipeline ?? {};
-    const merge = sha === commit ? undefined : await api.find<{ parent_ids: string[] }>(`${project}/repository/commits/${sha}`);
+    const merge =
+      sha === commit ? undefined : await api.find<{ parent_ids: string[] }>(`${project}/repository/commits/${sha}`);
     return merge?.parent_ids[1] === commit ? sha : commit;
   }
 
@@ -154,7 +154,7 @@ export function project(api: Api, path: string): Project {
       const { web_url: url, archived } = await api.get<{ web_url: string; archived?: boolean }>(project);
       const me = await api.get<{ id: number; is_admin?: boolean }>("/user");
       const lacks: Lack[] = [];
-      if (archived || !(me.is_admin || (await isDeveloper(me.id))))
+      if (archived || !(me.is_admin || (await isDeveloper(api, project, me.id))))
         lacks.push({ right: `the Developer role in ${path}`, to: "push branches and open merge requests" });
       // A login of glab's is no access token, and always has this scope.
       const { status, text } = await api.probe("GET", "/personal_access_tokens/self");
@@ -162,17 +162,22 @@ export function project(api: Api, path: string): Project {
         lacks.push({ right: "the scope api", to: "open merge requests and comment" });
       return { url, lacks };
     },
-    mayWrite: async ({ id }) => (await isDeveloper(id)) && !(await api.get<{ bot?: boolean }>(`/users/${id}`)).bot,
+    mayWrite: ({ id }) => isPersonWhoWrites(api, project, id),
     pull: async (number) => pullOf(await api.get(`${requests}/${number}`)),
     async *recentPulls() {
-      for await (const page of api.pages<MergeRequestJson>(requests, { state: "all", order_by: "updated_at", sort: "desc" }))
+      for await (const page of api.pages<MergeRequestJson>(requests, {
+        state: "all",
+        order_by: "updated_at",
+        sort: "desc",
+      }))
         yield page.map(pullOf);
     },
     pullsFrom: async (branch) =>
       (await api.all<MergeRequestJson>(requests, { state: "all", source_branch: branch }))
         .map(pullOf)
         .filter((pull) => pull.branch === branch),
-    open: async (branch, proposal) => pullOf(await api.create(requests, { ...fieldsOf(proposal), source_branch: branch })),
+    open: async (branch, proposal) =>
+      pullOf(await api.create(requests, { ...fieldsOf(proposal), source_branch: branch })),
     update: ({ number }, proposal) => api.set("PUT", `${requests}/${number}`, fieldsOf(proposal)),
     close: ({ number }) => api.set("PUT", `${requests}/${number}`, { state_event: "close" }),
     remarks: async (thread) => (await api.all<NoteJson>(notes(thread), { sort: "asc" })).flatMap(remarksOf),

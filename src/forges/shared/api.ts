@@ -135,7 +135,11 @@ export class Api {
   private async exchange(method: Method, path: string, body?: object, repeatable = true): Promise<Reply> {
     const { now, sleep, say, renew } = this.options;
     const usedUp = (ms: number) =>
-      couldNot("rate-limited", "the forge's rate limit is used up", `run it again in ${elapsed(ms)}; the records are safe`);
+      couldNot(
+        "rate-limited",
+        "the forge's rate limit is used up",
+        `run it again in ${elapsed(ms)}; the records are safe`,
+      );
     // A forge may ban a token that goes on calling.
     if (this.limitedUntil > now().getTime()) throw usedUp(this.limitedUntil - now().getTime());
     for (let attempt = 1; ; attempt++) {
@@ -220,7 +224,11 @@ export class Api {
     if (status === 0) return couldNot("unreachable", `cannot reach ${base}: ${said}`, "check --api and the network");
     if (status === 401 || status === 403) return couldNot("unauthorized", message, `the token needs ${needs}`);
     if (status === 404 || status < 400) {
-      return couldNot("not-found", message, "check --api, --repo and any number, and that the token can see the repository");
+      return couldNot(
+        "not-found",
+        message,
+        "check --api, --repo and any number, and that the token can see the repository",
+      );
     }
     return couldNot("forge-failed", message, "run it again; the records are safe");
   }

@@ -91,4 +91,5 @@ const DRAFT_PREFIX = /^(\s*(\[(draft|wip)\]|\(draft\)|(draft|wip):))+\s*/i;
 export const withoutDraftPrefix = (title: string): string => title.replace(DRAFT_PREFIX, "") || "Untitled";
 
 /** The statuses that `bot` sets, and the workflows and jobs that `setup` writes. */
-export const isOwnGate = (name: string): boolean => /^git loop($| \(| \/ | (run|gate|health)\b)|^git-loop-(plan|run|gate|health)\b/.test(name);
+export const isOwnGate = (name: string): boolean =>
+  /^git loop($| \(| \/ | (run|gate|health)\b)|^git-loop-(plan|run|gate|health)\b/.test(name);

@@ -1,6 +1,7 @@
 // Asks one of the policy's reviewer commands: any model's command line, or a script.
 
 import { codeTreeOf } from "../../change/range.js";
+import { agentSandbox } from "../../environment/sandbox/agent.js";
 import { bareSettingOf, Workspace } from "../../environment/workspace.js";
 import { badInput } from "../../errors.js";
 import { ownEnvironment, runCommand } from "../../evidence/command.js";
@@ -55,7 +56,9 @@ export async function askReviewer(
   requireReviewer(session, subject, writer);
 
   const packet = packetOf(session, subject);
-  const ask = (dir: string) => answerFrom(session, config, packet, dir);
+  // It is often an agent, and the change that it reads may ask it for the forge's token.
+  const wrapFor = (dir: string) => session.secretFiles && agentSandbox(session, policy, { dir, hide: [] })?.wrap;
+  const ask = (dir: string) => answerFrom(session, config, packet, dir, wrapFor(dir));
   const commit = policy.commit ?? subject.range?.base;
   session.say(`asking ${reviewer}`);
   const answer = commit ? await atTarget(session, policy, commit, ask) : await ask(session.repo.cwd);
@@ -83,7 +86,13 @@ async function atTarget(
   return "attempt" in answer ? { result: "error", why: answer.attempt.reason } : answer;
 }
 
-async function answerFrom(session: Session, config: ReviewerConfig, packet: Packet, cwd: string): Promise<Answer> {
+async function answerFrom(
+  session: Session,
+  config: ReviewerConfig,
+  packet: Packet,
+  cwd: string,
+  wrap?: string[],
+): Promise<Answer> {
   const reference = await Promise.all(
     (config.reference ?? []).map((file) => readInput(file.startsWith("../") ? session.repo.cwd : cwd, file)),
   );
@@ -92,6 +101,7 @@ async function answerFrom(session: Session, config: ReviewerConfig, packet: Pack
   const { exit, timedOut } = await runCommand(config.run, {
     cwd,
     env: ownEnvironment(session.env),
+    wrap,
     timeoutMs,
     signal: session.signal,
     input: JSON.stringify({ instructions: INSTRUCTIONS, ...packet, reference }),

@@ -22,7 +22,7 @@ export type ReviewGround = { message: string } & (
   | { kind: "unproved"; expected: Expect; proof: Proof | null; advice: string }
 );
 
-const PROTECTED_FLAGS: readonly string[] = ["policy-edited", "ci-edited"];
+export const isProtected = ({ kind }: Flag): boolean => kind === "policy-edited" || kind === "ci-edited";
 
 /** False for one that gives `reviewGrounds` nothing, whatever others it is weighed with. */
 export const mayCallForReview = (policy: Policy, { type, body }: Entry<"verdict" | "draw">): boolean =>
@@ -45,7 +45,7 @@ export function reviewGrounds(
   const unattended = passes.some(({ body }) => body.unattended);
   const ofFlag = (flag: Flag): ReviewGround[] => {
     const { kind, message } = flag;
-    if (unattended && PROTECTED_FLAGS.includes(kind)) return [{ kind: "protected", message, flag }];
+    if (unattended && isProtected(flag)) return [{ kind: "protected", message, flag }];
     const matters = typeof wanted === "boolean" ? wanted : wanted.includes(kind as FlagKind);
     return matters && !isAllowed(flag, allowances) ? [{ kind: "flag", message, flag }] : [];
   };

@@ -1,6 +1,6 @@
 // What every format of plan is read into.
 
-import type { Expect } from "../../generated/types.js";
+import type { Expect, RequestBody } from "../../generated/types.js";
 import { digestOf } from "../../records/record.js";
 import { fold } from "../../text/plain.js";
 
@@ -30,6 +30,8 @@ export interface Task {
   words?: string;
   /** The sources that version 0.1 gave to the task, and to rows that it took for tasks. */
   formerly?: { task?: string; rows?: Map<string, string> };
+  /** Where it is an issue of the forge that pull requests go to. */
+  issue?: RequestBody["issue"];
   /** What the plan's other tasks call it. */
   keys: string[];
   /** The keys of the tasks that it depends on, and of those that depend on it. */

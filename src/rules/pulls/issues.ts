@@ -39,7 +39,11 @@ export function whyNotVouched({ labelled, title, body }: IssueHistory<boolean>):
  * Two clones can each make a request of one issue. The one that has reached the forge stands, or else the oldest.
  * Returns the others, each with the one that stands.
  */
-export function twinsAmong(basis: Basis, requests: Request[], isPushed: (request: Request) => boolean): Map<Request, Request> {
+export function twinsAmong(
+  basis: Basis,
+  requests: Request[],
+  isPushed: (request: Request) => boolean,
+): Map<Request, Request> {
   const twins = new Map<Request, Request>();
   for (const [url, group] of groupBy(requests, ({ body }) => body.issue?.url)) {
     if (!url || group.length < 2) continue;

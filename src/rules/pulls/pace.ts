@@ -22,7 +22,12 @@ const isDue = (look: Look | undefined, now: number): boolean =>
   !look || look.isPending || now - look.lastAt >= (now - look.firstAt) / 2;
 
 /** Those to look at in this poll. A run's first poll looks at all, since it may be the only one. */
-export function dueAmong<T>(all: readonly T[], lookOf: (item: T) => Look | undefined, now: number, isFirst: boolean): T[] {
+export function dueAmong<T>(
+  all: readonly T[],
+  lookOf: (item: T) => Look | undefined,
+  now: number,
+  isFirst: boolean,
+): T[] {
   // A quiet one gives way to those under way for five minutes.
   const rank = (look: Look | undefined) => (look ? look.lastAt + (look.isPending ? 0 : 300_000) : 0);
   const due = all.filter((item) => isDue(lookOf(item), now)).sort((a, b) => rank(lookOf(a)) - rank(lookOf(b)));

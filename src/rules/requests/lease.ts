@@ -5,6 +5,16 @@ import { sameName } from "../actors.js";
 
 export type Event = Entry<"event">;
 
+/** Two clones may each record the same comment, or the same failed job. `events` are oldest first. */
+export function withoutRepeats<E extends Pick<Event, "body">>(events: E[]): E[] {
+  const seen = new Set<string>();
+  return events.filter(({ body: { refs } }) => {
+    const isNew = !refs?.length || refs.some((ref) => !seen.has(ref));
+    for (const ref of refs ?? []) seen.add(ref);
+    return isNew;
+  });
+}
+
 export const leaseOf = (policy: Policy): string => policy.config.requests?.lease ?? "1h";
 
 /** Agents often share a name, so a taker is a name in one work tree. */

@@ -1,8 +1,9 @@
 // Who may do what to a request. Operations refuse by these rules, and readers ignore an event that breaks them.
 import type { Actor } from "../../generated/types.js";
 import type { Policy } from "../../policy/policy.js";
-import { isAuthentic, isGranted, isPerson, mayApprove, sameName } from "../actors.js";
+import { isAuthentic, isGranted, isPerson, may, mayApprove, sameName } from "../actors.js";
 import { isQuestion, type Request } from "./family.js";
+import type { Event } from "./lease.js";
 
 /** Without `to`, whether they may hand work to anyone at all. */
 function mayHand(policy: Policy, from: string, to: string | undefined): boolean {
@@ -37,3 +38,12 @@ export function mayAnswer(policy: Policy, actor: Actor, request: Request): boole
 /** As for approval, so that a person can clear away what a departed agent left. */
 export const mayCancel = (policy: Policy, actor: Actor, request: Request): boolean =>
   sameName(actor.name, request.actor.name) || isGranted(policy, actor.name, "review") || mayApprove(policy, actor);
+
+/** A verifier's word on what became of a request at its forge. Whoever could merge or close it there has decided. */
+export const isForgesWord = (policy: Policy, { actor, body: { run } }: Event): boolean =>
+  (run?.step === "closed" || (run?.step === "merged" && run.pr !== undefined)) &&
+  !actor.inRun &&
+  may(policy, actor.name, "verify");
+
+export const cancels = (policy: Policy, event: Event, request: Request): boolean =>
+  event.body.kind === "cancel" && (mayCancel(policy, event.actor, request) || isForgesWord(policy, event));

@@ -9,8 +9,8 @@ import { type Spent, spentOf } from "./budget.js";
 import { type RowWork, rowWorkOf } from "./checklist.js";
 import { inherited, isQuestion, type Request, withParts } from "./family.js";
 import type { Taker } from "./lease.js";
-import { type Event, type Hold, holdOf, losersOf } from "./lease.js";
-import { mayAnswer, mayCancel, mayTake, whyUndeliverable } from "./rights.js";
+import { type Event, type Hold, holdOf, losersOf, withoutRepeats } from "./lease.js";
+import { cancels, isForgesWord, mayAnswer, mayTake, whyUndeliverable } from "./rights.js";
 import { spendingOf } from "./spending.js";
 
 /** A request's status is the first of these that applies. */
@@ -40,7 +40,7 @@ interface Closure {
   /** It, or the request that it is part of, that a person has yet to approve. */
   unapproved?: Request;
   answer?: Event;
-  /** It is answered, or each row has a claim that passes its gate. */
+  /** It is answered, each row has a claim that passes its gate, or its pull request was merged. */
   closed: boolean;
 }
 
@@ -64,13 +64,14 @@ export interface RequestState extends Closure {
 }
 
 function eventsOf({ records, policy }: Basis, request: Request): Event[] {
-  return about(records, request.id, "event").filter((event) => {
+  const counting = about(records, request.id, "event").filter((event) => {
     const { actor, body } = event;
     if (!isAuthentic(policy, event)) return false;
     if (body.kind === "take") return mayTake(policy, actor.name, request);
-    if (body.kind === "cancel") return mayCancel(policy, actor, request);
+    if (body.kind === "cancel") return cancels(policy, event, request);
     return body.kind !== "approve" || mayApprove(policy, actor);
   });
+  return withoutRepeats(counting);
 }
 
 /** Its own events and those of its parts, oldest first. */
@@ -93,7 +94,8 @@ function closureOf(basis: Basis, request: Request): Closure {
   });
   const answer = events.find(({ actor, body }) => body.kind === "reply" && mayAnswer(basis.policy, actor, request));
   const work = rowWorkOf(basis, request);
-  const met = isQuestion(request) ? answer !== undefined : work.every(({ row }) => row.closed);
+  const isMerged = events.some((event) => event.body.run?.step === "merged" && isForgesWord(basis.policy, event));
+  const met = isQuestion(request) ? answer !== undefined : isMerged || work.every(({ row }) => row.closed);
   return { request, events, work, cancel, unapproved, answer, closed: met && !cancel && !unapproved };
 }
 

@@ -36,7 +36,10 @@ export const requestsView: View<string | null> = {
       (id) => getOf(records, id, "request") ?? [],
     );
     // Most events are pings, which concern no other request unless a budget is shared.
-    const isPing = entry.type === "event" && ["take", "progress", "release"].includes(entry.body.kind);
+    const isPing =
+      entry.type === "event" &&
+      ["take", "progress", "release"].includes(entry.body.kind) &&
+      entry.body.run?.step !== "merged";
     const hasBudget = (request: Request) =>
       inherited<boolean>({ records }, "has budget", request, ({ body }, above) => above || body.budget !== undefined);
     if (isPing && !requests.some(hasBudget)) return requests.map(({ id }) => id);

@@ -9,6 +9,10 @@ export const PREVIOUS = "loop/previous";
 export const WORK_BRANCHES = "loop/work/";
 /** What an agent left in a stash or on a branch of its own. */
 export const KEPT_BRANCHES = "loop/kept/";
+/** On the forge, what its pull requests come from. */
+export const PULL_BRANCHES = "loop/pr/";
+
+export const pullBranchOf = (request: string): string => PULL_BRANCHES + shortId(request);
 
 export const workBranchOf = (request: string): string => WORK_BRANCHES + shortId(request);
 
@@ -19,7 +23,7 @@ export const isOfRun = ({ actor, body }: Entry<"claim">): boolean =>
 export function branchInTheWay(branches: readonly string[], into: string): string | undefined {
   const [names, folders] = [
     [into, PREVIOUS],
-    [WORK_BRANCHES, KEPT_BRANCHES],
+    [WORK_BRANCHES, KEPT_BRANCHES, PULL_BRANCHES],
   ];
   return branches.find(
     (branch) =>

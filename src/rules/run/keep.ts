@@ -13,7 +13,9 @@ export function keeping(
   state: RunState,
   { isSaved, isCancelled }: { isSaved: boolean; isCancelled: boolean },
 ): Keeping {
-  const { phase, resumesAt } = state;
+  const { phase, resumesAt, pr } = state;
   const goesOn = !isCancelled && (phase === "ready" || phase === "ran" || (phase === "waiting" && resumesAt === "ran"));
-  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: !hasLanded(state) };
+  // A pull request's work may go on, or have gone on since the code that was merged.
+  const isNeeded = pr !== undefined && (!pr.end || state.attempts > pr.attempt);
+  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: !hasLanded(state) || isNeeded };
 }

@@ -3,10 +3,10 @@
 import type { RunStep } from "../../generated/types.js";
 import { plural } from "../../text/plain.js";
 import { ownerOf, type Setback } from "./setback.js";
-import { type RunState, waitsOnOthers } from "./state.js";
+import { isUntold, type RunState, waitsOnOthers } from "./state.js";
 
 export type Stage =
-  "examine" | "check-exam" | "prepare" | "work" | "collect" | "prove" | "ask-reviewer" | "review" | "land";
+  "examine" | "check-exam" | "prepare" | "work" | "collect" | "prove" | "ask-reviewer" | "review" | "land" | "tell";
 
 /** Why a worker lets go of a request. */
 export type Ending = "landed" | "waiting" | "lost" | "interrupted" | "no-agent" | "refused";
@@ -40,6 +40,8 @@ export interface Conditions {
   spareInMs?: number;
   /** The run has a limit of its own, so it waits out a client's for as long as that takes. */
   isPatient: boolean;
+  /** It has a pull request or an issue, or may get a draft, and the run can reach their forge. */
+  hasAudience?: boolean;
   /** Why work that waits may be taken up again. */
   resumedBy?: RunStep["by"];
   /** The request's own limit, which no reply renews. */
@@ -52,6 +54,7 @@ export interface Conditions {
 
 const ATTEMPTS = 3;
 const CONFLICTS = 5;
+const CI_FAILURES = 3;
 const CLIENT_WAITS = { firstMs: 10_000, mostMs: 300_000, tries: 8, latestResetMs: 86_400_000 };
 const MACHINE_WAITS_MS = [1000, 4000];
 
@@ -70,7 +73,9 @@ export function nextStep(state: RunState, conditions: Conditions): NextStep {
   if (conditions.isInterrupted) return end("interrupted");
   if (resumedBy === "land") return { do: "resume", by: resumedBy };
   if (phase === "left-out") return end("waiting");
-  if (phase === "waiting") return mayResume(state, resumedBy) ? { do: "resume", by: resumedBy } : end("waiting");
+  if (phase === "waiting" && mayResume(state, resumedBy)) return { do: "resume", by: resumedBy };
+  if (conditions.hasAudience && isUntold(state) && !passed.includes("tell")) return { do: "tell" };
+  if (phase === "waiting") return end("waiting");
   if (setback?.cause === "refused" && conditions.spareInMs === undefined) return end("refused");
 
   const step = onward(state, conditions);
@@ -107,6 +112,7 @@ function onward(state: RunState, conditions: Conditions): NextStep {
   });
   if (left <= 0) return giveUp(plural(state.attempts, "attempt"));
   if (conditions.spentBudget) return giveUp(`its budget of ${conditions.spentBudget}`);
+  if (state.ciFailures > CI_FAILURES) return giveUp(`${state.ciFailures} failures in CI`);
   if (state.conflicts > CONFLICTS)
     return { do: "give-up", setback: { cause: "conflict", text: `it was overtaken ${state.conflicts} times${last}` } };
   if (conditions.isErased)

@@ -16,6 +16,7 @@ const OWNERS: Record<Cause, Owner | undefined> = {
   "exam-failed": "work",
   rejected: "work",
   "gate-closed": "work",
+  "ci-failed": "work",
   limit: "client",
   refused: "client",
   error: "machine",

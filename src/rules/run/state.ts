@@ -1,10 +1,11 @@
 // Folds a request's events into the one state that the runner, the views and the docs speak of.
 
-import type { Actor, Cause, EventBody, Judges, RunStep } from "../../generated/types.js";
+import type { Actor, Cause, EventBody, Judges, PullStep, RunStep } from "../../generated/types.js";
 import { isAuthentic } from "../actors.js";
 import type { Basis } from "../gate/requirements.js";
 import { costOf } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
+import { withoutRepeats } from "../requests/lease.js";
 import { about } from "../world.js";
 import { ownerOf, type Setback } from "./setback.js";
 
@@ -17,6 +18,7 @@ export type Phase =
   | "worked"
   /** For a person, or for the client, the machine or the base to be put right. */
   | "waiting"
+  /** On the branch that work lands on, or in a pull request that is ready. */
   | "landed"
   /** The default branch has it. */
   | "merged"
@@ -76,6 +78,16 @@ export interface RunState {
   misses: number;
   /** Its latest landing, with the commit as it is now. */
   landing?: Dated<RunStep>;
+  /** Its pull request. `attempt` is the latest that this holds. Nothing follows an `end`. */
+  pr?: PullStep & { attempt: number; end?: "merged" | "closed" };
+  /** It is to be delivered as a pull request. */
+  isForPull: boolean;
+  /** How often the forge's CI has sent it back, since a person last asked for more. */
+  ciFailures: number;
+  /** The setback that the forge was last told of, and the comment on its issue that did so. */
+  told?: { setback?: string; comment?: number };
+  /** What at the forge has been acted on. */
+  refs: string[];
   cost: number;
 }
 
@@ -91,6 +103,9 @@ const START: RunState = {
   replies: { all: 0, heard: 0 },
   struck: [],
   misses: 0,
+  isForPull: false,
+  ciFailures: 0,
+  refs: [],
   cost: 0,
 };
 
@@ -101,17 +116,43 @@ export function runStateOf({ records, policy }: Basis, request: Request): RunSta
 }
 
 /** `events` are oldest first. */
-export const foldRun = (events: readonly RunEvent[]): RunState => events.reduce(after, START);
+export const foldRun = (events: readonly RunEvent[]): RunState => withoutRepeats([...events]).reduce(after, START);
 
 export const hasLanded = ({ phase }: RunState): boolean => phase === "landed" || phase === "merged";
 
-function after(state: RunState, event: RunEvent): RunState {
-  const { kind, run } = event.body;
-  if (kind === "reply") return afterReply(state);
+export type PullLink = Pick<PullStep, "number" | "url">;
+
+export const pullLinkOf = ({ pr }: RunState): PullLink | undefined => pr && { number: pr.number, url: pr.url };
+
+export const hasOpenPull = ({ pr }: RunState): boolean => pr !== undefined && pr.end === undefined;
+
+/** Its pull request holds work that passed its checks, so what goes wrong there is news. */
+export const isOffered = (state: RunState): boolean =>
+  hasOpenPull(state) && (state.phase === "landed" || (state.phase === "waiting" && state.setback?.cause === "review"));
+
+function after(before: RunState, event: RunEvent): RunState {
+  const { kind, run, refs } = event.body;
+  const state = refs ? { ...before, refs: [...before.refs, ...refs] } : before;
+  if (state.pr?.end) return { ...state, attempts: Math.max(state.attempts, run?.attempt ?? 0) };
+  if (kind === "reply") return afterReply(state, refs !== undefined);
   if (kind === "take" && isUnderWay(state)) return { ...state, faults: 0, setback: undefined };
   if (!run) return state;
   const attempts = Math.max(state.attempts, run.attempt);
-  return { ...state, attempts, touchedAt: event.at, ...changeBy(state, event, run) };
+  const changed = { ...state, attempts, touchedAt: event.at, ...pullAfter(state, run), ...changeBy(state, event, run) };
+  // A comment that came while the work was being proved must not wait for another.
+  const hasNews = isOffered(changed) && changed.replies.all > changed.replies.heard;
+  return hasNews ? { ...changed, phase: "ready", setback: undefined, feedback: changed.setback } : changed;
+}
+
+function pullAfter(state: RunState, { step, attempt, pr, forPull }: RunStep): Partial<RunState> {
+  const end = step === "merged" || step === "closed" ? step : undefined;
+  const isForPull = forPull ?? (state.isForPull && step !== "ran" && step !== "landed");
+  if (!pr) return { isForPull };
+  // Only a step that pushed says what the pull request holds.
+  return {
+    isForPull: true,
+    pr: { ...state.pr, ...pr, attempt: pr.head ? attempt : (state.pr?.attempt ?? attempt), end },
+  };
 }
 
 const isUnderWay = ({ phase }: RunState): boolean => phase === "ready" || phase === "ran" || phase === "worked";
@@ -182,7 +223,22 @@ function changeBy(state: RunState, event: RunEvent, run: RunStep): Partial<RunSt
       return { ...onward, phase: "merged", landing: state.landing ?? { ...run, id, at } };
     case "left-out":
       return { phase: "left-out", setback: setbackIn(event, run) };
+    case "told":
+      return { told: { setback: state.setback?.id, comment: run.comment } };
+    case "returned":
+      return afterReturn(state, run.cause && setbackIn(event, run));
+    case "closed":
+      return { phase: "left-out", setback: undefined };
   }
+}
+
+/** Without a setback, the branch under its pull request has changed, and the same work is proved on the new one. */
+function afterReturn(state: RunState, setback: RunState["setback"]): Partial<RunState> {
+  if (!isOffered(state)) return setback ? {} : { told: undefined };
+  if (!setback) return { phase: "worked", setback: undefined };
+  const count =
+    setback.cause === "conflict" ? { conflicts: state.conflicts + 1 } : { ciFailures: state.ciFailures + 1 };
+  return { ...count, phase: "ready", setback, feedback: setback, spent: { ...state.spent, lately: [] } };
 }
 
 function setbackIn({ id, at, body }: RunEvent, run: RunStep): Dated<Setback> {
@@ -217,13 +273,25 @@ function afterFailure(state: RunState, setback: Dated<Setback>, attempt: number)
   }
 }
 
-const afresh = ({ spent }: RunState) => ({ spent: { ...spent, lately: [] }, conflicts: 0, isAsked: true });
+const afresh = ({ spent }: RunState) => ({
+  spent: { ...spent, lately: [] },
+  conflicts: 0,
+  ciFailures: 0,
+  isAsked: true,
+});
 
 const allHeard = ({ replies: { all } }: RunState) => ({ all, heard: all });
 
 /** Whether it waits for something that may be right again, with no change to the work. */
 export const waitsOnOthers = ({ phase, setback }: Pick<RunState, "phase" | "setback">): boolean =>
   phase === "waiting" && setback !== undefined && ["client", "machine", "base"].includes(ownerOf(setback.cause) ?? "");
+
+/** It waits for a person, and its pull request or its issue does not say so yet. */
+export const isUntold = (state: RunState): boolean =>
+  state.phase === "waiting" &&
+  !waitsOnOthers(state) &&
+  state.setback?.cause !== "erased" &&
+  state.told?.setback !== state.setback?.id;
 
 function afterResuming(state: RunState, by: RunStep["by"]): Partial<RunState> {
   const keepsPlace = waitsOnOthers(state) && (by !== "land" || state.resumesAt !== "ready");
@@ -238,9 +306,11 @@ function afterResuming(state: RunState, by: RunStep["by"]): Partial<RunState> {
   };
 }
 
-function afterReply(state: RunState): RunState {
+function afterReply(state: RunState, isFromForge: boolean): RunState {
   const replied = { ...state, ...afresh(state), replies: { ...state.replies, all: state.replies.all + 1 } };
+  if (state.phase === "landed" && hasOpenPull(state)) return { ...replied, phase: "ready" };
   if (state.phase !== "waiting") return replied;
+  if (isFromForge && waitsOnOthers(state)) return { ...replied, phase: state.resumesAt, setback: undefined, faults: 0 };
   // "The database is back" asks for another check, and not for another attempt.
   if (waitsOnOthers(state)) {
     const exam = state.exam && { ...state.exam, heard: state.exam.heard + 1 };

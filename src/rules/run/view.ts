@@ -4,14 +4,14 @@ import type { RunStep } from "../../generated/types.js";
 import type { Entry } from "../../records/record.js";
 import { plural } from "../../text/plain.js";
 import { claimState } from "../claims/claims.js";
-import type { Basis } from "../gate/requirements.js";
+import { type Basis, reviewsOfCode } from "../gate/requirements.js";
 import { costText } from "../requests/budget.js";
 import type { Request } from "../requests/family.js";
-import { mayCancel } from "../requests/rights.js";
+import { cancels } from "../requests/rights.js";
 import { requestState } from "../requests/state.js";
-import { about, getOf, type View } from "../world.js";
+import { about, getOf, type View, type World } from "../world.js";
 import { isOfRun } from "./branches.js";
-import { hasLanded, type RunState, runStateOf } from "./state.js";
+import { hasLanded, hasOpenPull, type RunState, runStateOf } from "./state.js";
 
 export const priorityOf = ({ body }: Request): number => body.priority ?? 2;
 
@@ -29,7 +29,16 @@ export function wasDoneByHand(basis: Basis, request: Request): boolean {
 export const liveClaimsOf = (basis: Basis, request: string): Entry<"claim">[] =>
   about(basis.records, request, "claim").filter((claim) => isOfRun(claim) && claimState(basis, claim).live);
 
+/** The reviews that passed this very code of it. */
+export function passedReviewsOf(world: World, request: string, tree: string): Entry<"verdict">[] {
+  const claims = liveClaimsOf(world, request);
+  return [...claims.flatMap((claim) => claimState(world, claim).reviews), ...reviewsOfCode(world, tree, claims)].filter(
+    ({ body }) => body.result === "pass" && body.tree === tree,
+  );
+}
+
 /**
+ * `pull` has those whose pull requests are open, even if they were cancelled.
  * `landed`, `waiting` and `left-out` are by when that happened. `untaken` has what landed and is not known to be merged, with
  * its landing as the value. `unfinished` has all that a run began and has yet to land.
  */
@@ -49,16 +58,15 @@ export const runsView: View<Pick<RunStep, "commit" | "into" | "base"> | null> = 
     if (!request) return [];
     const state = runStateOf({ records, policy }, request);
     const { phase, landing, touchedAt } = state;
-    if (hasLanded(state) && landing) {
+    const pull = hasOpenPull(state) ? [{ tag: "pull", at: request.at, value: null }] : [];
+    const isCancelled = about(records, id, "event").some((event) => cancels(policy, event, request));
+    if (hasLanded(state) && landing && !(isCancelled && pull.length > 0)) {
       const { at, commit, into, base } = landing;
       const untaken = phase === "landed" ? [{ tag: "untaken", at, value: { commit, into, base } }] : [];
-      return [{ tag: "landed", at, value: null }, ...untaken];
+      return [{ tag: "landed", at, value: null }, ...untaken, ...pull];
     }
-    const isCancelled = about(records, id, "event").some(
-      (event) => event.body.kind === "cancel" && mayCancel(policy, event.actor, request),
-    );
-    if (!touchedAt || isCancelled) return [];
+    if (!touchedAt || isCancelled) return pull;
     const tags = phase === "left-out" ? [phase] : phase === "waiting" ? ["unfinished", phase] : ["unfinished"];
-    return tags.map((tag) => ({ tag, at: touchedAt, value: null }));
+    return [...pull, ...tags.map((tag) => ({ tag, at: touchedAt, value: null }))];
   },
 };

@@ -11,6 +11,7 @@ import type { Proved } from "../delivery/gate.js";
 import { type Landing, worldFor } from "../delivery/landing.js";
 import type { Queue } from "../delivery/queue.js";
 import type { ConflictTurns } from "../delivery/turns.js";
+import { tipUnder } from "../pulls/branch.js";
 import { Lease } from "./lease.js";
 import { WorkTree } from "./work-tree.js";
 
@@ -62,6 +63,12 @@ export class Assignment {
   get landing(): Landing {
     const { landing } = this.context;
     return { ...landing, session: { ...landing.session, signal: this.signal } };
+  }
+
+  /** What its work starts from, and is proved against. */
+  async tip(): Promise<string> {
+    const { landing, queue } = this.context;
+    return landing.asPulls ? tipUnder(landing, this.taken) : queue.tip();
   }
 
   requireProved(): ProvedWork {

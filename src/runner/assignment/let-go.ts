@@ -26,7 +26,8 @@ export async function letGo(assignment: Assignment, why: Ending): Promise<void> 
   const { session, remote } = landing;
   await putAway(landing, tree, request);
   const commit = why === "waiting" && resolveCommit(session.repo, `refs/heads/${tree.branch}`);
-  if (remote && commit) {
+  // For a pull request, only what is fit to be seen is pushed.
+  if (remote && commit && !landing.asPulls) {
     const { refusal } = await remote.push(`+${commit}`, tree.branch).catch((error) => ({ refusal: messageOf(error) }));
     if (refusal !== undefined) session.say(`warning: could not push ${tree.branch}`);
   }

@@ -16,12 +16,16 @@ export interface Briefing {
   exam?: { interface?: string };
   /** A turn was cut short, and what it did is in the work tree. */
   isBegun: boolean;
+  /** The work is in a pull request, and its agent has yet to be told of this many replies. */
+  unheardOnPull?: number;
   /** Why the last attempt did not land. `output` is a part of what is in the file `whole`. */
   last?: { reason: string; output?: string; whole?: string };
   context: string;
 }
 
 const MOST_CHARS = 60_000;
+/** Each comment of a review is one. */
+const MOST_REPLIES = 100;
 
 export const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? ["", `## ${heading}`, ...lines] : [];
@@ -33,7 +37,7 @@ export const repliesTo = (world: World, request: Request): string[] =>
 const isReply = ({ actor, body }: Event): boolean => body.kind === "reply" && !actor.inRun;
 
 const saidIn = ({ actor, body }: Event): string =>
-  `${quote(actor.name, 40)}${body.run ? " asked" : ""}:${verbatim(body.text ?? "", 8000)}`;
+  `${quote(body.from ?? actor.name, 40)}${body.run ? " asked" : ""}:${verbatim(body.text ?? "", 8000)}`;
 
 /** The request in its sender's words, with the examiner's questions and the replies. A judge is told of closed rows too. */
 export function requestSections(world: World, request: Request, { allRows = false } = {}): string[] {
@@ -47,14 +51,14 @@ export function requestSections(world: World, request: Request, { allRows = fals
       ...(description ? ["details:", fenced(description, MOST_CHARS)] : []),
       ...rows.filter(({ closed }) => allRows || !closed).map(({ name, ref }) => `row ${ref}:${verbatim(name, 500)}`),
     ]),
-    ...section("Replies to it", said.slice(-20).map(saidIn)),
+    ...section("Replies to it", said.slice(-MOST_REPLIES).map(saidIn)),
   ];
 }
 
 export function promptFor(
   world: World,
   request: Request,
-  { attempt, of, conflicts, exam, isBegun, last, context }: Briefing,
+  { attempt, of, conflicts, exam, isBegun, unheardOnPull, last, context }: Briefing,
 ): string {
   const { accept = [] } = request.body;
   const id = shortId(request.id);
@@ -107,6 +111,14 @@ export function promptFor(
             ...(last.output ? [fenced(last.output, 20_000)] : []),
             ...(last.whole ? [`The whole output is in ${last.whole}`] : []),
             "Your earlier work is still here.",
+          ]
+        : [],
+    ),
+    ...section(
+      "Your pull request",
+      unheardOnPull
+        ? [
+            `Your earlier work is here, and in a pull request. The last ${unheardOnPull === 1 ? "reply is" : `${unheardOnPull} replies are`} new: do what that asks. If it asks for nothing, change nothing. Do not push.`,
           ]
         : [],
     ),

@@ -56,6 +56,8 @@ export function currentOf({ session: { repo } }: Landing, tips: Tips): { tip?: s
 /** For looking ahead without moving anything. */
 export function likelyTip(landing: Landing): string {
   const tips = tipsOf(landing);
+  // What this clone has not pushed must be in no pull request.
+  if (landing.asPulls) return tips.theirs ?? tips.main;
   return currentOf(landing, tips).tip ?? tips.main;
 }
 

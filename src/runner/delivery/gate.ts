@@ -34,7 +34,7 @@ const needsARun = ({ code }: Reason): boolean => code === "not-verified" || code
 
 const treesOf = (range: Range): string[] => [range.merged.tree ?? range.tree, range.tree];
 
-const gateOf = (landing: Landing, range: Range): Gate => rangeGate(worldFor(landing, range.carried), range);
+export const gateOf = (landing: Landing, range: Range): Gate => rangeGate(worldFor(landing, range.carried), range);
 
 const isCurrent = (verdict: Entry<"verdict"> | undefined, judging: Judging): boolean =>
   verdict !== undefined && judging.isCurrent(verdict.body);

@@ -6,9 +6,10 @@ import { openSandbox } from "../../environment/sandbox/sandbox.js";
 import { type Lender, settingOf } from "../../environment/setting.js";
 import { badInput, couldNot, messageOf, refused } from "../../errors.js";
 import { ownEnvironment } from "../../evidence/command.js";
+import type { ForgeOptions } from "../../forges/login.js";
 import { defaultBranch } from "../../git/default-branch.js";
 import { listRefs } from "../../git/refs.js";
-import { remoteUrl } from "../../git/remote.js";
+import { codeRemote, remoteUrl } from "../../git/remote.js";
 import { makeCommit } from "../../git/replay.js";
 import { type Repo, requireWritable } from "../../git/repo.js";
 import { git, runGit } from "../../git/run.js";
@@ -18,13 +19,14 @@ import type { AnyRecord } from "../../records/record.js";
 import { withErasures } from "../../rules/erasures.js";
 import { layered } from "../../rules/layered.js";
 import { runVerifier } from "../../rules/requests/verifier.js";
-import { branchInTheWay, LANDED } from "../../rules/run/branches.js";
+import { branchInTheWay, LANDED, PULL_BRANCHES } from "../../rules/run/branches.js";
 import type { World } from "../../rules/world.js";
 import { signingKey } from "../../session/actor.js";
 import { policyAt } from "../../session/policy-files.js";
 import { loadPolicy } from "../../session/policy-in-force.js";
 import type { Session } from "../../session/session.js";
 import { shellWord } from "../../text/plain.js";
+import type { ForgeLink } from "./forge.js";
 import { Remote } from "./remote.js";
 
 export interface Landing {
@@ -33,22 +35,39 @@ export interface Landing {
   /** The default branch's, as committed. */
   policy: Policy;
   into: string;
-  /** With --push. */
+  /** With --push, and for pull requests. */
   remote?: Remote;
+  /** Each request becomes a pull request, and `into`, the default branch, never moves. */
+  asPulls: boolean;
+  /** For pull requests or issues. */
+  forge?: ForgeLink;
   defaultBranch: string;
   /** The clone signs its commits. */
   signs: boolean;
 }
 
-export interface LandingOptions {
+export interface LandingOptions extends ForgeOptions {
+  pr?: boolean;
+  /** The label of the issues that work is taken from. */
+  issues?: string;
   into?: string;
   push?: boolean;
   dryRun?: boolean;
 }
 
 /** Whatever would keep work from landing is said here, before an agent is paid. */
-export async function landingFor(caller: Session, { into = LANDED, push, dryRun }: LandingOptions): Promise<Landing> {
+export async function landingFor(caller: Session, options: LandingOptions): Promise<Landing> {
   const { repo, env } = caller;
+  const { push, dryRun, pr: asPulls = false } = options;
+  const usesForge = asPulls || options.issues !== undefined;
+  if (asPulls && options.into !== undefined)
+    throw badInput(
+      "usage",
+      "a pull request is for the default branch, so --pr takes no --into",
+      "leave one of them out",
+    );
+  if (!usesForge && (options.forge ?? options.api ?? options.repo) !== undefined)
+    throw badInput("usage", "--forge, --api and --repo go with --pr or --issues", "add --pr");
   requireWritable(repo);
   const inForce = await loadPolicy(caller);
   if (inForce.doubt) throw couldNot(inForce.doubt.code, inForce.doubt.message, inForce.doubt.hint);
@@ -62,14 +81,18 @@ export async function landingFor(caller: Session, { into = LANDED, push, dryRun 
       "git loop init, then commit .loopstate",
     );
   }
+  const into = asPulls ? branch.name : (options.into ?? LANDED);
   if (into.startsWith("-") || runGit(repo, ["check-ref-format", `refs/heads/${into}`]).status !== 0) {
     throw badInput("usage", `"${into}" cannot name a branch`, "--into takes a branch, such as main");
   }
-  requireNoUncommittedWork(repo, into);
-  // Code goes where the default branch does, which need not be where the ledger is kept.
-  const remote = push ? (getConfig(repo, `branch.${branch.name}.remote`) ?? "origin") : undefined;
+  if (!asPulls) requireNoUncommittedWork(repo, into);
+  const remote = push || asPulls ? codeRemote(repo, inForce) : undefined;
   if (remote && !remoteUrl(repo, remote))
-    throw couldNot("no-remote", `--push needs a remote named ${remote}`, `git remote add ${remote} <url>`);
+    throw couldNot(
+      "no-remote",
+      `${asPulls ? "--pr" : "--push"} needs a remote named ${remote}`,
+      `git remote add ${remote} <url>`,
+    );
   requireRoomForBranches(repo, into, remote);
   const signs = getConfig(repo, "commit.gpgSign", "--type=bool") === "true";
   if (signs && !dryRun) requireSigning(repo, policy.commit);
@@ -80,18 +103,27 @@ export async function landingFor(caller: Session, { into = LANDED, push, dryRun 
   if (problem)
     for (const line of [`warning: ${problem.message}`, ...problem.hints.map((hint) => `hint: ${hint}`)])
       caller.say(line);
+  const linked =
+    usesForge && !dryRun
+      ? await (await import("./forge.js")).linkForge(caller, policy, codeRemote(repo, inForce), options)
+      : undefined;
   const session: Session = {
     ...caller,
+    secretFiles: linked?.secretFiles,
     as: name,
     ledgerOnly: true,
-    env: { ...withoutAgentShell(env), LOOP_KIND: "ci" },
+    env: { ...withoutAgentShell(linked?.env ?? env), LOOP_KIND: "ci" },
   };
   openSandbox(session, settingOf(policy), key !== undefined);
   return {
     session: lending(session, policy),
     policy,
     into,
-    remote: remote ? new Remote(session, remote, [into, branch.name]) : undefined,
+    remote: remote
+      ? new Remote({ ...session, repo: linked?.repo ?? repo }, remote, [asPulls ? PULL_BRANCHES : into, branch.name])
+      : undefined,
+    asPulls,
+    forge: linked?.forge,
     defaultBranch: branch.name,
     signs,
   };

@@ -1,5 +1,7 @@
-// The remote of `--push`. A night's work must outlast a network that comes and goes.
+// The remote of `--push` and `--pr`. A night's work must outlast a network that comes and goes.
 
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { couldNot, messageOf } from "../../errors.js";
 import { sync } from "../../exchange/sync.js";
 import { gitOverNetwork, type NetworkResult } from "../../git/run.js";
@@ -15,6 +17,7 @@ const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-r
 
 export class Remote {
   private outage: { why: string; restMs: number; until: number } | undefined;
+  private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly session: Session,
@@ -47,8 +50,9 @@ export class Remote {
   fetch(branches = this.branches): Promise<void> {
     // A pattern, since a branch that is not there yet is no error.
     const refspecs = [...new Set(branches)].map((name) => `+refs/heads/${name}*:${this.copyOf(name)}*`);
-    for (const branch of branches) clearAbandonedRefLock(this.session.repo, this.copyOf(branch));
     return this.call(async () => {
+      for (const branch of branches.flatMap((name) => this.lockedUnder(name)))
+        clearAbandonedRefLock(this.session.repo, this.copyOf(branch));
       const { status, stderr } = await this.git([...FETCH, "--prune", "--", this.name, ...refspecs], ANSWER_MS);
       if (status !== 0) throw new Error(stderr);
     });
@@ -63,8 +67,21 @@ export class Remote {
     return status === 0 ? {} : { refusal: stderr };
   }
 
+  /** A name that ends in a slash stands for all the branches under it. */
+  private lockedUnder(name: string): string[] {
+    const folder = join(this.session.repo.commonDir, this.copyOf(name));
+    if (!name.endsWith("/")) return [name];
+    return (existsSync(folder) ? readdirSync(folder) : []).flatMap((file) =>
+      file.endsWith(".lock") ? name + file.slice(0, -".lock".length) : [],
+    );
+  }
+
+  /** One at a time, since two would fight over our copies of the remote's branches. */
   private git(args: string[], unattendedMs: number): Promise<NetworkResult> {
-    return gitOverNetwork(this.session.repo, args, { unattendedMs, signal: this.session.signal });
+    const { repo, signal } = this.session;
+    const done = this.turn.then(() => gitOverNetwork(repo, args, { unattendedMs, signal }));
+    this.turn = done.catch(() => {});
+    return done;
   }
 
   private async call<T>(work: () => Promise<T>): Promise<T> {
@@ -85,7 +102,7 @@ export class Remote {
     throw couldNot(
       "unreachable",
       `${this.name} cannot be reached: ${this.outage.why}`,
-      "check the network, or leave --push out",
+      "check the network, or leave --push or --pr out",
     );
   }
 }

@@ -103,10 +103,11 @@ export async function verifyRange(landing: Landing, range: Range, terms: VerifyT
 
 const laterProbes = new WeakMap<Ledger, Map<string, () => Promise<void>>>();
 
-/** Runs the oldest set of probes that no grade needed, and records the lines that no test notices. False if none is left. */
-export async function probeNext(landing: Landing): Promise<boolean> {
+/** Runs a request's probes that no grade needed, or else the oldest, and records what no test notices. False if none is left. */
+export async function probeNext(landing: Landing, request?: string): Promise<boolean> {
   const left = laterProbes.get(landing.session.ledger);
-  const [[work = "", probe] = []] = left ?? [];
+  const [work = ""] = request ? [request] : (left?.keys() ?? []);
+  const probe = left?.get(work);
   left?.delete(work);
   await probe?.();
   return probe !== undefined;

@@ -21,7 +21,7 @@ export async function examine(assignment: Assignment, state: RunState, roster: R
   await context.preflight(request.id);
   const driver = roster.choose("examiner", session.now(), roster.choose("worker", session.now()).name);
   const tree = judgesTree(assignment, "examiner");
-  const base = tree.notes()?.base ?? judgesBase(landing, await context.queue.tip(), driver);
+  const base = tree.notes()?.base ?? judgesBase(landing, await assignment.tip(), driver);
   const unready = await prepareJudge(assignment, tree, base);
   if (unready) return unready;
   if (context.agentsEnd.aborted) return {};

@@ -72,15 +72,23 @@ async function problemAmong(landing: Landing, tip: string, checks: Check[]): Pro
 }
 
 /** Agents start from the tip, and the person who wrote the requests may have had more before them. */
-export function warnOfUnseenFiles({ session, defaultBranch, into }: Landing, tip: string, requests: Request[]): void {
+export function warnOfUnseenFiles(
+  { session, defaultBranch, into, asPulls }: Landing,
+  tip: string,
+  requests: Request[],
+): void {
   const { repo, say } = session;
   const [branch, head] = [currentBranch(repo), resolveCommit(repo, "HEAD")];
   if (!repo.workTree || !head || requests.length === 0) return;
+  if (asPulls && branch === defaultBranch && mergeBase(repo, tip, head) !== head) {
+    say(`warning: agents will not see the commits of ${defaultBranch} that you have not pushed`);
+    return;
+  }
   const fork = branch === defaultBranch || branch === into ? head : mergeBase(repo, tip, head);
   const paths = fork && fork !== head ? changedPaths(repo, fork, head, []) : [];
   if (paths.length > 0) {
     say(`warning: agents will not see what ${branch ?? "HEAD"} has and ${defaultBranch} lacks: ${listOf(paths, 3)}`);
-    say(`hint: merge it first${branch ? `, or work on it with --into ${shellWord(branch)}` : ""}`);
+    say(`hint: merge it first${branch && !asPulls ? `, or work on it with --into ${shellWord(branch)}` : ""}`);
     return;
   }
   const words = requests.flatMap(

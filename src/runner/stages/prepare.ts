@@ -6,6 +6,7 @@ import type { Assignment } from "../assignment/assignment.js";
 import { furnish } from "../assignment/furnish.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { workOf } from "../delivery/base.js";
+import { catchUp } from "../pulls/branch.js";
 
 export async function prepare(assignment: Assignment, state: RunState): Promise<Outcome> {
   const { context, tree, landing, env } = assignment;
@@ -13,7 +14,9 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   if (tree.notes()?.finished?.attempt === state.attempts + 1) return {};
   await context.preflight(id);
   if (state.feedback?.paths) await context.conflictTurns.take(id, state.feedback.paths);
-  const tip = await context.queue.tip();
+  const setback = tree.notes()?.isSaved === false ? undefined : await catchUp(landing, id, state, "agent");
+  if (setback) return { setback };
+  const tip = await assignment.tip();
   const work = state.touchedAt || tree.notes() ? workOf(landing, id, tip, state.work?.base) : undefined;
   assignment.conflicts = await tree.prepare(tip, work);
   const failed = await furnish(landing, tree, { tip, work, env, hide: [context.root] });

@@ -20,10 +20,13 @@ import { proveWork } from "../delivery/gate.js";
 import { worldFor } from "../delivery/landing.js";
 import { judgingFor } from "../judges/sit.js";
 import { examinedRows } from "../judges/store.js";
+import { catchUp } from "../pulls/branch.js";
 
 export async function prove(assignment: Assignment, state: RunState, mayAskForProof: boolean): Promise<Outcome> {
   const { context, landing, request } = assignment;
-  const tip = await context.queue.tip();
+  const setback = await catchUp(landing, request.id, state, "proof");
+  if (setback) return { setback };
+  const tip = await assignment.tip();
   const work = await findWork(assignment, state, tip);
   const already = landedAlready(assignment, state, tip, work);
   if (already) return already;
@@ -77,7 +80,7 @@ function landedAlready(
 ): Outcome | undefined {
   const { repo } = landing.session;
   // What landed before is in the history whether or not it is in the code.
-  if (state.landing) return undefined;
+  if (state.landing || state.pr) return undefined;
   const since = work?.base ?? (state.work?.base && resolveCommit(repo, state.work.base));
   const commit =
     (since && landedAs(repo, tip, request.id, since)) || (work && holds(repo, tip, work.commit) && work.commit);

@@ -82,6 +82,7 @@ function promptOf(assignment: Assignment, state: RunState, name: string, attempt
     conflicts,
     exam: state.exam?.id ? state.exam : undefined,
     isBegun: tree.notes()?.since !== undefined,
+    unheardOnPull: state.pr && state.replies.all - state.replies.heard,
     // Of the agent's context, only the facts: the other requests are for other workers.
     context: contextOf(world, { actor: name, budget: 4000, onlyFacts: true }).text,
     last: state.feedback && lastFailure(assignment, state.feedback),

@@ -8,8 +8,8 @@ export type Face = "cli" | "library" | "mcp";
 
 interface Traits {
   required?: boolean;
-  /** The option that stands in for it on the command line. */
-  unless?: string;
+  /** The options that stand in for it on the command line. */
+  unless?: readonly string[];
   /** A list. The option can be repeated; with "words", it also takes several words at once. */
   many?: true | "words";
   /** The faces that offer it; all by default. */

@@ -15,7 +15,7 @@ import { usageError } from "../define/verb.js";
 export interface Wanted
   extends Pick<
     RequestBody,
-    "title" | "description" | "to" | "check" | "partOf" | "priority" | "blocking" | "approval" | "due" | "kind"
+    "title" | "description" | "to" | "check" | "partOf" | "priority" | "blocking" | "approval" | "due"
   > {
   expect?: Expect;
   item?: string[];
@@ -34,7 +34,7 @@ export function bodyOf({ records, policy, now }: World, options: Wanted): Reques
 
   if (options.question && options.work) throw usageError("give --question or --work, not both", "request -h");
   const { expect } = options;
-  const kind = options.question ? "question" : options.work ? "work" : options.kind;
+  const kind = options.question ? "question" : options.work ? "work" : undefined;
   const whole = options.partOf === undefined ? undefined : resolveRecord(records, options.partOf, "request");
   const items = whole ? sharedItems(whole, item) : item.map((spec) => newItem(policy, spec));
   refuseTwins(items);

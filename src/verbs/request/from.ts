@@ -21,7 +21,7 @@ import { recordingRefusals, stamper, write } from "../../session/write.js";
 import { clip, listOf, plain, plural, shortId } from "../../text/plain.js";
 import type { Output } from "../define/verb.js";
 import { bodyOf, type Wanted } from "./body.js";
-import { type FoundPlan, findPlan } from "./plan-file.js";
+import type { FoundPlan } from "./plan-file.js";
 
 /** These keep a request within the limits of a record. */
 const [MOST_CHARACTERS, MOST_AFTER] = [60_000, 100];
@@ -29,8 +29,7 @@ const [MOST_CHARACTERS, MOST_AFTER] = [60_000, 100];
 const named = (title: string): string => `"${clip(title, 80)}"`;
 const shown = ({ id, body }: Request): string => `${shortId(id)} ${named(body.title)}`;
 
-export async function requestsFrom(session: Session, given: string, options: Wanted): Promise<Output> {
-  const found = await findPlan(session, given);
+export async function followPlan(session: Session, found: FoundPlan, options: Wanted): Promise<Output> {
   const notes: string[] = [];
   const plan = orderOf({ ...found.plan, tasks: found.plan.tasks.map((task) => described(task, found, notes)) });
   const places = new Map(plan.tasks.map((task, at) => [task, at]));
@@ -56,6 +55,7 @@ export async function requestsFrom(session: Session, given: string, options: Wan
           const body = {
             ...bodyFor(world, addition, options, after),
             source: addition.source,
+            issue: addition.task.issue,
             plan: found.file,
             commit,
           };
@@ -179,6 +179,8 @@ function* notesOn(
   for (const { request, drift } of cancelled)
     if (!replaced.has(request)) yield `cancelled ${shown(request)}: it ${DRIFTS[drift]} ${name}`;
   for (const { request, drift, protection } of kept) {
+    // An issue's new words are passed on as a reply.
+    if (drift === "changed" && request.body.issue) continue;
     const remedy =
       drift === "changed"
         ? `git loop reply ${shortId(request.id)} tells its agent`

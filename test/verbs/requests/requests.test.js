@@ -110,7 +110,7 @@ test("bad requests, and claims that could never close one, are refused and not s
     [{ item: ["a", "A"] }, "bad-item"],
     [{ item: ["=test"] }, "bad-item"],
     [{ item: ["a=tset"] }, "unknown-check"],
-    [{ item: ["a"], kind: "question" }, "usage"],
+    [{ item: ["a"], question: true }, "usage"],
     [{ due: "soon" }, "bad-time"],
     [{ maxTime: "5" }, "bad-duration"],
     [{ maxAttempts: 0 }, "invalid-record"],
