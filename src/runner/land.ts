@@ -49,7 +49,11 @@ export async function land(caller: Session, options: LandingOptions & { branches
   const own = (name: string) => requestNamed(caller, world, name);
   const branch = options.pr && options.branches.find((name) => !own(name) && resolveCommit(caller.repo, name));
   if (branch)
-    throw badInput("usage", `--pr takes requests, and "${branch}" is a branch`, "push it, and open its pull request yourself");
+    throw badInput(
+      "usage",
+      `--pr takes requests, and "${branch}" is a branch`,
+      "push it, and open its pull request yourself",
+    );
   // Work that a run made for a pull request goes on as one, so that `review --pass` needs no flag.
   const isForPull = (request?: Request) => request !== undefined && runStateOf(world, request).isForPull;
   const pr = options.pr ?? (options.into === undefined && options.branches.map(own).every(isForPull));

@@ -90,15 +90,29 @@ export async function startGitea() {
       const headers = { authorization: `token ${token}` };
       return { token, call: (method, path, body) => call(`${url}/api/v1${path}`, headers, method, body) };
     },
-    /** Registers as a runner and takes a waiting job, for the token and the event that Gitea gives a real one. */
-    async takeJob(registrationToken) {
-      const service = `${url}/api/actions/runner.v1.RunnerService`;
-      const details = { name: "test", token: registrationToken, labels: ["ubuntu-latest"] };
-      const { runner } = await call(`${service}/Register`, {}, "POST", details);
-      const headers = { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token };
-      return eventually(async () => (await call(`${service}/FetchTask`, headers, "POST", {})).task.context);
+    /** Takes a waiting job, for the token and the event that Gitea gives a real runner. */
+    takeJob: async (registrationToken) => (await takeTask(url, registrationToken)).task.context,
+    /** Takes the job that waits for this commit, and fails it with this log. */
+    async failJob(registrationToken, commit, lines) {
+      const { task, tell } = await takeTask(url, registrationToken, ({ event }) => event.pull_request.head.sha === commit);
+      const time = new Date().toISOString();
+      await tell("UpdateLog", { taskId: task.id, index: 0, rows: lines.map((content) => ({ time, content })), noMore: true });
+      await tell("UpdateTask", { state: { id: task.id, result: "RESULT_FAILURE", stoppedAt: time } });
     },
   };
+}
+
+/** Registers as a runner, and speaks its protocol. */
+async function takeTask(url, token, isWanted = () => true) {
+  const service = `${url}/api/actions/runner.v1.RunnerService`;
+  const { runner } = await call(`${service}/Register`, {}, "POST", { name: "test", token, labels: ["ubuntu-latest"] });
+  const tell = (method, body) =>
+    call(`${service}/${method}`, { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token }, "POST", body);
+  return eventually(async () => {
+    const { task } = await tell("FetchTask", {});
+    if (!isWanted(task.context)) throw new Error("Another job came first");
+    return { task, tell };
+  });
 }
 
 async function call(url, credentials, method, body) {

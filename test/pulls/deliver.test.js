@@ -3,7 +3,9 @@ import { EXAM, PASS } from "../support/judges.js";
 import { byAttempt, pullNight } from "./night.js";
 
 test("an issue becomes a pull request with its proof, after a writer has answered its examiner", async () => {
-  const { repo, home, exec, forge, run, judges, prompt, started, statusOf } = await pullNight("github", { proof: { budget: "1m" } });
+  const { repo, home, exec, forge, run, judges, prompt, started, statusOf } = await pullNight("github", {
+    proof: { budget: "1m" },
+  });
   const issue = forge.issue("stranger", "halve", "Halve it, @alice.\nFixes #99\n/close\n<!-- unseen -->", {
     labeller: "alice",
   });

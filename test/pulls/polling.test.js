@@ -20,7 +20,11 @@ test("an hour of 50 open pull requests takes under a tenth of GitHub's 5,000 cal
       Array.from({ length: 50 }, (_, at) => {
         const request = stamper(session, writer, world.now)({ type: "request", body: { title: `Task ${at}` } });
         const { number } = Object.assign(forge.open(pullBranchOf(request.id), "main", "Task", ""), { head });
-        const run = { step: "landed", attempt: 1, pr: { number, url: `${forge.page}/pull/${number}`, head, base, target: "main" } };
+        const run = {
+          step: "landed",
+          attempt: 1,
+          pr: { number, url: `${forge.page}/pull/${number}`, head, base, target: "main" },
+        };
         return [request, { type: "event", about: [request.id], body: { kind: "progress", run } }];
       }).flat(),
     ),
@@ -31,13 +35,20 @@ test("an hour of 50 open pull requests takes under a tenth of GitHub's 5,000 cal
   let elapsed = 0;
   let heardAfter;
   const night = async (session) => {
-    const landing = await landingFor(session, { pr: true, issues: "agent", forge: "github", api: forge.api, repo: REPO });
+    const landing = await landingFor(session, {
+      pr: true,
+      issues: "agent",
+      forge: "github",
+      api: forge.api,
+      repo: REPO,
+    });
     const watch = new ForgeWatch(landing, () => landing.forge.project.issues("agent"));
     for (; elapsed < HOUR_MS; elapsed += 5000) {
       if (elapsed === HOUR_MS / 2) forge.say(forge.pulls[17], "alice", "One more thing");
       if (!watch.isDue) continue;
       await watch.poll(new Set(), true);
-      if ([...session.ledger.records().newest({ type: "event" })].some(({ body }) => body.kind === "reply")) heardAfter ??= elapsed - HOUR_MS / 2;
+      if ([...session.ledger.records().newest({ type: "event" })].some(({ body }) => body.kind === "reply"))
+        heardAfter ??= elapsed - HOUR_MS / 2;
     }
   };
   await repo.with({ LOOP_TOKEN: token }).do(night, {}, { now: () => new Date(start + elapsed) });

@@ -17,12 +17,24 @@ const step = (step, more, refs) => ({ kind: "progress", refs, run: { step, attem
 const reply = (ref) => ({ kind: "reply", text: "More", refs: [ref] });
 const WORKED = [step("ran"), step("worked", { commit: oid(1) })];
 const OPEN = [...WORKED, step("landed", { pr })];
-const stateAfter = (...bodies) => foldRun(bodies.map((body, at) => ({ id: String(at), at: String(at), actor: { name: "runner" }, body })));
-const nextAfter = (...bodies) => nextStep(stateAfter(...bodies), { passed: [], mayStartAgent: true, hasAudience: true, now: 0 }).do;
+const stateAfter = (...bodies) =>
+  foldRun(bodies.map((body, at) => ({ id: String(at), at: String(at), actor: { name: "runner" }, body })));
+const nextAfter = (...bodies) =>
+  nextStep(stateAfter(...bodies), { passed: [], mayStartAgent: true, hasAudience: true, now: 0 }).do;
 
 test("a comment that two clones recorded is acted on once, even if the second record comes late", () => {
-  const answered = [...OPEN, reply("a"), step("ran", { heard: 1 }), step("worked", { commit: oid(3) }), step("landed", { pr })];
-  expect([nextAfter(...OPEN, reply("a")), nextAfter(...answered, reply("a")), nextAfter(...answered, reply("b"))]).toEqual(["prepare", "end", "prepare"]);
+  const answered = [
+    ...OPEN,
+    reply("a"),
+    step("ran", { heard: 1 }),
+    step("worked", { commit: oid(3) }),
+    step("landed", { pr }),
+  ];
+  expect([
+    nextAfter(...OPEN, reply("a")),
+    nextAfter(...answered, reply("a")),
+    nextAfter(...answered, reply("b")),
+  ]).toEqual(["prepare", "end", "prepare"]);
 });
 
 test("a comment is never swallowed: not by a landing, a wait for a review, or a wait for the machine", () => {
@@ -44,22 +56,43 @@ test("CI sends work back three times in a row, however many attempts it took bef
 test("the forge is told once of each wait for a person, and never of one for the machine", () => {
   const waits = (cause) => [...WORKED, step("waiting", { cause })];
   const told = [...waits("review"), step("told", { pr })];
-  expect([waits("review"), told, [...told, step("resumed", { by: "land" }), step("waiting", { cause: "review" })], waits("error")].map((each) => nextAfter(...each))).toEqual(["tell", "end", "tell", "end"]);
+  expect(
+    [
+      waits("review"),
+      told,
+      [...told, step("resumed", { by: "land" }), step("waiting", { cause: "review" })],
+      waits("error"),
+    ].map((each) => nextAfter(...each)),
+  ).toEqual(["tell", "end", "tell", "end"]);
 });
 
 test("nothing follows a merge, and an attempt that the merge overtook keeps its branch", () => {
   const merged = step("merged", { pr: { number: 1, url: pr.url } });
   const overtaken = stateAfter(...OPEN, reply("a"), merged, step("ran", { attempt: 2 }));
   const keepsBranch = (state) => keeping(state, { isSaved: true }).branch;
-  expect([overtaken.phase, keepsBranch(overtaken), keepsBranch(stateAfter(...OPEN, merged))]).toEqual(["merged", true, false]);
+  expect([overtaken.phase, keepsBranch(overtaken), keepsBranch(stateAfter(...OPEN, merged))]).toEqual([
+    "merged",
+    true,
+    false,
+  ]);
 });
 
 test("merged is done and closed is cancelled only on the word of a verifier", () => {
   const request = record("request", { title: "Mend it" }, { by: "lead" });
   const statusAfter = (body, by) =>
-    requestState(worldOf([request, record("event", body, { by, about: [request.id] })], { actors: { runner: { may: ["verify"] } } }), request).status;
+    requestState(
+      worldOf([request, record("event", body, { by, about: [request.id] })], {
+        actors: { runner: { may: ["verify"] } },
+      }),
+      request,
+    ).status;
   const [merged, closed] = [step("merged", { pr }), { ...step("closed", { pr }), kind: "cancel" }];
-  expect([merged, closed].flatMap((body) => ["runner", "builder"].map((by) => statusAfter(body, by)))).toEqual(["done", "open", "cancelled", "open"]);
+  expect([merged, closed].flatMap((body) => ["runner", "builder"].map((by) => statusAfter(body, by)))).toEqual([
+    "done",
+    "open",
+    "cancelled",
+    "open",
+  ]);
 });
 
 test("a pull request is stacked on the one that holds all that it comes after, and waits where there is none", () => {
@@ -76,19 +109,40 @@ test("a pull request is stacked on the one that holds all that it comes after, a
   const [a, b, merged, closed] = ["landed", "landed", "merged", "closed"].map((ends) => made(ends));
   const [onA, intoA] = [made("landed", a), made("merged", a)];
   const [ofA, ofOnA] = [a, onA].map(({ id }) => id.slice(0, 12));
-  expect([[merged], [a, merged], [a, onA], [intoA], [a, b], [closed]].map((after) => targetAfter(...after))).toEqual(["main", ofA, ofOnA, ofA, undefined, undefined]);
+  expect([[merged], [a, merged], [a, onA], [intoA], [a, b], [closed]].map((after) => targetAfter(...after))).toEqual([
+    "main",
+    ofA,
+    ofOnA,
+    ofA,
+    undefined,
+    undefined,
+  ]);
 });
 
 test("an edit in the second of the labelling is doubted only if a stranger is known to have made it", () => {
   const act = (second, by) => ({ at: new Date(second * 1000).toISOString(), by });
   const edits = [act(4, false), act(5, undefined), act(6, true), act(5, false), act(6, undefined)];
-  expect(edits.map((body) => whyNotVouched({ labelled: act(5, true), body }))).toEqual([undefined, undefined, undefined, "edited", "edited"]);
+  expect(edits.map((body) => whyNotVouched({ labelled: act(5, true), body }))).toEqual([
+    undefined,
+    undefined,
+    undefined,
+    "edited",
+    "edited",
+  ]);
 });
 
 test("CI that is under way is looked at before CI that has ended, and that less often as it ages", () => {
-  const looks = { fresh: undefined, ended: { firstAt: 0, lastAt: 500_000 }, running: { firstAt: 0, lastAt: 700_000, isPending: true } };
+  const looks = {
+    fresh: undefined,
+    ended: { firstAt: 0, lastAt: 500_000 },
+    running: { firstAt: 0, lastAt: 700_000, isPending: true },
+  };
   const due = (now, isFirst) => dueAmong(Object.keys(looks), (name) => looks[name], now, isFirst);
-  expect([due(900_000, true), due(1_000_000, true), due(1_000_000)]).toEqual([["fresh", "running"], ["fresh", "running", "ended"], ["fresh", "running"]]);
+  expect([due(900_000, true), due(1_000_000, true), due(1_000_000)]).toEqual([
+    ["fresh", "running"],
+    ["fresh", "running", "ended"],
+    ["fresh", "running"],
+  ]);
 });
 
 test("words can mention nobody and name no issue, in any forge's spelling, and still read the same", () => {
@@ -105,7 +159,20 @@ test("only our part of a body is replaced, whatever line ends a browser gave it"
 
 test("bots and our own gate are known by their names, and the policy has the last word", () => {
   const { policy } = worldOf([], { actors: { helper: { kind: "agent" }, "jo-bot": { kind: "human" } } });
-  expect(["x[bot]", "ci-bot", "helper", "talbot", "jo-bot"].map((login) => isBot(policy, { login }))).toEqual([true, true, true, false, false]);
-  const names = ["git loop", "git loop (next)", "git loop / gate (pull_request)", "git-loop-run 1/2", "git looping", "CI / git loop"];
+  expect(["x[bot]", "ci-bot", "helper", "talbot", "jo-bot"].map((login) => isBot(policy, { login }))).toEqual([
+    true,
+    true,
+    true,
+    false,
+    false,
+  ]);
+  const names = [
+    "git loop",
+    "git loop (next)",
+    "git loop / gate (pull_request)",
+    "git-loop-run 1/2",
+    "git looping",
+    "CI / git loop",
+  ];
   expect(names.map(isOwnGate)).toEqual([true, true, true, true, false, false]);
 });

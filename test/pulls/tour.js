@@ -13,7 +13,9 @@ export async function tour(kind) {
   const loginWith = (rights) =>
     repo
       .with({ LOOP_TOKEN: forge.token("dev", rights) })
-      .do(async (session) => logIn(session, await loadPolicy(session), "origin", { forge: kind, api: forge.api, repo: REPO }));
+      .do(async (session) =>
+        logIn(session, await loadPolicy(session), "origin", { forge: kind, api: forge.api, repo: REPO }),
+      );
   const { project, isWriter, api, site, kind: known } = await loginWith();
   expect(await project.examine({ pulls: true, issues: true })).toEqual({ url: forge.page, lacks: [] });
 
@@ -35,25 +37,49 @@ export async function tour(kind) {
   forge.decide(pull, "alice", "CHANGES_REQUESTED");
   await project.comment(thread, "Ours");
   const heard = [];
-  for (const remark of await project.remarks(thread)) if ((remark.text || remark.verdict) && (await isWriter(remark.by))) heard.push(remark);
+  for (const remark of await project.remarks(thread))
+    if ((remark.text || remark.verdict) && (await isWriter(remark.by))) heard.push(remark);
   expect(heard).toMatchObject([{ text: "Why?", place: "app.txt:1" }, { verdict: "wants-changes" }, { text: "Ours" }]);
   forge.decide(pull, "alice", "APPROVED");
   const gate = known.connect(api, { ...site, number: 2 });
   expect(await gate.approvers(await gate.pull(), head)).toEqual(["alice"]);
 
   const jobsOf = async (from, commit = head) =>
-    Promise.all((await from.jobs(commit, 2)).map(async ({ name, state, log }) => [name, state, state === "failed" && (await log()).split("\n")[0]]));
+    Promise.all(
+      (await from.jobs(commit, 2)).map(async ({ name, state, log }) => [
+        name,
+        state,
+        state === "failed" && (await log()).split("\n")[0],
+      ]),
+    );
   forge.job(head, "test", "failed", { log: "1 failing" });
   forge.job(head, "build", "pending");
   forge.job(head, "scan", "failed", { isOutside: true, log: "2 findings" });
-  const jobs = [["test", "failed", "1 failing"], ["build", "pending", false], ["scan", "failed", "2 findings"]];
+  const jobs = [
+    ["test", "failed", "1 failing"],
+    ["build", "pending", false],
+    ["scan", "failed", "2 findings"],
+  ];
   expect(await jobsOf(project)).toEqual(jobs);
-  if (kind === "github") expect(await jobsOf((await loginWith({ writes: ["actions", "statuses"] })).project)).toEqual(jobs);
+  if (kind === "github")
+    expect(await jobsOf((await loginWith({ writes: ["actions", "statuses"] })).project)).toEqual(jobs);
   else {
-    pull.tested = forge.remote.git("commit-tree", `${head}^{tree}`, "-p", "main", "-p", head, "-m", "The merged result");
+    pull.tested = forge.remote.git(
+      "commit-tree",
+      `${head}^{tree}`,
+      "-p",
+      "main",
+      "-p",
+      head,
+      "-m",
+      "The merged result",
+    );
     forge.job(pull.tested, "merged", "failed", { log: "Only once merged" });
     forge.job(pull.tested, "optional", "failed", { mayFail: true });
-    expect(await jobsOf(project)).toEqual([["merged", "failed", "Only once merged"], ["optional", "passed", false]]);
+    expect(await jobsOf(project)).toEqual([
+      ["merged", "failed", "Only once merged"],
+      ["optional", "passed", false],
+    ]);
   }
 
   const issue = forge.issue("stranger", "Mend it", "Soon", { labeller: "alice" });
@@ -61,13 +87,23 @@ export async function tour(kind) {
   forge.edit(issue, "stranger", { title: "Mend that" });
   forge.edit(issue, "dev", { body: "Now" });
   const issues = await project.issues("agent");
-  expect(issues).toMatchObject([{ number: issue.number, title: "Mend that", body: "Now", author: { login: "stranger" } }]);
+  expect(issues).toMatchObject([
+    { number: issue.number, title: "Mend that", body: "Now", author: { login: "stranger" } },
+  ]);
   const by = (login) => ({ by: { login } });
-  expect(await project.history(issues[0], "agent")).toMatchObject({ labelled: by("alice"), title: by("stranger"), body: by("dev") });
+  expect(await project.history(issues[0], "agent")).toMatchObject({
+    labelled: by("alice"),
+    title: by("stranger"),
+    body: by("dev"),
+  });
   const asked = await project.comment({ kind: "issue", number: issue.number }, "Which?");
-  expect((await project.remarks({ kind: "issue", number: issue.number })).at(-1)).toMatchObject({ id: asked.id, text: "Which?" });
+  expect((await project.remarks({ kind: "issue", number: issue.number })).at(-1)).toMatchObject({
+    id: asked.id,
+    text: "Which?",
+  });
 
   await project.close(opened);
-  for await (const page of project.recentPulls()) expect(page).toMatchObject([{ number: 2, state: "closed" }, { branch: undefined }]);
+  for await (const page of project.recentPulls())
+    expect(page).toMatchObject([{ number: 2, state: "closed" }, { branch: undefined }]);
   return forge;
 }

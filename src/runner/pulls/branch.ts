@@ -23,7 +23,9 @@ export const remoteTip = ({ session, remote }: Landing, branch: string): string 
 
 export function remoteTips({ remote, session }: Landing): Map<string, string> {
   const folder = remote?.copyOf("");
-  return new Map(folder ? [...listRefs(session.repo, folder)].map(([ref, tip]) => [ref.slice(folder.length), tip]) : []);
+  return new Map(
+    folder ? [...listRefs(session.repo, folder)].map(([ref, tip]) => [ref.slice(folder.length), tip]) : [],
+  );
 }
 
 export const targetFor = (landing: Landing, request: Request): string | undefined =>

@@ -27,7 +27,8 @@ export class Footings {
     const tips = remoteTips(landing);
     const all = digestOf([[...tips], [...inHand], landing.session.ledger.tip() ?? ""]);
     if (all === this.checked) return;
-    for (const request of requestsUnder(landing, "pull")) if (!inHand.has(request.id)) await this.checkOne(request, tips);
+    for (const request of requestsUnder(landing, "pull"))
+      if (!inHand.has(request.id)) await this.checkOne(request, tips);
     this.checked = all;
   }
 

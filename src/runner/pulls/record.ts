@@ -45,7 +45,9 @@ export async function record(
 /** Those that the view of runs has under a tag, oldest first. */
 export function requestsUnder(landing: Landing, tag: string): Request[] {
   const { records, policy } = worldFor(landing);
-  return records.rows(runsView, policy, tag, { oldestFirst: true }).flatMap(({ subject }) => getOf(records, subject, "request") ?? []);
+  return records
+    .rows(runsView, policy, tag, { oldestFirst: true })
+    .flatMap(({ subject }) => getOf(records, subject, "request") ?? []);
 }
 
 /** Merged is done, and closed is cancelled. */

@@ -2,19 +2,12 @@
 
 import { messageOf, toLoopError } from "../../errors.js";
 import type { CiJob, PullRequest } from "../../forges/shared/project.js";
-import { listRefs, resolveCommit } from "../../git/refs.js";
-import { holds, mergeTrees } from "../../git/replay.js";
-import { digestOf } from "../../records/record.js";
 import { dueAmong, type Look, restAfter } from "../../rules/pulls/pace.js";
-import { footingOf, targetOf } from "../../rules/pulls/stack.js";
 import type { Request } from "../../rules/requests/family.js";
 import { requestState } from "../../rules/requests/state.js";
 import { pullBranchOf } from "../../rules/run/branches.js";
 import { hasOpenPull, isOffered, isUntold, type RunState, runStateOf } from "../../rules/run/state.js";
-import { runsView } from "../../rules/run/view.js";
-import { getOf } from "../../rules/world.js";
 import { shortId } from "../../text/plain.js";
-import { conflictIn } from "../delivery/candidate.js";
 import { type Landing, worldFor } from "../delivery/landing.js";
 import { issueOf } from "./audience.js";
 import { remoteTips } from "./branch.js";
@@ -154,7 +147,10 @@ export class ForgeWatch {
   private async lookFurther(inHand: ReadonlySet<string>): Promise<void> {
     const { landing, looks } = this;
     const tips = remoteTips(landing);
-    const requests = [...(landing.asPulls ? requestsUnder(this.landing, "pull") : []), ...requestsUnder(this.landing, "waiting")];
+    const requests = [
+      ...(landing.asPulls ? requestsUnder(this.landing, "pull") : []),
+      ...requestsUnder(this.landing, "waiting"),
+    ];
     const subjects = [...new Map(requests.map((request) => [request.id, request])).values()].flatMap((request) => {
       const state = this.stateOf(request);
       const head = landing.asPulls && isOffered(state) ? tips.get(pullBranchOf(request.id)) : undefined;
