@@ -94,9 +94,18 @@ export async function startGitea() {
     takeJob: async (registrationToken) => (await takeTask(url, registrationToken)).task.context,
     /** Takes the job that waits for this commit, and fails it with this log. */
     async failJob(registrationToken, commit, lines) {
-      const { task, tell } = await takeTask(url, registrationToken, ({ event }) => event.pull_request.head.sha === commit);
+      const { task, tell } = await takeTask(
+        url,
+        registrationToken,
+        ({ event }) => event.pull_request.head.sha === commit,
+      );
       const time = new Date().toISOString();
-      await tell("UpdateLog", { taskId: task.id, index: 0, rows: lines.map((content) => ({ time, content })), noMore: true });
+      await tell("UpdateLog", {
+        taskId: task.id,
+        index: 0,
+        rows: lines.map((content) => ({ time, content })),
+        noMore: true,
+      });
       await tell("UpdateTask", { state: { id: task.id, result: "RESULT_FAILURE", stoppedAt: time } });
     },
   };

@@ -7,7 +7,8 @@ import { night } from "../support/runner.js";
 import { eventually, startGitea } from "./gitea-server.js";
 
 const REPO = "/repos/dev/app";
-const WORKFLOW = "name: CI\non: pull_request\njobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n      - run: lint\n";
+const WORKFLOW =
+  "name: CI\non: pull_request\njobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n      - run: lint\n";
 const HOSTILE = "Halve it, @alice.\n``` <img src=x> [link](/x)\nCloses #2";
 
 /** A public repository, and a clone that has nothing but the token of an account that may write there. */
@@ -20,7 +21,8 @@ async function onGitea(files) {
   withOwnPath(box);
   const format = repo.git("rev-parse", "--show-object-format");
   await dev.call("POST", "/user/repos", { name: "app", default_branch: "main", object_format_name: format });
-  for (const name of ["alice", "night"]) await dev.call("PUT", `${REPO}/collaborators/${name}`, { permission: "write" });
+  for (const name of ["alice", "night"])
+    await dev.call("PUT", `${REPO}/collaborators/${name}`, { permission: "write" });
   const url = `${gitea.url}/dev/app.git`;
   repo.git("remote", "add", "origin", url);
   repo.git("push", "-q", url.replace("//", `//dev:${dev.token}@`), "main");
@@ -32,12 +34,18 @@ async function onGitea(files) {
     return JSON.parse(stdout);
   };
   const pull = (number) => dev.call("GET", `${REPO}/pulls/${number}`);
-  const squash = (number) => eventually(() => alice.call("POST", `${REPO}/pulls/${number}/merge`, { Do: "squash", delete_branch_after_merge: true }));
+  const squash = (number) =>
+    eventually(() =>
+      alice.call("POST", `${REPO}/pulls/${number}/merge`, { Do: "squash", delete_branch_after_merge: true }),
+    );
   return { ...scene, gitea, dev, alice, stranger, clone, run, pull, squash };
 }
 
-test("on Gitea, an issue goes to a pull request, through a comment and a failed job, to a squash merge", { timeout: 600_000 }, async () => {
-  const { gitea, dev, alice, stranger, repo, clone, home, exec, judges, prompt, started, run, pull, squash } = await onGitea({ ".gitea/workflows/ci.yml": WORKFLOW });
+test("on Gitea, an issue goes to a pull request, through a comment and a failed job, to a squash merge", {
+  timeout: 600_000,
+}, async () => {
+  const { gitea, dev, alice, stranger, repo, clone, home, exec, judges, prompt, started, run, pull, squash } =
+    await onGitea({ ".gitea/workflows/ci.yml": WORKFLOW });
   const label = await dev.call("POST", `${REPO}/labels`, { name: "agent", color: "#ffffff" });
   const labelled = async (title, body) => {
     const { number } = await stranger.call("POST", `${REPO}/issues`, { title, body });
@@ -54,7 +62,10 @@ test("on Gitea, an issue goes to a pull request, through a comment and a failed 
   await stranger.call("POST", `${REPO}/issues/1/comments`, { body: "A comment is no edit" });
 
   home.write({ "scripts/halve": byAttempt("fix", "add second", "add third") });
-  judges("halve", { examiner: `if [ $turn = 1 ]; then answer '{"question":"Round?"}'; else\n${EXAM}\nfi`, reviewer: PASS });
+  judges("halve", {
+    examiner: `if [ $turn = 1 ]; then answer '{"question":"Round?"}'; else\n${EXAM}\nfi`,
+    reviewer: PASS,
+  });
   const night = () => run("--issues", "agent", "--examiner", exec, "--reviewer", exec);
   expect(night().waiting).toMatchObject([{ title: "halve", reason: "Round?" }]);
   expect((await dev.call("GET", `${REPO}/issues/1/comments`)).at(-1).body).toContain("`Round?`");
@@ -77,7 +88,9 @@ test("on Gitea, an issue goes to a pull request, through a comment and a failed 
 
   const { token } = await dev.call("POST", `${REPO}/actions/runners/registration-token`);
   await gitea.failJob(token, second.commit, ["Linting", "src/second.js:1 E501 too long"]);
-  await eventually(async () => expect((await dev.call("GET", `${REPO}/commits/${second.commit}/status`)).state).toBe("failure"));
+  await eventually(async () =>
+    expect((await dev.call("GET", `${REPO}/commits/${second.commit}/status`)).state).toBe("failure"),
+  );
   const [third] = night().landed;
   expect(third).toMatchObject({ attempts: 3, proof: "examined", pr: { number: 3 } });
   expect(prompt("halve", 3)).toMatch(/CI failed on its pull request: CI \/ lint.*\nsrc\/second.js:1 E501 too long\n/s);
@@ -89,11 +102,20 @@ test("on Gitea, an issue goes to a pull request, through a comment and a failed 
   expect(repo.git("diff", "--name-only", "main", "origin/main")).toMatch(/src\/third.js.*test\/halving.js/s);
   expect(repo.json("log", "--type", "request")).toMatchObject([{ status: "done" }]);
   expect(started().filter((name) => /^halve\.\d/.test(name))).toHaveLength(3);
-  const states = async () => (await dev.call("GET", `${REPO}/issues?state=all`)).map(({ number, state }) => [number, state]);
-  await eventually(async () => expect(await states()).toEqual([[3, "closed"], [2, "open"], [1, "closed"]]));
+  const states = async () =>
+    (await dev.call("GET", `${REPO}/issues?state=all`)).map(({ number, state }) => [number, state]);
+  await eventually(async () =>
+    expect(await states()).toEqual([
+      [3, "closed"],
+      [2, "open"],
+      [1, "closed"],
+    ]),
+  );
 });
 
-test("on Gitea, a stack is moved when its foot is squashed, an approval readies a draft, and closed is cancelled", { timeout: 600_000 }, async () => {
+test("on Gitea, a stack is moved when its foot is squashed, an approval readies a draft, and closed is cancelled", {
+  timeout: 600_000,
+}, async () => {
   const { alice, repo, ask, run, pull, squash, started } = await onGitea();
   const first = await ask("first", "add first");
   await ask("second", "add second", { after: [first] });
@@ -105,8 +127,14 @@ test("on Gitea, a stack is moved when its foot is squashed, an approval readies 
   await squash(bottom);
   await alice.call("POST", `${REPO}/pulls/${draft}/reviews`, { event: "APPROVED", body: "Fine" });
   const moved = run().landed;
-  expect(moved).toMatchObject([{ title: "second", pr: { number: top } }, { title: "untested", reviewed: true }]);
-  expect([await pull(top), await pull(draft)]).toMatchObject([{ base: { ref: "main" }, state: "open" }, { title: "untested", draft: false }]);
+  expect(moved).toMatchObject([
+    { title: "second", pr: { number: top } },
+    { title: "untested", reviewed: true },
+  ]);
+  expect([await pull(top), await pull(draft)]).toMatchObject([
+    { base: { ref: "main" }, state: "open" },
+    { title: "untested", draft: false },
+  ]);
   expect(repo.git("log", "--format=%s", `origin/main..${moved[0].commit}`)).toBe("second");
 
   await alice.call("PATCH", `${REPO}/pulls/${draft}`, { state: "closed" });
@@ -121,14 +149,23 @@ test("on Gitea, the members of a team that may only read are not taken for write
   await dev.call("POST", "/orgs/acme/repos", { name: "app", auto_init: true });
   const join = async (name, right) => {
     const units_map = { "repo.code": right, "repo.pulls": right, "repo.issues": right };
-    const team = await dev.call("POST", "/orgs/acme/teams", { name: `${name}s`, permission: right, includes_all_repositories: true, units_map });
+    const team = await dev.call("POST", "/orgs/acme/teams", {
+      name: `${name}s`,
+      permission: right,
+      includes_all_repositories: true,
+      units_map,
+    });
     await dev.call("PUT", `/teams/${team.id}/members/${name}`);
   };
   const seenWith = ({ token }) =>
     repo.with({ ...box.env, LOOP_TOKEN: token }).do(async (session) => {
       const { project, isWriter } = await logIn(session, await loadPolicy(session), "origin", { repo: "acme/app" });
       const { lacks } = await project.examine({ pulls: true, issues: true });
-      return [await isWriter({ login: "alice" }), await isWriter({ login: "stranger" }), lacks.map(({ right }) => right).join()];
+      return [
+        await isWriter({ login: "alice" }),
+        await isWriter({ login: "stranger" }),
+        lacks.map(({ right }) => right).join(),
+      ];
     });
   const member = gitea.account("member", "write:repository,write:issue");
   for (const name of ["alice", "member"]) await join(name, "write");
