@@ -1,15 +1,15 @@
 // What `git loop run` prints.
 
-import { bold, dim, yellow } from "../render/style.js";
+import { bold, dim, onOneLine, yellow } from "../render/style.js";
 import { costText } from "../rules/requests/budget.js";
 import { clip, plain, plural, shortId } from "../text/plain.js";
 import type { Progress } from "./events.js";
-import type { RunResult } from "./run.js";
+import type { RunResult } from "./result.js";
 
 export function progressLine({ request, title, step, attempt, detail }: Progress): string {
   const which = step === "working" ? `, attempt ${attempt}` : "";
   return plain(
-    `${shortId(request)}  ${step.padEnd(9)}  ${clip(title, 60)}${which}${detail ? `: ${clip(detail, 300)}` : ""}`,
+    `${shortId(request)}  ${step.padEnd(9)}  ${clip(title, 60)}${which}${detail ? `: ${onOneLine(clip(detail, 300))}` : ""}`,
   );
 }
 
@@ -23,7 +23,7 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       heading,
       items.length,
       items.flatMap((each) => [
-        `${named(each)}: ${plain(each.reason)}`,
+        `${named(each)}: ${onOneLine(each.reason)}`,
         ...[each.pr?.url, each.hint].flatMap((line) => (line ? dim(`${" ".repeat(16)}${plain(line)}`) : [])),
       ]),
     );
@@ -39,12 +39,15 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       landed.length,
       landed.flatMap((each) => [
         `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
-        ...[...(each.pr ? [each.pr.url] : []), ...each.checked].map((line) => dim(`${" ".repeat(16)}${plain(line)}`)),
+        ...[...(each.pr ? [each.pr.url] : []), ...each.checked].map((line) => dim(`${" ".repeat(16)}${onOneLine(line)}`)),
       ]),
     ),
     ...withRemedies("Not landed", waiting),
     ...withRemedies("Left out", leftOut),
     ...(cost > 0 ? ["", `cost: ${costText(cost)}`] : []),
+    ...(!planned && landed.length + waiting.length > 0
+      ? ["", "To go through it: git loop web, or git loop review"]
+      : []),
   ];
   return lines.length > 0
     ? lines.slice(1)

@@ -7,9 +7,8 @@ import type { Driver } from "../drivers/driver.js";
 import { Roster } from "../drivers/roster.js";
 import { keepingCheckouts } from "../environment/checkouts.js";
 import { removeTree } from "../environment/machine/files.js";
-import { badInput, couldNot, type LoopError } from "../errors.js";
+import { badInput, couldNot, type LoopError, toLoopError } from "../errors.js";
 import { escalate } from "../exchange/escalate.js";
-import type { Judges, Proof } from "../generated/types.js";
 import { listRefs } from "../git/refs.js";
 import { tryLock } from "../ledger/lock.js";
 import { keysOfActor, sameName } from "../rules/actors.js";
@@ -19,10 +18,11 @@ import { requestState } from "../rules/requests/state.js";
 import { WORK_BRANCHES } from "../rules/run/branches.js";
 import { checkedBy } from "../rules/run/judges.js";
 import { remedyFor } from "../rules/run/remedy.js";
-import { hasLanded, type PullLink, pullLinkOf, runStateOf } from "../rules/run/state.js";
+import { hasLanded, pullLinkOf, runStateOf } from "../rules/run/state.js";
 import { runsView } from "../rules/run/view.js";
 import { getOf } from "../rules/world.js";
 import type { Session } from "../session/session.js";
+import { type Board, openBoard } from "./activity.js";
 import type { RunContext } from "./assignment/assignment.js";
 import { putAway } from "./assignment/let-go.js";
 import { WorkTree, workTreesRoot } from "./assignment/work-tree.js";
@@ -34,8 +34,10 @@ import { Queue } from "./delivery/queue.js";
 import { ConflictTurns } from "./delivery/turns.js";
 import { expireExams } from "./judges/store.js";
 import { Picker } from "./pick.js";
+import type { RunResult } from "./result.js";
 import { keepBusy } from "./scheduler.js";
 import { baseProblem, requireInstalled, warnIfNotHeldOut, warnOfUnseenFiles } from "./stages/preflight.js";
+import { sendSummary } from "./summary.js";
 import type { Terms } from "./worker.js";
 
 export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "pause"> {
@@ -51,30 +53,6 @@ export interface RunOptions extends LandingOptions, Pick<Terms, "report" | "paus
   watch?: boolean;
   /** For `issues`: gives what makes requests of them, each time that it is called. */
   importer?(forge: ForgeLink): () => Promise<void>;
-}
-
-export interface RunResult {
-  landed: {
-    request: string;
-    title: string;
-    commit: string;
-    proof: Proof | null;
-    attempts: number;
-    /** It passed a review. */
-    reviewed: boolean;
-    /** Who checked it against its request, and what they found. */
-    checked: string[];
-    pr?: PullLink;
-  }[];
-  waiting: { request: string; title: string; reason: string; hint?: string; pr?: PullLink }[];
-  /** What this run found that a person had not taken, or had taken out again. */
-  leftOut: RunResult["waiting"];
-  cost: number;
-  into: string;
-  /** With `dryRun`, in order. */
-  planned?: { request: string; title: string; actor: string; command: string }[];
-  /** With `dryRun`. */
-  judges?: Judges;
 }
 
 export async function run(caller: Session, options: RunOptions): Promise<RunResult> {
@@ -93,12 +71,16 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
   const named = (options.requests ?? []).map((id) => resolveRecord(worldFor(landing).records, id, "request").id);
 
   let cost = 0;
+  let board: Board | undefined;
   const terms: Terms = {
     signal,
     agentsEnd: AbortSignal.any([signal, agentsEnding.signal]),
     isPatient: options.watch === true || options.until !== undefined,
     watches: options.watch === true,
-    report: options.report,
+    report(progress) {
+      board?.report(progress);
+      options.report(progress);
+    },
     pause: options.pause,
   };
   const spend = (more: number) => {
@@ -123,6 +105,7 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     options.until && Math.min(Math.max(options.until.getTime() - session.now().getTime(), 0), 2 ** 31 - 1);
   const timer = untilMs === undefined ? undefined : setTimeout(() => ending.abort(), untilMs);
   try {
+    board = openBoard(session);
     await removeTree(scratch);
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
     const watch =
@@ -149,14 +132,22 @@ export async function run(caller: Session, options: RunOptions): Promise<RunResu
     await tidy(landing, root);
     await expireExams(landing);
     await escalate(session);
-    return {
+    const result = {
       landed: landedOf(landing, landed),
       waiting: leftOver(landing, picker, why),
       leftOut: leftOutSince(landing, started),
       cost,
       into,
     };
+    await sendSummary(landing, () => result);
+    return result;
+  } catch (error) {
+    // The ledger may be what failed.
+    const soFar = () => ({ landed: landedOf(landing, board?.landed ?? []), waiting: [], leftOut: [], cost, into });
+    await sendSummary(landing, soFar, toLoopError(error));
+    throw error;
   } finally {
+    board?.close();
     clearTimeout(timer);
     await removeTree(scratch).catch(() => {});
     unlock();

@@ -1,4 +1,5 @@
-import { dim, green, red } from "../render/style.js";
+import { dim, green, onOneLine, red } from "../render/style.js";
+import type { Landings } from "../runner/land.js";
 import { plain, shortId } from "../text/plain.js";
 import { FORGE } from "./define/forge-options.js";
 import { flag, text } from "./define/options.js";
@@ -13,6 +14,17 @@ export const PULLS = {
   pr: flag("open a pull request for each request, in place of landing on a branch; it shares the records too"),
   ...FORGE,
 };
+
+export const landingLines = ({ landed, waiting, into }: Landings): string[] => [
+  ...landed.map(
+    ({ branch, commit, proof, pr }) =>
+      `${green("landed")}   ${plain(branch)} ${pr ? `in ${plain(pr.url)}` : `on ${plain(into)}`} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
+  ),
+  ...waiting.flatMap(({ branch, reason, hint }) => [
+    `${red("waiting")}  ${plain(branch)}: ${onOneLine(reason)}`,
+    ...(hint ? [dim(`         ${plain(hint)}`)] : []),
+  ]),
+];
 
 export default verb({
   name: "land",
@@ -29,16 +41,7 @@ export default verb({
   examples: ["land 3f2a91", "land 3f2a91 --pr", "land fix-dates fix-names --into main --push"],
   interruptible: true,
   run: async (session, given) => (await import("../runner/land.js")).land(session, given),
-  text: ({ landed, waiting, into }) => [
-    ...landed.map(
-      ({ branch, commit, proof, pr }) =>
-        `${green("landed")}   ${plain(branch)} ${pr ? `in ${plain(pr.url)}` : `on ${plain(into)}`} as ${shortId(commit)}${proof ? ` (${proof})` : ""}`,
-    ),
-    ...waiting.flatMap(({ branch, reason, hint }) => [
-      `${red("waiting")}  ${plain(branch)}: ${plain(reason)}`,
-      ...(hint ? [dim(`         ${plain(hint)}`)] : []),
-    ]),
-  ],
+  text: landingLines,
   exit: ({ waiting }) => (waiting.length > 0 ? 1 : 0),
   mcp: false,
 });
