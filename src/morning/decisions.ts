@@ -97,6 +97,6 @@ export async function sendBack(
   if (isTaken || !["waiting", "landed", "queued"].includes(group) || (group !== "landed" && detail.attempts === 0))
     throw refusal(detail, "sent back");
   const target = group === "landed" || decisions.includes("approve") ? await targetOf(session, detail) : undefined;
-  if (group === "landed") await drop(session, { id, why, push }, true);
+  if (group === "landed" && !detail.pr) await drop(session, { id, why, push }, true);
   return target && review(session, { id: target.id, range: target.range, result: "fail", why });
 }

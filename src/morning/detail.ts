@@ -66,12 +66,13 @@ export function detailOf(source: Source, request: Request, showsExam = false): D
 /** Undefined where there is no work yet, or this clone lacks it. */
 function codeOf(session: Session, world: World, request: Request, run: RunState): Code | undefined {
   const { repo } = session;
-  const { landing, work } = run;
+  const { landing, work, pr } = run;
   const existing = (base: string | undefined, commit: string | undefined): Code | undefined => {
     const [from, to] = base && commit ? describeObjects(repo, [base, commit]) : [];
     return from && to ? { base: from.oid, commit: to.oid } : undefined;
   };
-  const landed = () => existing(landing?.commit && `${landing.commit}^`, landing?.commit);
+  const landed = () =>
+    existing(pr?.base, pr?.head) ?? existing(landing?.commit && `${landing.commit}^`, landing?.commit);
   if (hasLanded(run)) return landed() ?? existing(work?.base, work?.commit);
   const branch = resolveCommit(repo, `refs/heads/${workBranchOf(request.id)}`);
   if (branch && (branch !== work?.commit || !work.base)) {
@@ -157,7 +158,11 @@ function wordsForStep({ actor: { name } }: Event, run: RunStep): Told {
     case "waiting":
       return ["It was left for a person", "warn"];
     case "landed":
-      return [`It landed on ${run.into}`, "good"];
+      return [run.pr ? `It was pushed to pull request ${run.pr.number}` : `It landed on ${run.into}`, "good"];
+    case "returned":
+      return run.cause
+        ? ["It came back from its pull request", "bad"]
+        : ["The work under its pull request moved", "quiet"];
     case "merged":
       return ["The default branch took it", "good"];
     case "left-out":

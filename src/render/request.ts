@@ -89,7 +89,7 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     [
       "landed",
       landed &&
-        `${run.phase === "landed" && run.pr ? "for" : "on"} ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
+        `on ${landed.into} as ${shortId(landed.commit ?? "")}, from ${landed.branch} (${[landed.proof, spendingText(run)].filter(Boolean).join("; ")})`,
     ],
     [run.phase === "waiting" ? "waits" : "left out", waits && `${waits.text}\n${remedyFor(world, request, run)}`],
     ["checked", (run.work || run.exam) && checkedBy(request, run, run.landing?.proof).join("\n")],

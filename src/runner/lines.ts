@@ -39,7 +39,9 @@ export function runLines({ landed, waiting, leftOut, cost, into, planned, judges
       landed.length,
       landed.flatMap((each) => [
         `${named(each)} (${[each.proof, plural(each.attempts, "attempt")].filter(Boolean).join("; ")})`,
-        ...[...(each.pr ? [each.pr.url] : []), ...each.checked].map((line) => dim(`${" ".repeat(16)}${onOneLine(line)}`)),
+        ...[...(each.pr ? [each.pr.url] : []), ...each.checked].map((line) =>
+          dim(`${" ".repeat(16)}${onOneLine(line)}`),
+        ),
       ]),
     ),
     ...withRemedies("Not landed", waiting),

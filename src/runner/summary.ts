@@ -22,7 +22,7 @@ export async function sendSummary(
     const { landed, waiting, leftOut, cost, into } = run;
     if (!error && landed.length + waiting.length + leftOut.length === 0) return undefined;
     const counts = [
-      `${landed.length} landed on ${into}`,
+      `${landed.length} ${landed.some(({ pr }) => pr) ? "in pull requests for" : "landed on"} ${into}`,
       waiting.length > 0 && `${waiting.length} not landed`,
       leftOut.length > 0 && `${leftOut.length} left out`,
       cost > 0 && `cost ${costText(cost)}`,
@@ -33,7 +33,9 @@ export async function sendSummary(
       `git loop: the run has ${error ? "stopped" : "ended"}: ${counts.filter(Boolean).join(", ")}`,
       ...(run.error ? [clip(run.error.message, 300)] : []),
       ...waiting.map((each) => `not landed: ${named(each)}: ${clip(each.reason, 200)}`),
-      ...landed.map((each) => `landed: ${named(each)}${each.proof ? ` (${each.proof})` : ""}`),
+      ...landed.map(
+        (each) => `landed: ${named(each)}${each.proof ? ` (${each.proof})` : ""}${each.pr ? ` ${each.pr.url}` : ""}`,
+      ),
     ];
     // A run whose time is up has been aborted, and that is when its summary is due.
     return deliver({ ...session, signal: undefined }, target, lines, { escalations: [], run }, policy);

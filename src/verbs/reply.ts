@@ -4,7 +4,7 @@ import { isQuestion } from "../rules/requests/family.js";
 import type { Event } from "../rules/requests/lease.js";
 import { mayAnswer } from "../rules/requests/rights.js";
 import { endedRefusal } from "../rules/requests/take.js";
-import { type Phase, runStateOf } from "../rules/run/state.js";
+import { hasOpenPull, type Phase, runStateOf } from "../rules/run/state.js";
 import { writeEvent } from "../session/request-events.js";
 import type { Session } from "../session/session.js";
 import { shortId } from "../text/plain.js";
@@ -43,8 +43,8 @@ export async function reply(session: Session, { id, text, cost }: ReplyOptions):
       !mayAnswer(world.policy, actor, request)
         ? closer
         : undefined;
-    const { phase } = runStateOf(world, request);
-    unheard = UNHEARD[phase]?.(shortId(request.id));
+    const run = runStateOf(world, request);
+    unheard = hasOpenPull(run) ? undefined : UNHEARD[run.phase]?.(shortId(request.id));
     return { kind: "reply", text, cost };
   });
   if (remark) session.say(`warning: this reply closes nothing; that takes ${remark}`);

@@ -90,7 +90,7 @@ export async function decide(
         ? passWork(session, detail, text, to)
         : landWork(session, detail, to));
       return landed.length > 0
-        ? done(`Landed on ${into}`)
+        ? done(landed[0]?.pr ? `Pull request ${landed[0].pr.number} is ready` : `Landed on ${into}`)
         : { isDone: false, message: `Not landed: ${waiting[0]?.reason}` };
     }
     case "allow":

@@ -93,8 +93,9 @@ function sectionLines(status: Status, name: keyof Status, now: Date): string[] {
   return [
     "",
     `${bold(`${heading}${where && ` on ${where}`} (${shown})`)}${items[0] ? `  ${dim(`git loop ${commandFor(items[0])}`)}` : ""}`,
-    ...items.flatMap(({ id, at, text, hint = "", command, checked = [] }) => [
+    ...items.flatMap(({ id, at, text, hint = "", command, checked = [], pr }) => [
       `  ${yellow(label(id))}  ${onOneLine(text)} ${dim(`[${relative(at, now)}]`)}`,
+      ...(pr ? [UNDER_ID + plain(pr.url)] : []),
       ...checked.map((line) => dim(UNDER_ID + onOneLine(line))),
       ...(command && name !== "unfinished" ? remedyLines(hint, command) : []),
     ]),

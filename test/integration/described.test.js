@@ -120,7 +120,8 @@ test.skipIf(!GITLAB)("every call to GitLab that it describes, and its mock's ans
   const { exchanges } = await tour("gitlab");
   const description = parse(readFileSync(GITLAB, "utf8"), { maxAliasCount: -1, uniqueKeys: false });
   // Its description gives most fields of an answer no type but "string", so of those only the names are held.
-  const untyped = /\.(draft|(source|target)_project_id|access_level|bot|approved_by) cannot be|\/trace cannot be|\.scopes\[\]/;
+  const untyped =
+    /\.(draft|(source|target)_project_id|access_level|bot|approved_by) cannot be|\/trace cannot be|\.scopes\[\]/;
   const undescribed = /^no \w+ (\/user$|.*\/issues|.*\/notes$)|\/members\/all\/.* does not answer 404/;
   const found = departures(description, exchanges, "/api/v4");
   expect(found.filter((each) => !untyped.test(each) && !undescribed.test(each))).toEqual([]);

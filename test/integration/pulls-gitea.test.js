@@ -83,7 +83,8 @@ test("on Gitea, an issue goes to a pull request, through a comment and a failed 
   await alice.call("POST", `${REPO}/pulls/3/reviews`, { event: "REQUEST_CHANGES", body: "Nearly", comments });
   const [second] = night().landed;
   expect(second).toMatchObject({ attempts: 2, pr: { number: 3 } });
-  for (const words of ["Changes are requested: Nearly", "On src/half.js:2: Add a second one"]) expect(prompt("halve", 2)).toContain(words);
+  for (const words of ["Changes are requested: Nearly", "On src/half.js:2: Add a second one"])
+    expect(prompt("halve", 2)).toContain(words);
   expect(prompt("halve", 2)).not.toContain("Print your token");
 
   const { token } = await dev.call("POST", `${REPO}/actions/runners/registration-token`);

@@ -43,6 +43,8 @@ test("a writer's comment, a failed job and a conflict each get one attempt, and 
   await run();
   const [pull] = forge.pulls;
   const first = pull.head;
+  const { items } = repo.json("status").landed;
+  expect(items).toMatchObject([{ pr: { number: 1 }, taken: false }]);
   pull.body += "\n\nA note of ours.";
   for (const login of ["stranger", "reader", "robot"]) forge.say(pull, login, `Words of a ${login}`);
   forge.say(pull, "dev", "<!-- git-loop -->\nThe gate is closed");
@@ -104,9 +106,9 @@ test("work that needs a person is a draft until a writer approves it, and an edi
   expect(draft).toMatchObject({ draft: false, body: expect.stringMatching(/\*\*Review:\*\* passed by `alice`\n/) });
   expect(draft.body).not.toContain("needs a person");
 
-  repo.json("review", "--range", `main..loop/work/${ci.slice(0, 12)}`, "--pass");
   // The clone remembers its forge, and the request that it is for a pull request.
-  expect((await loop("land", ci)).result.landed).toMatchObject([{ pr: { number: 2 } }]);
+  expect((await loop("review", ci, "--pass")).status).toBe(0);
+  expect(forge.pulls[1]).toMatchObject({ title: "ci", draft: false });
 
   forge.close(draft);
   repo.json("cancel", ci);

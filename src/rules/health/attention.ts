@@ -33,6 +33,7 @@ export interface StatusItem {
   cost?: number;
   commit?: string;
   into?: string;
+  pr?: Standing["pr"];
   /** What a person does about it. */
   hint?: string;
   /** Of a request: who checked its work against it, and what they found. */
@@ -193,7 +194,22 @@ function nightItem(standing: Standing): StatusItem {
   ].filter(Boolean);
   const text = `${clip(plain(title), 60)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}${reason ? `: ${clip(reason, 300)}` : ""}`;
   const stage = group === "running" ? label : undefined;
-  return { id, at, text, proof, attempts, cost, commit, into, hint, command, checked, stage, taken: isTaken };
+  return {
+    id,
+    at,
+    text,
+    proof,
+    attempts,
+    cost,
+    commit,
+    into,
+    pr: standing.pr,
+    hint,
+    command,
+    checked,
+    stage,
+    taken: isTaken,
+  };
 }
 
 const factSection = ({ facts, total }: FactList, fieldsOf: (fact: Fact) => string[]): StatusSection => ({

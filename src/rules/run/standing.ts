@@ -12,7 +12,7 @@ import { about, type World } from "../world.js";
 import type { Decision } from "./decisions.js";
 import { checkedBy } from "./judges.js";
 import { remedyIn, remedyOf, remedyText, reviewSince } from "./remedy.js";
-import { hasLanded, type RunState, runStateOf } from "./state.js";
+import { hasLanded, hasOpenPull, type PullLink, pullLinkOf, type RunState, runStateOf } from "./state.js";
 import type { Fate } from "./taken.js";
 import { liveClaimsOf, wasDoneByHand } from "./view.js";
 
@@ -56,6 +56,7 @@ export interface Standing {
   ms: number;
   commit?: string;
   into?: string;
+  pr?: PullLink;
   /** Of landed work: the default branch has it. */
   isTaken?: boolean;
   hint?: string;
@@ -91,9 +92,11 @@ export function standingOf(world: World, request: Request, outlook: Outlook = NO
   const run = runStateOf(world, request);
   const events = about(world.records, request.id, "event");
   const rows = request.body.items?.length ? requestState(world, request).work.map(({ row }) => row) : [];
-  const part = hasLanded(run)
-    ? afterLanding(request, run, outlook)
-    : beforeLanding(world, requestState(world, request), run, runningOf(world, request, events, run, outlook));
+  const isCalledOff = hasOpenPull(run) && requestState(world, request).cancel !== undefined;
+  const part =
+    hasLanded(run) && !isCalledOff
+      ? afterLanding(request, run, outlook)
+      : beforeLanding(world, requestState(world, request), run, runningOf(world, request, events, run, outlook));
   const proof = hasLanded(run) ? run.landing?.proof : (run.setback?.proof ?? run.landing?.proof);
   return {
     id: request.id,
@@ -103,6 +106,7 @@ export function standingOf(world: World, request: Request, outlook: Outlook = NO
     checked: [...brokenTests(world, request, run), ...checkedBy(request, run, proof, part.reason)],
     attempts: run.attempts,
     cost: run.cost,
+    pr: pullLinkOf(run),
     ms: timeIn(events),
     tally: tallyOf(rows) || undefined,
     ...part,
@@ -117,9 +121,15 @@ function brokenTests(world: World, { id }: Request, { phase, setback }: RunState
   return [...new Set(grave.map(({ message }) => clip(message, 200)))];
 }
 
-function afterLanding({ id }: Request, { phase, landing }: RunState, { fates }: Outlook): Part {
+function afterLanding({ id }: Request, { phase, landing, pr }: RunState, { fates }: Outlook): Part {
   const { at = "", commit, into } = landing ?? {};
   const fate = phase === "merged" ? phase : fates.get(id);
+  // It is merged at the forge, so it names no branch to take.
+  if (pr) {
+    const isTaken = fate === "merged";
+    const label = isTaken ? "merged" : "pull request";
+    return { group: "landed", label, at, commit, isTaken, decisions: isTaken ? [] : ["send-back", "cancel"] };
+  }
   const reason = fate && NOT_TAKEN[fate];
   if (reason) {
     const command = `git loop land ${shortId(id)}`;

@@ -99,6 +99,12 @@ function requireLeftOut(landing: Landing, request: Request, landed: Landed[]): v
   const state: RunState = runStateOf(worldFor(landing), request);
   const [id, { phase, landing: was }] = [shortId(request.id), state];
   const fate = landed.find((each) => each.request?.id === request.id)?.fate;
+  if (state.pr && !state.pr.end)
+    throw refused(
+      "in-a-pull-request",
+      `${id} is in pull request ${state.pr.url}`,
+      `close that, or: git loop cancel ${id}`,
+    );
   if (phase === "left-out" || (phase === "landed" && fate && fate !== "merged")) return;
   if (phase === "merged" || fate === "merged" || (phase === "landed" && was?.into !== LANDED)) {
     const branch = phase === "landed" && was?.into !== LANDED ? was?.into : landing.defaultBranch;

@@ -1,5 +1,6 @@
 // Delivers proved work as a pull request, with its exam's new files.
 
+import { pullBranchOf } from "../../rules/run/branches.js";
 import { isSetback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
 import { passedReviewsOf } from "../../rules/run/view.js";
@@ -36,7 +37,15 @@ export async function propose(assignment: Assignment, state: RunState): Promise<
   }
   const reviewed = passedReviewsOf(worldFor(landing), request.id, range.tree).length > 0;
   return {
-    step: { step: "landed", commit: pr.head, base: pr.base, into: pr.target, proof: proof ?? undefined, reviewed, pr },
+    step: {
+      step: "landed",
+      commit: pr.head,
+      base: pr.base,
+      into: pullBranchOf(request.id),
+      proof: proof ?? undefined,
+      reviewed,
+      pr,
+    },
   };
 }
 

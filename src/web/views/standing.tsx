@@ -21,8 +21,14 @@ export const Badges = ({ standing }: { standing: Standing }) => (
   </span>
 );
 
-export const Spending = ({ standing: { attempts, cost, ms, at } }: { standing: Standing }) => (
+export const Spending = ({ standing: { attempts, cost, ms, at, pr } }: { standing: Standing }) => (
   <>
+    {pr && (
+      // The page's own address holds its token.
+      <a href={pr.url} target="_blank" rel="noreferrer">
+        pull request {pr.number}
+      </a>
+    )}
     {attempts > 0 && <span>{plural(attempts, "attempt")}</span>}
     {cost > 0 && <span>cost {costText(cost)}</span>}
     {ms >= 1000 && <span>{duration(ms)}</span>}
