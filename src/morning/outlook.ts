@@ -28,6 +28,7 @@ export const landingToRead = (session: Session, { policy }: World, defaultBranch
   session,
   policy,
   into: LANDED,
+  asPulls: false,
   defaultBranch,
   signs: false,
 });

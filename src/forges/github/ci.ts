@@ -19,9 +19,9 @@ interface RunJson {
 const stateOf = ({ status, conclusion }: RunJson): Job["state"] =>
   status !== "completed" ? "pending" : conclusion === "failure" || conclusion === "timed_out" ? "failed" : "passed";
 
-/** Undefined where the token may not read the list. */
-const ifAllowed = <T>(list: Promise<T[]>): Promise<T[] | undefined> =>
-  list.catch((error) => {
+/** Undefined where the token may not ask that. */
+export const ifAllowed = <T>(call: Promise<T>): Promise<T | undefined> =>
+  call.catch((error) => {
     if (error instanceof LoopError && ["unauthorized", "not-found"].includes(error.code)) return undefined;
     throw error;
   });

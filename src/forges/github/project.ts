@@ -16,7 +16,7 @@ import {
 import type { Api } from "../shared/api.js";
 import type { Issue, Lack, Project, PullRequest, Wants } from "../shared/project.js";
 import { mayWrite } from "./approval.js";
-import { jobsOf } from "./ci.js";
+import { ifAllowed, jobsOf } from "./ci.js";
 
 interface EventJson {
   event: string;
@@ -66,13 +66,11 @@ export function project(api: Api, fullName: string): Project {
     );
     const title = act(events.findLast(({ event }) => event === "renamed"));
     if (!labelled || Date.parse(updatedAt) <= Date.parse(labelled.at)) return { labelled, title };
-    const { lastEditedAt: at, editor } = (await graphql<LastEditJson>(api, LAST_EDIT, { owner, name, number }))
-      .repository.issue;
-    return {
-      labelled,
-      title,
-      body: at ? { at, by: accountOf(editor && { ...editor, type: editor.__typename }) } : undefined,
-    };
+    const answer = await ifAllowed(graphql<LastEditJson>(api, LAST_EDIT, { owner, name, number }));
+    // Without that answer, any change may have been an edit.
+    const { lastEditedAt: at, editor } = answer?.repository.issue ?? { lastEditedAt: updatedAt, editor: null };
+    const by = accountOf(editor && { ...editor, type: editor.__typename });
+    return { labelled, title, body: at ? { at, by } : undefined };
   }
 
   async function lacksOf(
