@@ -85,6 +85,7 @@ function termsOf(world: World, state: RequestState): [label: string, text: strin
     ["expects", statedExpect(request)],
     ["priority", priority !== undefined && String(priority)],
     ["branch", run.touchedAt && !landed && `${workBranchOf(request.id)}, not landed (${spendingText(run)})`],
+    ["pull", run.pr && `${run.pr.url} (${run.pr.end ?? (run.pr.draft ? "draft" : "open")})`],
     [
       "landed",
       landed &&

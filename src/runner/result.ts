@@ -1,6 +1,7 @@
 // What came of a run: `run --json` prints it, and `health.notify` gets it.
 
 import type { Judges, Proof } from "../generated/types.js";
+import type { PullLink } from "../rules/run/state.js";
 
 export interface RunResult {
   landed: {
@@ -13,8 +14,9 @@ export interface RunResult {
     reviewed: boolean;
     /** Who checked it against its request, and what they found. */
     checked: string[];
+    pr?: PullLink;
   }[];
-  waiting: { request: string; title: string; reason: string; hint?: string }[];
+  waiting: { request: string; title: string; reason: string; hint?: string; pr?: PullLink }[];
   /** What this run found that a person had not taken, or had taken out again. */
   leftOut: RunResult["waiting"];
   cost: number;

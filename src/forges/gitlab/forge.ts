@@ -1,6 +1,7 @@
 import type { Environment } from "../../text/secrets.js";
 import type { Api } from "../shared/api.js";
 import { type Comment, type ForgeKind, inUrl, type Site } from "../shared/forge.js";
+import { isPersonWhoWrites } from "./members.js";
 
 interface MergeRequestJson {
   iid: number;
@@ -18,8 +19,6 @@ interface NoteJson {
   created_at: string;
 }
 
-const DEVELOPER = 30;
-
 const commentOf = ({ id, body, author }: NoteJson): Comment => ({ id, body, author: author?.username });
 
 export const gitlab: ForgeKind = {
@@ -27,10 +26,17 @@ export const gitlab: ForgeKind = {
   home: "https://gitlab.com",
   tokenVariables: ["GITLAB_TOKEN"],
   needs: "the api scope and the Developer role; CI_JOB_TOKEN cannot comment",
+  client: {
+    program: "glab",
+    printsToken: (host) => ["config", "get", "token", "--host", host],
+    renews: (host) => ["auth", "status", "--hostname", host],
+  },
+  landmark: "/version",
   apiAt: (origin) => `${origin}/api/v4`,
   headRef: (number) => `refs/merge-requests/${number}/head`,
   job: (env) => (env.GITLAB_CI ? jobIn(env) : undefined),
   lineUrl: (page, commit, { path, line }) => `${page}/-/blob/${commit}/${inUrl(path)}#L${line}`,
+  project: () => import("./project.js"),
   pipeline: () => import("./pipeline.js"),
   connect(api, { repo, number, pipeline, runUrl }) {
     const project = `/projects/${encodeURIComponent(repo)}`;
@@ -85,9 +91,7 @@ async function approversOf(api: Api, project: string, request: string, commit: s
   const approvers: string[] = [];
   for (const { user } of approvals) {
     if ((approvedAt.get(user.username) ?? 0) <= Date.parse(newest.created_at)) continue;
-    const member = await api.find<{ access_level: number }>(`${project}/members/all/${user.id}`);
-    if (!member || member.access_level < DEVELOPER) continue;
-    if (!(await api.get<{ bot?: boolean }>(`/users/${user.id}`)).bot) approvers.push(user.username);
+    if (await isPersonWhoWrites(api, project, user.id)) approvers.push(user.username);
   }
   return approvers;
 }

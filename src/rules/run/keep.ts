@@ -17,7 +17,10 @@ export interface Leftovers {
 
 /** What an agent wrote is landed or on a branch, and is never only deleted. */
 export function keeping(state: RunState, { isSaved, isCancelled, hasMore }: Leftovers): Keeping {
-  const { phase, resumesAt } = state;
+  const { phase, resumesAt, pr } = state;
   const goesOn = !isCancelled && (phase === "ready" || phase === "ran" || (phase === "waiting" && resumesAt === "ran"));
-  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch: hasMore || !hasLanded(state) };
+  // A pull request's work may go on, or have gone on since the code that was merged.
+  const isNeeded = pr !== undefined && (!pr.end || state.attempts > pr.attempt);
+  const branch = hasMore || isNeeded || !hasLanded(state);
+  return { tree: goesOn ? "for-next-turn" : isSaved ? "no" : "only-copy", branch };
 }

@@ -21,7 +21,7 @@ export function landedAlready(
 ): Outcome | undefined {
   const { repo } = landing.session;
   // What landed before is in the history whether or not it is in the code.
-  if (state.landing) return undefined;
+  if (state.landing || state.pr) return undefined;
   const since = work?.base ?? (state.work?.base && resolveCommit(repo, state.work.base));
   const commit =
     (since && landedAs(repo, tip, request.id, since)) || (work && holds(repo, tip, work.commit) && work.commit);

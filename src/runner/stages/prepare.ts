@@ -7,6 +7,7 @@ import { furnish } from "../assignment/furnish.js";
 import { landedAlready } from "../assignment/landed-already.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { workOf } from "../delivery/base.js";
+import { catchUp } from "../pulls/branch.js";
 
 export async function prepare(assignment: Assignment, state: RunState): Promise<Outcome> {
   const { context, tree, landing, env } = assignment;
@@ -14,7 +15,9 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   if (tree.notes()?.finished?.attempt === state.attempts + 1) return {};
   await context.preflight(id);
   if (state.feedback?.paths) await context.conflictTurns.take(id, state.feedback.paths);
-  const tip = await context.queue.tip();
+  const setback = tree.notes()?.isSaved === false ? undefined : await catchUp(landing, id, state, "agent");
+  if (setback) return { setback };
+  const tip = await assignment.tip();
   // A turn after a landing would be paid for, and then taken for the work that had landed.
   const already = landedAlready(assignment, state, tip);
   if (already) return already;

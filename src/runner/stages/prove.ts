@@ -17,10 +17,13 @@ import { proveWork } from "../delivery/gate.js";
 import { worldFor } from "../delivery/landing.js";
 import { judgingFor } from "../judges/sit.js";
 import { examinedRows } from "../judges/store.js";
+import { catchUp } from "../pulls/branch.js";
 
 export async function prove(assignment: Assignment, state: RunState, mayAskForProof: boolean): Promise<Outcome> {
   const { context, landing, request } = assignment;
-  const tip = await context.queue.tip();
+  const setback = await catchUp(landing, request.id, state, "proof");
+  if (setback) return { setback };
+  const tip = await assignment.tip();
   const work = await findWork(assignment, state, tip);
   const already = landedAlready(assignment, state, tip, work);
   if (already) return already;
