@@ -66,37 +66,28 @@ export async function manPage(): Promise<string> {
 
 export async function commandsPage(): Promise<string> {
   const groups = await loadGroups();
-  // Indented lines are tables, which keep their shape in a code block.
-  const prose = (text: string) =>
-    text
-      .split(/^((?: {2}.*\n?)+)/m)
-      .map((part, at) =>
-        at % 2
-          ? `\`\`\`text\n${part.trimEnd()}\n\`\`\`\n`
-          : part.replace(/[<*]/g, "\\$&").replace(/(?<![\w-])--[a-z][a-z-]*/g, "`$&`"),
-      )
-      .join("")
-      .trimEnd();
-  const table = (heading: string, specs: Term[]) =>
-    specs.length === 0
-      ? []
-      : [
-          `| ${heading} | Meaning |`,
-          "| --- | --- |",
-          ...specs.map(
-            ([term, meaning]) =>
-              `| ${[`\`${term}\``, prose(meaning)].map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`,
-          ),
-          "",
-        ];
-  const section = (verb: AnyVerb) => [
-    ...[`### ${verb.name}`, "", `\`git loop ${usageOf(verb)}\``, "", prose(descriptionOf(verb)), ""],
-    ...table("Option", termsOf(optionsOf(verb))),
-    ...["```sh", ...verb.examples.map((example) => `git loop ${example}`), "```", ""],
-  ];
+  const prose = (text: string) => text.replace(/[<*]/g, "\\$&").replace(/(?<![\w-])--[a-z][a-z-]*/g, "`$&`");
+  const list = (specs: Term[]) => [...specs.map(([term, meaning]) => `- \`${term}\`: ${prose(meaning)}`), ""];
+  const shown = new Map<string, string>();
+  const section = (verb: AnyVerb) => {
+    const terms = termsOf(optionsOf(verb));
+    // An option that several commands share is explained at the first.
+    const again = terms.filter((term) => shown.has(term.join()));
+    const own = terms.filter((term) => !again.includes(term));
+    for (const term of own) shown.set(term.join(), verb.name);
+    const shared = [...new Set(again.map((term) => shown.get(term.join())))].map((name) => {
+      const flags = again
+        .filter((term) => shown.get(term.join()) === name)
+        .map(([flag]) => `\`${flag.replace(/ [<[].*/, "")}\``);
+      return `- ${flags.join(", ")}: as for [${name}](#${name})`;
+    });
+    const options = terms.length > 0 ? [...list(own).slice(0, -1), ...shared, ""] : [];
+    return [`### ${verb.name}`, "", `\`git loop ${usageOf(verb)}\`: ${prose(verb.summary)}`, "", ...options];
+  };
   const links = (verbs: AnyVerb[]) => verbs.map((verb) => `[${verb.name}](#${verb.name})`).join(", ");
   return [
     ...["# Commands", "", "<!-- Generated from src/verbs/ by `npm run docs`. -->", ""],
+    ...["`git loop COMMAND -h` and `man git-loop` say more of each, with examples.", ""],
     ...[
       "| Area | Commands |",
       "| --- | --- |",
@@ -104,7 +95,7 @@ export async function commandsPage(): Promise<string> {
       "",
     ],
     ...["## Every command", "", prose(JSON_RULES), ""],
-    ...[table("Option", COMMON), table("Variable", ENVIRONMENT), table("Exit status", EXIT_CODES)].flat(),
+    ...[list(COMMON), "Variables:", "", list(ENVIRONMENT), "Exit status:", "", list(EXIT_CODES)].flat(),
     ...groups.flatMap(({ title, verbs }) => [`## ${title}`, "", ...verbs.flatMap(section)]),
   ].join("\n");
 }

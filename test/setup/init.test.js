@@ -44,6 +44,24 @@ test.each([
   ],
   ["jest", npm("jest"), "npm ci", /^npm test -- --json --outputFile=/, /--runTestsByPath \{files\}$/, /jest\.report/],
   ["mocha", npm("nyc mocha"), "npm ci", /^npm test -- --reporter tap$/, /tap \{files\}$/, /^stdout$/],
+  [
+    "a script that calls others",
+    {
+      ...LOCKED,
+      "package.json": JSON.stringify({
+        scripts: {
+          test: "npm run lint && npm run build && npm run mocha",
+          lint: "eslint .",
+          build: "rollup -c",
+          mocha: "mocha --reporter dot",
+        },
+      }),
+    },
+    "npm ci",
+    /^npm run build && npm run mocha -- --reporter tap$/,
+    /^npm run build && npm run mocha -- --reporter tap \{files\}$/,
+    /^stdout$/,
+  ],
   ["tape", npm("tape test/*.js"), "npm ci", /^npm test$/, /tape \{files\}$/, /^stdout$/],
   [
     "an ignored lockfile",

@@ -20,12 +20,16 @@ export const scriptOf = ({ manifest }: NodePackage, name: string): string => {
 type TestRunner = "vitest" | "jest" | "mocha" | "bun" | "tape" | "node";
 
 /** A report is asked for only where the script runs one runner, once, and chooses no reporter itself. */
-function runnerOf(pack: NodePackage): TestRunner | undefined {
-  const own = scriptOf(pack, "test");
+function runnerOf(pack: NodePackage, name = "test"): TestRunner | undefined {
+  // Mocha takes the last reporter that it is given, and these only print.
+  const own = scriptOf(pack, name).replace(
+    /(\b_?mocha\b.*) (?:--reporter[ =]|-R )(?:dot|spec|list|min|progress)\b/,
+    "$1",
+  );
   // Arguments reach only the last command of the script itself. What is printed comes through from any depth.
   const script = own.replace(
     /\b(?:npm|pnpm|yarn|bun(?= run)) (?:run )?([\w:-]+)/g,
-    (call, name) => scriptOf(pack, name) || call,
+    (call, called) => scriptOf(pack, called) || call,
   );
   if (/reporter|--json| -R |NODE_OPTIONS|\bcd /.test(script)) return undefined;
   const last = /(?:^|&& *)(?:(?:npx|nyc|c8|cross-env|\w+=\S+) )*(vitest|jest|_?mocha|bun test)(?: [^;&|<>#\n]*)?$/.exec(
@@ -70,7 +74,28 @@ export function nodeTest(
   if (fannedOut?.report || !script) return fannedOut ?? bunOnItsOwn(files, manager);
 
   const run = manager.name === "bun" ? "bun run test" : `${manager.name} test`;
-  const runner = runnerOf(root);
+  const check = ofScript(root, "test", run);
+  return check.report ? check : (ofLastCalled(root) ?? check);
+}
+
+/** For `npm run lint && npm run mocha`, whose last script no argument reaches. The linter is a check of its own. */
+function ofLastCalled(root: NodePackage): TestCheck | undefined {
+  const steps = scriptOf(root, "test").split(/ *&& */);
+  const names = steps.map((step) => /^(?:npm|pnpm|yarn|bun) run ([\w:-]+)$/.exec(step)?.[1]);
+  const [name, last] = [names.at(-1), steps.at(-1)];
+  if (!name || !last || names.includes(undefined) || scriptOf(root, "pretest") || scriptOf(root, "posttest"))
+    return undefined;
+  const before = steps.slice(0, -1).filter((_, at) => names[at] !== "lint");
+  if (before.some((step) => /test|spec/.test(step))) return undefined;
+  const { run, only, report } = ofScript(root, name, last);
+  const after = (command: string) => [...before, command].join(" && ");
+  return report ? { run: after(run), only: only && after(only), report } : undefined;
+}
+
+/** The check that `run` is, which starts the script of that name. */
+function ofScript(root: NodePackage, name: string, run: string): TestCheck {
+  const script = scriptOf(root, name);
+  const runner = runnerOf(root, name);
   // No argument reaches the first of several commands, so they are spelled out.
   const [, first, rest] = /^(bun test[^;&|]*?)((?: && (?:npm|bun|node) [^;&|]+)+)$/.exec(script) ?? [];
   if (!runner && first && !/reporter/.test(first))
@@ -86,7 +111,7 @@ export function nodeTest(
   // Node runs every file that it is given, so those that the script names have to go.
   const flags = /^(node|tsx)((?: (?:(?:--import|--require|-r|--loader) \S+|--\S+))+)(?: [^-;&|][^;&|]*)?$/.exec(script);
   const direct =
-    flags && !scriptOf(root, "pretest") && `${flags[1] === "tsx" ? "node_modules/.bin/tsx" : "node"}${flags[2]}`;
+    flags && !scriptOf(root, `pre${name}`) && `${flags[1] === "tsx" ? "node_modules/.bin/tsx" : "node"}${flags[2]}`;
   return { run: reported, only: direct ? `${reporting(direct, runner, report)} {files}` : undefined, report };
 }
 
@@ -99,7 +124,7 @@ function bunOnItsOwn(files: Files, { name }: Manager): TestCheck | undefined {
 function inWorkspaces(manager: Manager, root: NodePackage, members: NodePackage[], tested: NodePackage[]): TestCheck {
   const before = scriptOf(root, "pretest") ? `${manager.name} run pretest && ` : "";
   const each = manager.inEach("test", members);
-  const [runner, ...others] = new Set(tested.map(runnerOf));
+  const [runner, ...others] = new Set(tested.map((member) => runnerOf(member)));
   const name = runner && `${runner}.${FORMATS[runner] ?? "junit.xml"}`;
   const run = runner && name && others.length === 0 && reporting(each, runner, name);
   if (!run) return { run: before + each };
