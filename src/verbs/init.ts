@@ -21,7 +21,8 @@ function* initLines({ policy, mode, checks, hooks, changed, fetched }: Initializ
   if (check === undefined) yield `  add your test command under checks in ${POLICY_FILE}`;
   if (toCommit.length > 0)
     yield plain(`  git add ${toCommit.map(shellWord).join(" ")} && git commit -m "Set up git loop"`);
-  yield plain(`  git loop claim "<what is done>" --check ${shellWord(check ?? "test")}`);
+  yield `  git loop request "<what you want>" && git loop run    # hand work to an agent`;
+  yield plain(`  git loop claim "<what is done>" --check ${shellWord(check ?? "test")}    # or prove your own`);
   yield "  git loop doctor";
 }
 

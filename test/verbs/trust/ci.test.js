@@ -44,7 +44,7 @@ test("plan, run in shards without the key or the ledger, then attest", async () 
     { about: [claim.id], body: { result: "pass" }, sigs: [{ key: p.keys.ci.publicKey }] },
   ]);
   expect(ci.json("gate", ...pr).open).toBe(true);
-  expect(ci.json("attest", "../2.json", "../1.json")).toEqual(verdicts);
+  expect(ci.json("attest", "../3.json", "../2.json", "../1.json")).toEqual(verdicts);
 });
 
 test("an existing CI job's result is attested, and nothing runs", async () => {
