@@ -39,12 +39,16 @@ test("the README's night lands its work", () => {
     "app.test.js": 'require("node:test")("loads", () => { require("./app.js"); });\n',
   };
   box.at("bin").write({
-    claude: `#!/bin/sh\necho 'exports.count = 1;' > app.js
-      echo 'require("node:test")("counts", () => require("assert").equal(require("./app.js").count, 1));' >> app.test.js`,
+    claude: `#!/bin/sh
+      cat > /dev/null
+      if [ "$LOOP_ROLE" = reviewer ]; then echo '{"result":"pass","why":"It counts."}' > "$LOOP_ANSWER"; exit; fi
+      echo 'exports.count = 1;' > app.js
+      echo 'require("node:test")("counts", () => require("assert").equal(require("./app.js").count, 1));' > $LOOP_ROLE.test.js
+      [ "$LOOP_ROLE" = worker ] || echo '{}' > "$LOOP_ANSWER"`,
   });
   const repo = box.repo("repo", { policy: null, files });
   const printed = follow(repo, blocks("README.md", "sh").slice(0, 2).join(""));
-  expect(printed).toMatch(/Landed on loop\/landed \(1\) {2}git loop show ID\n.*Count \(tested; 1 attempt\)/);
+  expect(printed).toMatch(/Landed on loop\/landed \(1\).*\n.*Count \(examined; 1 attempt\).*\n.*examined by .*\n.*reviewed by .*It counts/);
   expect(repo.read("app.js")).toBe("exports.count = 1;\n");
 });
 
