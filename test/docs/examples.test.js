@@ -48,7 +48,9 @@ test("the README's night lands its work", () => {
   });
   const repo = box.repo("repo", { policy: null, files });
   const printed = follow(repo, blocks("README.md", "sh").slice(0, 2).join(""));
-  expect(printed).toMatch(/Landed on loop\/landed \(1\).*\n.*Count \(examined; 1 attempt\).*\n.*examined by .*\n.*reviewed by .*It counts/);
+  expect(printed).toMatch(
+    /Landed on loop\/landed \(1\).*\n.*Count \(examined; 1 attempt\).*\n.*examined by .*\n.*reviewed by .*It counts/,
+  );
   expect(repo.read("app.js")).toBe("exports.count = 1;\n");
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { logIn } from "../../src/forges/login.ts";
 import { loadPolicy } from "../../src/session/read.ts";
-import { byAttempt, withOwnPath } from "../pulls/night.js";
+import { byAttempt } from "../pulls/night.js";
 import { EXAM, PASS } from "../support/judges.js";
 import { night } from "../support/runner.js";
 import { eventually, startGitea } from "./gitea-server.js";
@@ -17,8 +17,7 @@ async function onGitea(files) {
   const [dev, alice, stranger] = ["dev", "alice", "stranger"].map((name) => gitea.account(name));
   const runner = gitea.account("night", "write:repository,write:issue");
   const scene = night({ files });
-  const { box, repo, exec } = scene;
-  withOwnPath(box);
+  const { repo, exec } = scene;
   const format = repo.git("rev-parse", "--show-object-format");
   await dev.call("POST", "/user/repos", { name: "app", default_branch: "main", object_format_name: format });
   for (const name of ["alice", "night"])

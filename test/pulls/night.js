@@ -1,23 +1,10 @@
 // A night whose repository is on a mock forge.
-import { symlinkSync } from "node:fs";
 import { mockProject } from "../forges/mock-project.js";
 import { night } from "../support/runner.js";
-
-/** So that no `gh`, `glab` or agent client of this machine is found. */
-export function withOwnPath(box) {
-  const tools =
-    "bash sh env git cat sed grep ls dirname mkdir rm cp mv touch sleep head tail printf chmod find bwrap true ip id uname tar";
-  const { stdout } = box.at(".").run("sh", ["-c", `for name in ${tools}; do which $name; done`]);
-  for (const path of [process.execPath, ...stdout.trim().split("\n")])
-    symlinkSync(path, box.at("bin").path(path.split("/").at(-1)));
-  box.env.PATH = box.at("bin").dir;
-}
 
 export async function pullNight(kind, policy) {
   const scene = night(policy);
   const { box, repo, exec } = scene;
-  withOwnPath(box);
-  repo.env.PATH = box.env.PATH;
   const forge = await mockProject(kind, box, repo);
   const token = forge.token("dev");
   const loop = async (place, ...args) => {

@@ -107,7 +107,7 @@ test("on a terminal, each worker has a row", async () => {
 });
 
 test.each([
-  [[], "run needs one of --agent and --exec"],
+  [[], "no agent is installed"],
   [["--agent", "nobody"], 'there is no agent named "nobody"'],
   [["--exec", "true", "--until", "2001-01-01"], "--until has already passed"],
   [["--exec", "true", "--into", "a..b"], "cannot name a branch"],

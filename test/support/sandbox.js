@@ -46,7 +46,7 @@ export function sandbox() {
   const env = {
     HOME: join(dir, "home"),
     TMPDIR: join(dir, "tmp"),
-    PATH: [join(dir, "bin"), dirname(process.execPath), process.env.PATH].join(delimiter),
+    PATH: [join(dir, "bin"), process.env.PATH].join(delimiter),
     GIT_CONFIG_NOSYSTEM: "1",
     LC_ALL: "C.UTF-8",
     // These two run the whole suite on SHA-256 or reftable repositories.
