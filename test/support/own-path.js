@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } 
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 
-const LOGGED_IN = ["claude", "codex", "gemini", "copilot", "agent", "cursor-agent", "goose", "opencode", "gh", "glab"];
+const LOGGED_IN = ["claude", "codex", "gemini", "copilot", "cursor-agent", "goose", "opencode", "gh", "glab"];
 
 /** Puts this Node first on PATH, and takes the machine's agent clients and forge logins off it, so that no test finds one. */
 export default function ownPath() {
