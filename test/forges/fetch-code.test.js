@@ -40,7 +40,7 @@ test.skipIf(!hasLfs)(
     repo.git("lfs", "track", "*.bin");
     addSubmodule(repo.write({ "model.bin": "old weights" }), "../library", "lib");
     repo.run("git", ["push", "-q", "--no-verify"]);
-    // A new test makes the base run too.
+    // A new test makes the base run too, and the old model.bin is put back in a run of its own.
     await pushClaim(repo.with({ GIT_LFS_SKIP_PUSH: "1" }), { "model.bin": "new weights", "test/a.test.js": "" });
     repo.as("ci").loop("verify", "--range", "main..fix", "--plan", "../plan.json");
 
@@ -51,7 +51,7 @@ test.skipIf(!hasLfs)(
     expect(job.run("grep", ["-rl", TOKEN, ".", "../home"]).stdout).toBe("");
     await step(job, RUN);
     const { results } = JSON.parse(job.read("../results-1.json"));
-    expect(results.map(({ attempts }) => attempts[0].reason ?? attempts[0].result)).toEqual(["pass", "pass", "pass"]);
+    expect(results.map(({ attempts }) => attempts[0].reason ?? attempts[0].result)).toEqual(Array(4).fill("pass"));
   },
 );
 

@@ -84,7 +84,7 @@ test("a night is decided by keyboard alone, and the page, the report and status 
 
   const next = repo.json("status").unfinished.items.map(({ id }) => id);
   run(...next);
-  expect(prompt("Halve", 2)).toContain("Too slow\\nsrc/half.js:2: Use a shift");
+  expect(prompt("Halve", 2)).toContain("Too slow\nsrc/half.js:2: Use a shift");
   expect(prompt("Blocked", 2)).toContain("The key is in the vault");
 });
 

@@ -60,6 +60,7 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
   const newer = newerRecordReasons(basis, claim);
   const byTree = (verdicts: Entry<"verdict">[]) => groupBy(verdicts, ({ body }) => body.tree);
   const on = { verdicts: byTree(state.verdicts), runs: byTree(state.runs), reviews: byTree(state.reviews) };
+  const allowing = state.runs.filter(({ body }) => body.exam?.allows);
   const gates = [...trees].map((tree): Gate => {
     const here = on.runs.get(tree) ?? [];
     const reviewed = headOf(here, tree);
@@ -74,7 +75,7 @@ export function claimGate(basis: Basis, claim: Entry<"claim">, row?: RowTerms): 
       ? requiredChecks(basis.policy, classes).filter(({ name }) => here.length === 0 || recorded.includes(name))
       : [];
     const isEmpty = row?.needsChange && here.length > 0 && here.every(({ body }) => body.required && !body.patch);
-    const grounds = [...reviewGrounds(basis.policy, classes, flags, here, state.runs), ...(isEmpty ? [NO_CHANGE] : [])];
+    const grounds = [...reviewGrounds(basis.policy, classes, flags, here, allowing), ...(isEmpty ? [NO_CHANGE] : [])];
     const reasons = [
       ...newer,
       ...claimReasons(known, stateHere, letThrough),

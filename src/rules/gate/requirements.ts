@@ -33,6 +33,8 @@ export interface TreeEvidence extends Basis {
   runs: Entry<"verdict">[];
   /** The same, by what a plain run of theirs saw, so that a thousand alike cost a gate no more than one. */
   alike: Alike[];
+  /** The branches whose merge with a target those ran on. */
+  heads: ReadonlySet<string | undefined>;
   /** The counting reviews of the claims in hand. */
   reviews: Entry<"verdict">[];
   notes: Set<string>;
@@ -57,7 +59,7 @@ export function treeEvidenceFor(
   return { records, policy, tree, ...seen, verifyArgs, reviewArgs, reviews, notes: new Set() };
 }
 
-function runsOn({ records, policy }: Basis, tree: string): Pick<TreeEvidence, "runs" | "alike" | "reviewed"> {
+function runsOn({ records, policy }: Basis, tree: string): Pick<TreeEvidence, "runs" | "alike" | "heads" | "reviewed"> {
   const counting = records.find(treeKey(tree), "verdict").filter((verdict) => {
     const claims = (verdict.about ?? []).flatMap((id) => getOf(records, id, "claim") ?? []);
     return verdict.body.kind === "run" && verdict.body.tree === tree && !whyNotCounted(policy, verdict, claims);
@@ -70,7 +72,7 @@ function runsOn({ records, policy }: Basis, tree: string): Pick<TreeEvidence, "r
   const alike = [...groups.values()].flatMap((group) =>
     group.slice(0, 1).map(({ run }) => ({ run, verdicts: group.map(({ verdict }) => verdict) })),
   );
-  return { runs, alike, reviewed: headOf(runs, tree) };
+  return { runs, alike, heads: new Set(runs.map(({ body }) => body.head)), reviewed: headOf(runs, tree) };
 }
 
 /** The reviews under a tree's key that name no claim, whether they count or not. */
@@ -252,8 +254,9 @@ export function reviewReasons(
     return [{ code: "review-failed", message, hint: `git loop show ${shortId(failed.id)}; fix the code` }];
   }
   // The run's reviewer read the branch whose merge this code is.
-  const heads = [known.reviewed, ...known.runs.map(({ body }) => body.head)];
-  const isJudged = known.reviews.some(({ body }) => body.judge && body.result === "pass" && heads.includes(body.tree));
+  const isJudged = known.reviews.some(
+    ({ body }) => body.judge && body.result === "pass" && (body.tree === known.reviewed || known.heads.has(body.tree)),
+  );
   const grounds = isJudged ? afterJudgesPass(all) : all;
   const passed = onTree.some(
     (review) =>

@@ -2,9 +2,10 @@
 
 import { codeTreeOf } from "../../change/range.js";
 import { resolveCommit, setRef } from "../../git/refs.js";
+import { failsExam } from "../../rules/gate/review.js";
 import { requestState } from "../../rules/requests/state.js";
 import { askForProof, awaitsReviewer } from "../../rules/run/judgement.js";
-import { isSetback } from "../../rules/run/setback.js";
+import { isSetback, type Setback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
 import { liveClaimsOf } from "../../rules/run/view.js";
 import { listOf } from "../../text/plain.js";
@@ -16,7 +17,7 @@ import { type Work, workOf } from "../delivery/base.js";
 import { proveWork } from "../delivery/gate.js";
 import { worldFor } from "../delivery/landing.js";
 import { judgingFor } from "../judges/sit.js";
-import { examinedRows } from "../judges/store.js";
+import { ExamStore, examinedRows } from "../judges/store.js";
 import { catchUp } from "../pulls/branch.js";
 
 export async function prove(assignment: Assignment, state: RunState, mayAskForProof: boolean): Promise<Outcome> {
@@ -32,7 +33,7 @@ export async function prove(assignment: Assignment, state: RunState, mayAskForPr
 
   const judges = context.roster?.judges ?? state.judges ?? {};
   const proved = await proveWork(landing, tip, work, judgingFor(assignment, state, judges));
-  if (isSetback(proved)) return { setback: proved };
+  if (isSetback(proved)) return { setback: withExamResult(assignment, state, proved) };
   // The examiner has looked for a test already.
   const ask = mayAskForProof && !(state.exam?.untestable && judges.reviewer) ? askForProof(proved.gate) : undefined;
   if (ask) return { setback: ask };
@@ -49,6 +50,18 @@ export async function prove(assignment: Assignment, state: RunState, mayAskForPr
     wantsReviewer: judges.reviewer !== undefined && awaitsReviewer(worldFor(landing), request, proved),
   };
   return {};
+}
+
+/** A reviewer's words do not say whether the exam agrees. */
+function withExamResult(
+  { landing, request }: Assignment,
+  { exam, review, struck }: RunState,
+  setback: Setback,
+): Setback {
+  if (!exam?.id || review?.result !== "fail" || setback.cause !== "rejected") return setback;
+  const { failing = [] } = new ExamStore(landing, request.id).read("sitting") ?? {};
+  const left = failing.filter(({ name }) => !struck.includes(name)).length;
+  return left > 0 ? { ...setback, text: `${failsExam(left)}, and ${setback.text}` } : setback;
 }
 
 /** Work that waited in another clone has its branch on the remote. Work that landed has only its commit. */

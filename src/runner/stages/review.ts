@@ -1,15 +1,13 @@
 // Decides on what the judges found, and has the work reviewed where its gate still asks for that.
 
-import { failsExam } from "../../rules/gate/review.js";
 import { examFailure } from "../../rules/run/judgement.js";
 import type { RunState } from "../../rules/run/state.js";
 import type { Assignment } from "../assignment/assignment.js";
 import { reviewsBy } from "../assignment/claims.js";
 import type { Outcome } from "../assignment/outcome.js";
 import { passReview } from "../delivery/gate.js";
-import { ExamStore } from "../judges/store.js";
 
-export async function review(assignment: Assignment, { exam, review, struck }: RunState): Promise<Outcome> {
+export async function review(assignment: Assignment, { exam, review }: RunState): Promise<Outcome> {
   const { landing, request } = assignment;
   const proved = assignment.requireProved();
   if (!proved.gate.open && (review?.result === "ask" || review?.result === "error")) {
@@ -17,13 +15,7 @@ export async function review(assignment: Assignment, { exam, review, struck }: R
     return { setback: { cause: "review", text, proof: proved.proof ?? undefined } };
   }
   const setback = examFailure(proved.gate);
-  if (!setback || !exam) {
-    const other = await passReview(landing, proved);
-    const failed =
-      exam?.id && other?.cause === "rejected" && new ExamStore(landing, request.id).read("sitting")?.failing;
-    const left = failed ? failed.filter(({ name }) => !struck.includes(name)).length : 0;
-    return { setback: other && left > 0 ? { ...other, text: `${failsExam(left)}, and ${other.text}` } : other };
-  }
+  if (!setback || !exam) return { setback: await passReview(landing, proved) };
   const records = reviewsBy(landing, request, proved.range, {
     judge: "examiner",
     reviewer: exam.by,
