@@ -15,6 +15,8 @@ export async function prepare(assignment: Assignment, state: RunState): Promise<
   if (tree.notes()?.finished?.attempt === state.attempts + 1) return {};
   await context.preflight(id);
   if (state.feedback?.paths) await context.conflictTurns.take(id, state.feedback.paths);
+  // It has had its turn at the conflict, and others should not wait while it mends something else.
+  else context.conflictTurns.release(id);
   const setback = tree.notes()?.isSaved === false ? undefined : await catchUp(landing, id, state, "agent");
   if (setback) return { setback };
   const tip = await assignment.tip();
