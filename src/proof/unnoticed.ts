@@ -37,6 +37,7 @@ export async function probedLines(
       const first = await reactionTo(probe, near);
       const reaction = near && first === "passed" ? await reactionTo(probe) : first;
       if (reaction === "silent") queue.unshift(...probe.otherwise);
+      else if (reaction !== "passed" && probe.isCoarse) queue.push(...probe.otherwise);
       else (reaction === "passed" ? unnoticed : noticed).push({ path: probe.path, line: probe.line });
     }
   } finally {

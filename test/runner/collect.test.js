@@ -109,3 +109,13 @@ test("a clone that signs its commits has the night's signed, or is told before a
   home.write({ gpg: "#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signed\n" });
   expect(repo.git("cat-file", "commit", run().landed.work.commit)).toContain("gpgsig signed");
 });
+
+test("a worker is told what proves its kind of work", async () => {
+  const { ask, run, prompt } = night();
+  await ask("docs: notes", "echo words > NOTES.md");
+  await ask("halve", "fix");
+  run();
+  expect(prompt("docs: notes", 1)).toContain("Change only prose and comments, and add no test.");
+  expect(prompt("docs: notes", 1)).not.toContain("Add a test");
+  expect(prompt("halve", 1)).toContain("Add a test that fails without your change.");
+});

@@ -137,7 +137,7 @@ test("work that has changed since it was shown is not passed unread", async () =
 test("it says who checked the work, marks probed lines, and shows an exam's files only to a person", async () => {
   const { repo, ask, run } = judgedNight({ proof: { budget: "60s" } });
   await ask("Halve", {
-    worker: `fix; sed -i '1a\\  globalThis.last = x;' src/half.js`,
+    worker: `fix; sed -i '1a\\  globalThis.last = x + 1;' src/half.js`,
     examiner: EXAM,
     reviewer: `answer '{"result":"ask","why":"Why the global?","strike":["halves an odd number"]}'`,
   });

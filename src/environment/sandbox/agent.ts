@@ -59,7 +59,7 @@ export function agentSandbox(
   const hidden = [...hide, ...ownSecrets(env, cwd), ...existing(secretFiles)];
   const confined: Rule[] = allowed
     ? [
-        ...rulesFor("write", existing(["/tmp", "/var/tmp", tmpdir(), env.TMPDIR])),
+        ...rulesFor("write", existing(["/tmp", "/var/tmp", "/dev/shm", tmpdir(), env.TMPDIR])),
         // HOME can lie in a temporary folder.
         ...rulesFor("read", existing([home])),
         ...rulesFor(

@@ -14,6 +14,8 @@ export interface Probe extends Place {
   text(): string;
   /** What to try when this one only stops the code from loading. */
   otherwise: Probe[];
+  /** It undoes several lines, so that a test noticing it says nothing of any one. `otherwise` has a mutant of each. */
+  isCoarse?: boolean;
 }
 
 export interface ChangedFile extends Versions {
@@ -86,7 +88,8 @@ function probesOfFile({ path, before, after, hunks }: ChangedFile): Probe[] {
     const [was, is] = [old.slice(oldAt, oldAt + removed.length).join(""), code.slice(at, at + added.length).join("")];
     if (was === is || (places.length === 0 && !was)) return [];
     const text = () => [...lines.slice(0, at), ...removed, ...lines.slice(at + added.length)].join("\n");
-    return [{ path, line: Math.max(Math.min((places[0] ?? at) + 1, lines.length - 1), 1), text, otherwise }];
+    const line = Math.max(Math.min((places[0] ?? at) + 1, lines.length - 1), 1);
+    return [{ path, line, text, otherwise, isCoarse: places.length > 1 }];
   });
 }
 

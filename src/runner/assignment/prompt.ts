@@ -1,5 +1,6 @@
 // What an agent is told. Every heading and command is ours, and text from a record is quoted or fenced.
 
+import type { Expect } from "../../generated/types.js";
 import { fenced, quote, verbatim } from "../../rules/context/quote.js";
 import { isHeldOut } from "../../rules/proof/acceptance.js";
 import type { Request } from "../../rules/requests/family.js";
@@ -11,6 +12,7 @@ import { listOf, plain, shellWord, shortId } from "../../text/plain.js";
 export interface Briefing {
   attempt: number;
   of: number;
+  expect: Expect;
   conflicts: string[];
   /** Whether it has an exam, and the new names that this calls. */
   exam?: { interface?: string };
@@ -22,6 +24,14 @@ export interface Briefing {
   last?: { reason: string; output?: string; whole?: string };
   context: string;
 }
+
+const WHAT_PROVES: Record<Expect, string> = {
+  change: "Add a test that fails without your change.",
+  refactor:
+    "Keep behaviour as it is. No new test is needed, and an old one may change only to follow a renamed or moved name.",
+  docs: "Change only prose and comments, and add no test.",
+  tests: "Add tests, and leave the code as it is.",
+};
 
 const MOST_CHARS = 60_000;
 /** Each comment of a review is one. */
@@ -58,7 +68,7 @@ export function requestSections(world: World, request: Request, { allRows = fals
 export function promptFor(
   world: World,
   request: Request,
-  { attempt, of, conflicts, exam, isBegun, unheardOnPull, last, context }: Briefing,
+  { attempt, of, expect, conflicts, exam, isBegun, unheardOnPull, last, context }: Briefing,
 ): string {
   const { accept = [] } = request.body;
   const id = shortId(request.id);
@@ -136,7 +146,8 @@ export function promptFor(
     ),
     ...section("What lands", [
       ...[...world.policy.checks.values()].map(({ run }) => `This must pass: ${plain(run)}`),
-      "Add a test that fails without your change. The old tests are run on your code too, so weakening, skipping or deleting one lands nothing.",
+      WHAT_PROVES[expect],
+      "The old tests are run on your code too, so weakening, skipping or deleting one lands nothing.",
       "When you stop, the files in this directory are committed and checked, so leave no notes, logs or credentials among them. Saying that you are done proves nothing.",
       `If it cannot be done, say so, which is never held against you: git loop claim "<the work>" --blocked "<what is missing>" --closes ${id}`,
     ]),

@@ -10,6 +10,7 @@ import { sameName } from "../../rules/actors.js";
 import { contextOf } from "../../rules/context/context.js";
 import { costOf } from "../../rules/requests/budget.js";
 import { excerptOf } from "../../rules/run/excerpt.js";
+import { expectOf } from "../../rules/run/judges.js";
 import { attemptsLeft } from "../../rules/run/next.js";
 import type { Setback } from "../../rules/run/setback.js";
 import type { RunState } from "../../rules/run/state.js";
@@ -79,6 +80,7 @@ function promptOf(assignment: Assignment, state: RunState, name: string, attempt
   return promptFor(world, request, {
     attempt: state.attempts + 1,
     of: state.attempts + attemptsLeft,
+    expect: expectOf(request, state),
     conflicts,
     exam: state.exam?.id ? state.exam : undefined,
     isBegun: tree.notes()?.since !== undefined,
