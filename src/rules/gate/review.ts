@@ -131,7 +131,6 @@ function unproved(passes: readonly Entry<"verdict">[]): ReviewGround[] {
     ? "no test is known to notice the change"
     : `the work should be ${WANTED[expected]}, and ${foundIn(body)}`;
   const advice = [
-    !lacksATest && `The work should be ${WANTED[expected]}, and ${foundIn(body)}.`,
     why && `${why}.`,
     unnoticed.length > 0 && `No test notices ${placesText(unnoticed)}.`,
     ADVICE[expected],
