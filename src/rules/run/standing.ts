@@ -13,7 +13,7 @@ import { hasPassed, type RequestState, requestState, statusAt } from "../request
 import { withStatus } from "../status/status.js";
 import { about, type World } from "../world.js";
 import type { Decision } from "./decisions.js";
-import { checkedBy } from "./judges.js";
+import { checkedBy, NOT_CHECKED } from "./judges.js";
 import { remedyIn, remedyOf, remedyText, reviewSince } from "./remedy.js";
 import { hasLanded, hasOpenPull, type PullLink, pullLinkOf, type RunState, runStateOf } from "./state.js";
 import type { Fate } from "./taken.js";
@@ -105,12 +105,16 @@ export function standingOf(whole: World, request: Request, outlook: Outlook = NO
       : beforeLanding(world, requestState(world, request), run, runningOf(world, request, events, run, outlook));
   const proof = hasLanded(run) ? run.landing?.proof : (run.setback?.proof ?? run.landing?.proof);
   const passedBy = run.landing?.reviewed && run.review?.result !== "pass" ? passerOf(world, request) : undefined;
+  const checked = checkedBy(request, run, proof, { told: part.reason, passedBy }).filter(
+    // Its reviewer may be reading it now.
+    (line) => line !== NOT_CHECKED || part.group !== "running",
+  );
   return {
     id: request.id,
     at: run.touchedAt ?? request.at,
     title: request.body.title,
     proof,
-    checked: [...brokenTests(world, request, run), ...checkedBy(request, run, proof, { told: part.reason, passedBy })],
+    checked: [...brokenTests(world, request, run), ...checked],
     passedBy,
     attempts: run.attempts,
     cost: run.cost,
