@@ -31,6 +31,7 @@ export const cancel = (session: Session, { id, why }: CancelOptions): Promise<Ev
         `cannot do it? git loop claim "<the work>" --blocked "<why>" --closes ${shortId(request.id)}`,
       );
     }
+    if (hasOpenPull(run)) session.say("note: the next git loop run --pr closes its pull request");
     return state.cancel ?? { kind: "cancel", text: textOrNone(why) };
   });
 

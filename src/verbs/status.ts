@@ -85,8 +85,9 @@ function remedyLines(hint: string, command: string): string[] {
 
 function sectionLines(status: Status, name: keyof Status, now: Date): string[] {
   const { count, items } = status[name];
-  const [heading, commandFor] = [HEADINGS[name], COMMANDS[name]];
   if (count === 0) return [];
+  const arePulls = name === "landed" && items.every(({ pr, taken }) => pr && !taken);
+  const [heading, commandFor] = [arePulls ? "Pull requests, ready" : HEADINGS[name], COMMANDS[name]];
   const where = listOf([...new Set(items.flatMap(({ into }) => (into ? plain(into) : [])))]);
   const label = name === "contested" || name === "stale" ? entityLabel : shortId;
   const shown = items.length < count ? `${items.length} of ${count}` : count;

@@ -78,12 +78,15 @@ export function changesFor(
     else changes.cancelled.push({ request, drift });
   };
 
+  /** Of a request whose task the plan lacks. */
+  const outlasts = (request: Request) => isLive(request) && (!isWhole || protectionOf(request, "gone") !== undefined);
+
   const standsFor = new Map<Task, (Addition | Request)[]>();
   for (const { task, after: earlier, outside } of plan.steps) {
     const { requests: known = [], isByTitle, ofRows = new Map<string, Request>() } = matches.get(task) ?? {};
     // To cancel those requests by hand is the way to have the task imported whole.
     const pieces = [...ofRows].filter(([, { id }]) => states.get(id)?.end !== "cancelled");
-    const elsewhere = outside.map((key) => ({ key, found: bySource.get(sourceOfId(key))?.filter(isLive) }));
+    const elsewhere = outside.map((key) => ({ key, found: bySource.get(sourceOfId(key))?.filter(outlasts) }));
     const after = [
       ...earlier.flatMap((each) => standsFor.get(each) ?? []),
       ...elsewhere.flatMap(({ found = [] }) => found),

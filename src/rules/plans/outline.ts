@@ -59,6 +59,16 @@ const isList = (token: Token): token is Tokens.List => token.type === "list";
 const unquoted = (tokens: Token[]): Token[] =>
   tokens.flatMap((token) => (token.type === "blockquote" ? unquoted(token.tokens ?? []) : [token]));
 
+/** No editor wraps a line as short as this. */
+const UNWRAPPED = 60;
+
+/** Markdown joins the lines of a paragraph. One that starts afresh, after a short or a finished line, was meant as detail. */
+function splitAtTitle(paragraph: string): [title: string, ...below: string[]] {
+  const [line = "", ...rest] = paragraph.split("\n").map((each) => each.trim());
+  const isEnded = line.length < UNWRAPPED ? !line.endsWith(",") : /[.!?]$/.test(line);
+  return line && isEnded && /^[\p{Lu}`]/u.test(rest[0] ?? "") ? [oneLine(line), rest.join("\n")] : [oneLine(paragraph)];
+}
+
 function itemOf({ tokens, text, raw, task }: Tokens.ListItem, above: string[]): Item {
   const [first = "", ...prose] = tokens
     .filter((token) => !isList(token) && token.type !== "checkbox" && token.raw.trim())
@@ -67,17 +77,18 @@ function itemOf({ tokens, text, raw, task }: Tokens.ListItem, above: string[]): 
   const [, mark, star] = BOX.exec(line) ?? [];
   const isTicked = TICKED.test(mark ?? "") || /^~~.*~~\s*$/.test(line.replace(BOX, ""));
   const box = isTicked ? "ticked" : mark === undefined ? undefined : UNTICKED.test(mark) ? "open" : "unknown";
-  const title = oneLine(first.replace(BOX, ""));
+  const words = first.replace(BOX, "");
+  const [title, ...below] = splitAtTitle(words);
   const formerPath = [
     ...above,
-    mark === undefined || FORMER_BOX.test(line) ? `${star ? "* " : ""}${title}` : oneLine(first),
+    mark === undefined || FORMER_BOX.test(line) ? `${star ? "* " : ""}${oneLine(words)}` : oneLine(first),
   ];
   const inner = unquoted(tokens).flatMap((token) =>
     isList(token) ? token.items.map((each) => itemOf(each, formerPath)) : [],
   );
   return {
     title,
-    prose,
+    prose: [...below, ...prose],
     box,
     mark,
     isOptional: star !== undefined,

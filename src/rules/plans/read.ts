@@ -1,5 +1,6 @@
 // Tells which format a plan is in. This loads several parsers, so import it on use.
 
+import { stripVTControlCharacters } from "node:util";
 import { type ParseError, parse } from "jsonc-parser";
 import { badInput, messageOf } from "../../errors.js";
 import { isObject } from "../../records/validate.js";
@@ -38,7 +39,10 @@ export function requireKnownKind(name: string): void {
     throw badInput("bad-file", `${name}: a ${kind} file is not understood`, "save it as CSV or Markdown", FORMATS);
 }
 
-const withPlainLines = ({ name, text }: PlanFile): PlanFile => ({ name, text: text.replace(/\r\n?/g, "\n") });
+const withPlainLines = ({ name, text }: PlanFile): PlanFile => ({
+  name,
+  text: stripVTControlCharacters(text).replace(/\r\n?/g, "\n"),
+});
 
 export function readPlan(given: PlanFile): Plan {
   const file = withPlainLines(given);

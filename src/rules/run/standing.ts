@@ -132,7 +132,7 @@ function passerOf(world: World, { id }: Request): string | undefined {
     ...reviewsOfCode(world, claim.body.subject?.tree ?? "", claims),
   ]);
   const pass = reviews.findLast(({ body }) => body.result === "pass");
-  return pass?.body.reviewer ?? pass?.actor.name;
+  return pass?.body.approver ?? pass?.body.reviewer ?? pass?.actor.name;
 }
 
 /** A reviewer's reason to ask a person must not hide that old tests broke. */

@@ -61,6 +61,8 @@ export async function recordEnd(landing: Landing, request: Request, pull: PullRe
       ? { run: { step: "merged", pr, into, commit, branch: pullBranchOf(request.id) } }
       : { kind: "cancel", text: `pull request ${number} was closed`, run: { step: "closed", pr } },
   );
+  if (pull.state !== "merged")
+    landing.session.say(`note: pull request ${number} is closed, and request ${shortId(request.id)} is cancelled`);
   forgetSynced(landing.session.repo, request.id);
 }
 

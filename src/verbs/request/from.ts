@@ -91,7 +91,7 @@ export async function followPlan(session: Session, found: FoundPlan, options: Wa
     session.say(`note: ${plain(note)}`);
   for (const request of strandedBy(changes, world))
     session.say(
-      `warning: ${plain(shown(request))} is now a dead letter, since it comes after a request that was cancelled`,
+      `warning: ${plain(shown(request))} is now a dead letter, since it comes after a request that was cancelled; git loop cancel ${shortId(request.id)} drops it`,
     );
   const json = requests.map((request) => withStatus(world, request));
   return { json, text: () => json.flatMap(written), exit: Number(json.some(({ status }) => status === "dead-letter")) };

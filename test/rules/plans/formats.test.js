@@ -21,6 +21,13 @@ const leftOut = (...file) => {
 };
 
 describe("a Markdown list", () => {
+  test("a line under a task is its description, unless the title was only wrapped", () => {
+    const long = "Make the importer of bank statements accept the files that come from";
+    const [short, ...wrapped] = tasksOf(`- [ ] Basket\n  Holds items.\n- [ ] Parse\n  dates\n- [ ] ${long}\n  Excel\n`);
+    expect(short).toMatchObject({ title: "Basket", description: "Holds items." });
+    expect(wrapped.map(({ title }) => title)).toEqual(["Parse dates", `${long} Excel`]);
+  });
+
   test.each([
     ["stars and tabs", "* [ ] A\n\t* [ ] x\n* [x] B\n"],
     ["numbers", "1. [ ] A\n   1. [ ] x\n2. [x] B\n"],
@@ -29,6 +36,8 @@ describe("a Markdown list", () => {
     ["tasks under a plain bullet", "- Parser\n  - [ ] A\n    - [ ] x\n"],
     ["empty lines", "- [ ] A\n\n  - [ ] x\n\n\n- [ ]\n"],
     ["other marks", "- [-] A\n  - [~] x\n  - [✓] y\n  - [ ]* z\n- [ ] ~~B~~\n"],
+    ["colour codes", "\u001b[1m- [ ] A\u001b[0m\n  - [ ] x\n"],
+    ["a line of detail", "- [ ] A\n  It holds items.\n  - [ ] x\n"],
     ["front matter", "---\ntags:\n  - one\n---\n- [ ] A\r  - [ ] x\r"],
   ])("%s", (_, text) => expect(rows(text)).toEqual([["A", "x"]]));
 

@@ -102,6 +102,16 @@ test("it touches only requests from the same file, however its path is typed", (
   expect(repo.loop("request", "--from", "TODO.md", "--as", "other").stderr).toContain("someone else sent it");
 });
 
+test("an issue whose blocker is deleted from the file no longer waits for it", () => {
+  const { add } = importer();
+  const issue = (id, more) => `${JSON.stringify({ id, title: id, status: "open", issue_type: "task", ...more })}\n`;
+  const second = issue("bd-2", { dependencies: [{ issue_id: "bd-2", depends_on_id: "bd-1", type: "blocks" }] });
+  expect(add(issue("bd-1") + second, "issues.jsonl").requests[1].body.after).toHaveLength(1);
+  const { requests, stderr } = add(second, "issues.jsonl");
+  expect(requests.map(({ status, body }) => [status, body.title, body.after])).toEqual([["open", "bd-2", undefined]]);
+  expect(stderr).not.toContain("dead letter");
+});
+
 test("tasks that come after a changed or ticked one are not left as dead letters", () => {
   const { add } = importer();
   const plan = (first) => `${first}\n- [ ] T002 Service (depends on T001)\n- [ ] T003 Route (depends on T002)\n`;
