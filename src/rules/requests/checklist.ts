@@ -272,6 +272,8 @@ function evidenceOf(judged: Judged): string {
 }
 
 function passedBy(verb: string, verdicts: Entry<"verdict">[]): string[] {
-  const names = new Set(verdicts.filter(({ body }) => body.result === "pass").map(({ actor }) => actor.name));
+  const names = new Set(
+    verdicts.filter(({ body }) => body.result === "pass").map(({ actor, body }) => body.approver ?? actor.name),
+  );
   return names.size > 0 ? [`${verb} by ${listOf([...names], 3)}`] : [];
 }
