@@ -140,7 +140,7 @@ function wordsForEvent({ actor }: Event, { kind, text }: EventBody): Told {
 function wordsForStep({ actor: { name } }: Event, run: RunStep): Told {
   switch (run.step) {
     case "drafted":
-      return [`${name} had its turn as examiner`, "quiet"];
+      return [`${name} drafted an exam`, "quiet"];
     case "examined":
       return run.exam?.id
         ? [`Its exam has ${plural(run.exam.tests ?? 0, "test")}`, "quiet"]

@@ -103,6 +103,19 @@ test("drop takes work off with what came after it, no run takes it, and land bri
   expect(repo.loop("drop", await ask("Later", "")).stderr).toContain("has not landed");
 });
 
+test("dropped work does not come back with blocked work that was begun on top of it", async () => {
+  const { repo, ask, run } = night();
+  await ask("Kept", "add kept");
+  const dropped = [await ask("First", "add first"), await ask("Second", "add second")];
+  const late = await ask("Late", `add late; [ $LOOP_ATTEMPT = 2 ] || ${BLOCKED}`);
+  run();
+  for (const id of dropped) repo.json("drop", id);
+  repo.json("reply", late, "The key is in the vault");
+  run();
+  expect(landedTitles(repo)).toEqual(["Kept", "Late"]);
+  expect(repo.git("ls-tree", "--name-only", "loop/landed", "src/")).not.toMatch(/first|second/);
+});
+
 test("review --fail sends work back with its reason, and --pass lands it where it is told to", async () => {
   const { box, repo, ask, run, prompt } = night();
   const remote = box.remote(repo);

@@ -44,6 +44,8 @@ export function checkedBy(
           5,
         )}`
       : "";
+  // A person may have passed it in spite of the exam, or the exam may be kept on another machine.
+  const unmet = landing && proof && proof !== "examined" ? "; the work is not known to pass it" : "";
   const isPassed = review?.result === "pass";
   const found = {
     pass: proof === "untested" ? "reviewed, not tested," : "reviewed",
@@ -53,7 +55,7 @@ export function checkedBy(
   };
   const why = review?.why && !told.includes(review.why) ? `: ${clip(review.why, 300)}` : "";
   const lines = [
-    exam?.id && `examined by ${exam.by}: ${plural(exam.tests ?? 0, "test")}${strikes}`,
+    exam?.id && `examined by ${exam.by}: ${plural(exam.tests ?? 0, "test")}${strikes}${unmet}`,
     exam && !exam.id && exam.why && `no exam from ${exam.by}: ${clip(exam.why, 200)}`,
     review && (why || !told.includes(review.by)) && `${found[review.result]} by ${review.by}${why}`,
     landing?.reviewed && !isPassed && `passed in review${passedBy ? ` by ${passedBy}` : ""}`,

@@ -64,7 +64,7 @@ export async function saveWork(landing: Landing, tree: WorkTree, request: Reques
   const keepsEarlier =
     earlier && hasOthersCommits(repo, { commit: earlier, base: began }, request.id) && holds(repo, base, began);
   const parents = keepsEarlier ? [earlier, ...(holds(repo, earlier, base) ? [] : [base])] : [base];
-  const message = messageFor(titleOf(request), { requests: [request.id] });
+  const message = messageFor(titleOf(request), { requests: [request.id], base });
   const commit = makeCommit(repo, { tree: fit, parents, message, sign: landing.signs });
   const kept = keepStrays(landing, tree, inner, request.id);
   clearAbandonedRefLock(repo, ref);

@@ -2,10 +2,11 @@
 
 import { couldNot } from "../../errors.js";
 import { defaultBranch } from "../../git/default-branch.js";
+import { listCommits } from "../../git/history.js";
 import { describeObjects } from "../../git/objects.js";
 import { listRefs, resolveCommit } from "../../git/refs.js";
 import { holds } from "../../git/replay.js";
-import { LOCAL_REFS } from "../../git/repo.js";
+import { LOCAL_REFS, type Repo } from "../../git/repo.js";
 import { askGit } from "../../git/run.js";
 import { LANDED, PREVIOUS, workBranchOf } from "../../rules/run/branches.js";
 import type { Landing } from "./landing.js";
@@ -80,6 +81,19 @@ export function workOf(
     (info) => info?.oid,
   );
   if (recorded && first === recorded && !holds(repo, tip, commit)) return { commit, base: recorded };
-  const base = askGit(repo, ["merge-base", commit, tip, ...others.filter((each) => each !== undefined)]);
+  const bases = [
+    ...others,
+    ...describeObjects(repo, savedBasesOf(repo, request, commit, tip)).map((info) => info?.oid),
+  ];
+  const base = askGit(repo, ["merge-base", commit, tip, ...bases.filter((each) => each !== undefined)]);
   return base ? { commit, base } : undefined;
+}
+
+/**
+ * What our commits on a request's branch say that they were made on. Work that was blocked or cut short has no record of
+ * that, and what it was made on may have been dropped from `tip` since.
+ */
+function savedBasesOf(repo: Repo, request: string, commit: string, tip: string): string[] {
+  const own = listCommits(repo, [`--grep=^Loop-Request: ${request}$`, commit, `^${tip}`]);
+  return own.flatMap(({ message }) => /^Loop-Base: ([\da-f]{40,64})$/m.exec(message)?.[1] ?? []);
 }

@@ -37,12 +37,13 @@ export const titleOf = ({ id, erased, body }: Request): string => (erased ? `Req
 
 export const messageFor = (
   subject: string,
-  trailers: { requests: string[]; proof?: Proof | null; claims?: string[] },
+  trailers: { requests: string[]; proof?: Proof | null; claims?: string[]; base?: string },
 ): string =>
   [
     subjectFor(subject),
     "",
     ...trailers.requests.map((id) => `Loop-Request: ${id}`),
+    ...(trailers.base ? [`Loop-Base: ${trailers.base}`] : []),
     ...(trailers.proof ? [`Loop-Proof: ${trailers.proof}`] : []),
     ...(trailers.claims ?? []).map((id) => `Loop-Claim: ${id}`),
   ].join("\n");
