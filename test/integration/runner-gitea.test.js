@@ -49,7 +49,7 @@ test("under act, on a real Gitea, a false claim is fixed, approved and merged", 
   await fromFailureToFix(repo, {
     async push() {
       repo.git("push", "-q", "origin", "fix");
-      if ((await dev.call("GET", `${REPO}/pulls`)).length === 0)
+      if ((await eventually(() => dev.call("GET", `${REPO}/pulls`))).length === 0)
         await eventually(() => dev.call("POST", `${REPO}/pulls`, { title: "Tax", head: "fix", base: "main" }));
       return nextRun();
     },

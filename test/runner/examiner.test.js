@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { expect, test } from "vitest";
-import { EXAM, examOf, HALVING, judgedNight, SPECIAL_CASE } from "../support/judges.js";
+import { EXAM, examOf, HALVING, judgedNight, PASS, SPECIAL_CASE } from "../support/judges.js";
+import { hasBubblewrap } from "../support/sandbox.js";
 
 const alone = { reviewer: "none" };
 const byAttempt = (...scripts) =>
@@ -41,6 +42,18 @@ test("the worker finds nothing of the exam or of the examiner's words, wherever 
   const drafted = repo.json("log", "--type", "event").find(({ body }) => body.run?.step === "drafted");
   expect(repo.loop("show", drafted.id).stdout).toContain("THROWAWAY");
 });
+
+test.runIf(hasBubblewrap)(
+  "a judge's client can replace its settings and renew its login, and leaves only the login",
+  async () => {
+    const { ask, run, home } = judgedNight();
+    home.write({ ".gemini/projects.json": "old", ".gemini/oauth_creds.json": "expired" });
+    const client = `cd ~/.gemini && grep -q old projects.json && echo new > next && mv next projects.json && echo renewed > oauth_creds.json`;
+    await ask("halve", { reviewer: `(${client}) && ${PASS}` });
+    expect(run().landed.halve.reviewed).toBe(true);
+    expect([home.read(".gemini/projects.json"), home.read(".gemini/oauth_creds.json")]).toEqual(["old", "renewed\n"]);
+  },
+);
 
 test("a question stops the request before a worker is paid, and the reply reaches both", async () => {
   const { repo, ask, run, prompt, started } = judgedNight();

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Runner } from "../../evidence/attempt.js";
@@ -21,8 +30,8 @@ export interface AgentPlace {
   writable?: readonly string[];
   /** What it may read all the same. */
   readable?: readonly string[];
-  /** For a judge: the state of clients, as in `state`. It finds their logins and settings there, and leaves nothing. */
-  forgets?: readonly string[];
+  /** For a judge: the state of clients, as in `state`. It finds their logins and settings, and leaves the rest in `scratch`. */
+  forgets?: { state: readonly string[]; scratch: string };
   /**
    * For a named client: where it keeps its login and its conversations, from HOME. A folder's name ends in a slash.
    * Without this the agent is a command, and keeps the user's rights.
@@ -41,7 +50,7 @@ export interface AgentSandbox {
 export function agentSandbox(
   { repo, env, dir: cwd = repo.cwd, secretFiles = [] }: Runner,
   { config: { sandbox } }: Policy,
-  { state, ...place }: AgentPlace,
+  { state, forgets, ...place }: AgentPlace,
 ): AgentSandbox | undefined {
   const tool = sandbox?.mode === "off" ? undefined : findSandbox(env);
   if (!tool || tool.kind === "none") return undefined;
@@ -75,8 +84,10 @@ export function agentSandbox(
     cwd: dir,
     rules: [
       ...confined,
-      ...(tool.kind === "bubblewrap"
-        ? existing((place.forgets ?? []).filter((path) => path.endsWith("/")).map(fromHome)).flatMap(forgetting)
+      ...(tool.kind === "bubblewrap" && forgets
+        ? existing(forgets.state.filter((path) => path.endsWith("/")).map(fromHome)).flatMap((path) =>
+            forgetting(path, forgets.scratch),
+          )
         : []),
       ...rulesFor("read", [...own, ...existing(place.readable ?? [])]),
       ...rulesFor("hidden", hidden),
@@ -91,15 +102,24 @@ const REMEMBERED = /\.(jsonl|sqlite\d?|db|log|md)(-\w+)?$/i;
 /** Where a client's own installer puts it. */
 const PROGRAMS = ["bin", "local", "packages", "node_modules", "versions"];
 
-/** An empty folder in place of a client's own, with the files at its top: a login must be renewed where it is kept. */
-function forgetting(dir: string): Rule[] {
+const LOGIN = /auth|cred|token/i;
+
+/**
+ * A stand-in for a client's own folder, with copies of the files at its top: a client may replace one by renaming, which
+ * a mounted file does not allow. Only a login is the real file, since it must be renewed where it is kept.
+ */
+function forgetting(dir: string, scratch: string): Rule[] {
+  const copy = mkdtempSync(join(scratch, "client-"));
   const kept = readdirSync(dir).flatMap((name): Rule[] => {
     const path = join(dir, name);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats?.isDirectory()) return PROGRAMS.includes(name) ? [{ path, is: "read" }] : [];
-    return stats?.isFile() && !REMEMBERED.test(name) ? [{ path, is: "write" }] : [];
+    if (!stats?.isFile() || REMEMBERED.test(name)) return [];
+    if (LOGIN.test(name)) return [{ path, is: "write" }];
+    copyFileSync(path, join(copy, name));
+    return [];
   });
-  return [{ path: dir, is: "empty" }, ...kept];
+  return [{ path: dir, is: "write", from: copy }, ...kept];
 }
 
 /** What is missing cannot be made from inside, where the folder above it is read-only. Returns its path. */

@@ -116,7 +116,7 @@ export async function judgesTurn(
       hide: [repo.commonDir],
       readable: repo.objectDirs,
       writable: [temporary],
-      forgets: clients.flatMap((client) => client?.state?.(env) ?? []),
+      forgets: { state: clients.flatMap((client) => client?.state?.(env) ?? []), scratch: temporary },
     },
   });
   if (!result) return { actor, setback };
