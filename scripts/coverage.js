@@ -32,16 +32,7 @@ const tested =
     ? spawnSync("npm", ["test"], { env, stdio: "inherit" }).status
     : npx("vitest", "run", "--project", "main", "test/runner");
 const where = ["--temp-directory", counts, "--reports-dir", join(counts, "report")];
-const what = [
-  "--include",
-  "src/runner/**",
-  "--include",
-  "src/rules/run/**",
-  "--include",
-  "src/drivers/**",
-  "--exclude-after-remap",
-  "--merge-async",
-];
+const what = ["--include", "src/runner/**", "--include", "src/drivers/**", "--exclude-after-remap", "--merge-async"];
 console.log("The runner's coverage, by the tests that start it as a command:");
 const reported = npx("c8", "report", "--reporter", "text-summary", ...where, ...what);
 for (const path of [counts, outfile, `${outfile}.map`]) rmSync(path, { recursive: true, force: true });
