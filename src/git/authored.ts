@@ -24,7 +24,8 @@ export function authoredCommits(repo: GitContext, ids: readonly string[]): Autho
   });
 }
 
-function changedBy(repo: GitContext, input: string): Map<string, string[]> {
+/** The paths that commits change. Each line of `input` names one, and perhaps the parent to compare it with. */
+export function changedBy(repo: GitContext, input: string): Map<string, string[]> {
   const args = ["diff-tree", "--stdin", "-r", "--root", "--no-renames", "-z"];
   const fields = splitNul(git(repo, args, { input, env: BUFFERED }));
   const byCommit = new Map<string, string[]>();

@@ -2,10 +2,11 @@
 
 import { rolesOf } from "../../change/roles.js";
 import type { Overlay } from "../../generated/types.js";
+import { changedBy } from "../../git/authored.js";
 import { type Commit, listCommits } from "../../git/history.js";
 import { defaultBranchTip } from "../../git/refs.js";
 import type { Repo } from "../../git/repo.js";
-import { asLines, BUFFERED, git, splitNul } from "../../git/run.js";
+import { asLines } from "../../git/run.js";
 import { claimState } from "../../rules/claims/claims.js";
 import { linkedClaims, trailersOf } from "../../rules/claims/links.js";
 import { reviewsOfCode } from "../../rules/gate/requirements.js";
@@ -64,18 +65,7 @@ const isRequests = ({ message }: Commit): boolean => trailersOf(message, "Loop-R
 /** The paths that each commit changes, against its first parent. */
 function editsIn(repo: Repo, commits: readonly Commit[]): Map<string, string[]> {
   const input = asLines(commits.map(({ id, parents }) => [id, ...parents.slice(0, 1)].join(" ")));
-  const fields = splitNul(git(repo, ["diff-tree", "--stdin", "-r", "--no-renames", "-z"], { input, env: BUFFERED }));
-  const edits = new Map<string, string[]>();
-  let paths: string[] = [];
-  for (let at = 0; at < fields.length; at++) {
-    const field = fields[at] ?? "";
-    if (field.startsWith(":")) paths.push(fields[++at] ?? "");
-    else {
-      paths = [];
-      edits.set(field, paths);
-    }
-  }
-  return edits;
+  return changedBy(repo, input);
 }
 
 /** Of the paths that a commit edits, those that a person wrote, a review passed, or the requester's or the examiner's tests replace. */
