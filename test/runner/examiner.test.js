@@ -46,7 +46,8 @@ test("the worker finds nothing of the exam or of the examiner's words, wherever 
 test.runIf(hasBubblewrap)(
   "a judge's client can replace its settings and renew its login, and leaves only the login",
   async () => {
-    const { ask, run, home } = judgedNight();
+    const { ask, run, box } = judgedNight();
+    const home = box.at("home");
     home.write({ ".gemini/projects.json": "old", ".gemini/oauth_creds.json": "expired" });
     const client = `cd ~/.gemini && grep -q old projects.json && echo new > next && mv next projects.json && echo renewed > oauth_creds.json`;
     await ask("halve", { reviewer: `(${client}) && ${PASS}` });

@@ -43,7 +43,12 @@ export function project(api: Api, fullName: string): Project {
     },
   });
 
-  /** A status names its job only by its page. Forgejo, and Gitea before 1.25, serve no logs to a token. */
+  const home = `${api.base.replace(/\/api\/v1$/, "")}/${fullName}`;
+
+  /**
+   * A status names its job only by its page. Gitea lists runs only to an owner's token, and Forgejo and Gitea before 1.25
+   * serve no logs to any. A public repository's page has them for anyone.
+   */
   async function logOf(commit: string, status: StatusJson): Promise<string> {
     const pathOf = (url?: string | null) => /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(url ?? "")?.[0];
     const page = pathOf(status.target_url);
@@ -54,7 +59,9 @@ export function project(api: Api, fullName: string): Project {
       const log = job && (await api.file(`${repo}/actions/jobs/${job.id}/logs`));
       if (log) return jobLog(log);
     }
-    return wordsOf(status);
+    const open = page && (await api.withoutToken(`${home}${page}/logs`));
+    // A server that shows nothing to strangers answers with its login page.
+    return open && !/^\s*<!doctype/i.test(open) ? jobLog(open) : wordsOf(status);
   }
 
   /**
@@ -62,8 +69,7 @@ export function project(api: Api, fullName: string): Project {
    * private one, any change may have been an edit.
    */
   async function lastEdit({ number, updatedAt }: Issue): Promise<Act<Account> | undefined> {
-    const page = `${api.base.replace(/\/api\/v1$/, "")}/${fullName}/issues/${number}`;
-    const text = await api.withoutToken(`${page}/content-history/list?comment_id=0`);
+    const text = await api.withoutToken(`${home}/issues/${number}/content-history/list?comment_id=0`);
     const versions: { name: string }[] | undefined = text?.startsWith('{"results":')
       ? (JSON.parse(text).results ?? [])
       : undefined;
