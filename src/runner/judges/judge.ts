@@ -74,7 +74,7 @@ export async function prepareJudge(assignment: Assignment, tree: WorkTree, base:
   return undefined;
 }
 
-export const actorOf = (role: Judge, driver: Driver): Actor => ({
+const actorOf = (role: Judge, driver: Driver): Actor => ({
   name: driver.name === role ? role : `${driver.name}-${role}`,
   kind: "agent",
   role,
