@@ -84,16 +84,9 @@ export async function commandsPage(): Promise<string> {
     const options = terms.length > 0 ? [...list(own).slice(0, -1), ...shared, ""] : [];
     return [`### ${verb.name}`, "", `\`git loop ${usageOf(verb)}\`: ${prose(verb.summary)}`, "", ...options];
   };
-  const links = (verbs: AnyVerb[]) => verbs.map((verb) => `[${verb.name}](#${verb.name})`).join(", ");
   return [
     ...["# Commands", "", "<!-- Generated from src/verbs/ by `npm run docs`. -->", ""],
     ...["`git loop COMMAND -h` and `man git-loop` say more of each, with examples.", ""],
-    ...[
-      "| Area | Commands |",
-      "| --- | --- |",
-      ...groups.map(({ title, verbs }) => `| ${title} | ${links(verbs)} |`),
-      "",
-    ],
     ...["## Every command", "", prose(JSON_RULES), ""],
     ...[list(COMMON), "Variables:", "", list(ENVIRONMENT), "Exit status:", "", list(EXIT_CODES)].flat(),
     ...groups.flatMap(({ title, verbs }) => [`## ${title}`, "", ...verbs.flatMap(section)]),
