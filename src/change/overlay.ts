@@ -20,23 +20,31 @@ export function overlay(repo: Repo, tree: string, other: Laid): string {
       paths: files.flatMap(({ path, isPart }) => (isPart ? [] : path)),
       parts: files.flatMap(({ path, isPart }) => (isPart ? path : [])),
     }));
-    return [other, ...layers].reduce((under, layer) => laidOver(repo, under, layer), tree);
+    // A night has a layer for each request that edited a test, so whole files are all laid at once.
+    const entries = [other, ...layers].flatMap((layer) => wholeFilesOf(repo, layer, tree.length));
+    const whole = editedTree(repo, tree, entries);
+    return [other, ...layers].reduce((under, layer) => withParts(repo, under, layer), whole);
   });
 }
 
-function laidOver(repo: Repo, tree: string, other: Laid): string {
-  const { paths, parts = [] } = other;
-  const wanted = new Set(paths);
-  const [code, tests] = [textsAt(repo, tree, parts), textsAt(repo, other.tree, parts)];
+/** Entries for the index, which remove each path and then put back those that the layer has. */
+function wholeFilesOf(repo: Repo, { tree, paths }: Laid, idLength: number): string[] {
+  if (paths.length === 0) return [];
+  return remembered(repo, [tree], ["files", paths], () => {
+    const wanted = new Set(paths);
+    return [
+      ...paths.map((path) => `0 ${"0".repeat(idLength)}\t${path}\0`),
+      ...filesAt(repo, tree).flatMap(({ mode, oid, path }) => (wanted.has(path) ? [`${mode} ${oid}\t${path}\0`] : [])),
+    ];
+  });
+}
+
+function withParts(repo: Repo, tree: string, { tree: other, parts = [] }: Laid): string {
+  if (parts.length === 0) return tree;
+  const [code, tests] = [textsAt(repo, tree, parts), textsAt(repo, other, parts)];
   const joined = [...code].map(([path, text]) => {
     const input = mixedKindOf(path)?.join(text, tests.get(path) ?? "") ?? text;
     return `100644 ${git(privately(repo), ["hash-object", "-w", "--no-filters", "--stdin"], { input })}\t${path}\0`;
   });
-  return editedTree(repo, tree, [
-    ...paths.map((path) => `0 ${"0".repeat(tree.length)}\t${path}\0`),
-    ...filesAt(repo, other.tree).flatMap(({ mode, oid, path }) =>
-      wanted.has(path) ? [`${mode} ${oid}\t${path}\0`] : [],
-    ),
-    ...joined,
-  ]);
+  return editedTree(repo, tree, joined);
 }

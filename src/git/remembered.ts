@@ -1,6 +1,6 @@
 import type { GitContext } from "./run.js";
 
-const MOST = 200;
+const MOST = 2000;
 const answers = new WeakMap<GitContext, Map<string, unknown>>();
 
 /** For what follows from objects alone, which never change. `ids` name them; with a ref among those, nothing is kept. */

@@ -5,6 +5,7 @@ import type { Overlay } from "../../generated/types.js";
 import { changedBy } from "../../git/authored.js";
 import { type Commit, listCommits } from "../../git/history.js";
 import { defaultBranchTip } from "../../git/refs.js";
+import { remembered } from "../../git/remembered.js";
 import type { Repo } from "../../git/repo.js";
 import { asLines } from "../../git/run.js";
 import { claimState } from "../../rules/claims/claims.js";
@@ -43,10 +44,9 @@ export async function weakenedBefore(repo: Repo, world: World, base: string): Pr
     const allowed = paths.length > 0 ? allowedIn(world, commit, paths) : [];
     for (const path of allowed) pinned.delete(path);
     const unpinned = paths.filter((path) => !allowed.includes(path) && !pinned.has(path));
-    for (const file of await versionsOf(repo, [parent, commit.id], unpinned)) {
-      const runsAlone = roles.tests.includes(file.path) && file.before !== undefined && holdsTests(file.before);
-      if (!onlyAdds(file) && (file.before || !roles.tests.includes(file.path)))
-        pinned.set(file.path, { commit: parent, runsAlone });
+    for (const { path, existed, heldTests } of await alteredBy(repo, [parent, commit.id], unpinned)) {
+      const isTest = roles.tests.includes(path);
+      if (existed || !isTest) pinned.set(path, { commit: parent, runsAlone: isTest && heldTests });
     }
   }
   if (pinned.size === 0) return undefined;
@@ -59,6 +59,18 @@ export async function weakenedBefore(repo: Repo, world: World, base: string): Pr
     files: [...pinned.values()].every(({ runsAlone }) => runsAlone) ? [...pinned.keys()] : undefined,
   };
 }
+
+/** The files that a commit does more than add to. Each later request of the night asks again. */
+const alteredBy = (repo: Repo, commits: [string, string], paths: string[]) =>
+  remembered(repo, commits, ["altered", paths], async () =>
+    (await versionsOf(repo, commits, paths))
+      .filter((file) => !onlyAdds(file))
+      .map(({ path, before }) => ({
+        path,
+        existed: Boolean(before),
+        heldTests: before !== undefined && holdsTests(before),
+      })),
+  );
 
 const isRequests = ({ message }: Commit): boolean => trailersOf(message, "Loop-Request").length > 0;
 
