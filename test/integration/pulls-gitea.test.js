@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { logIn } from "../../src/forges/login.ts";
 import { loadPolicy } from "../../src/session/read.ts";
-import { byAttempt } from "../pulls/night.js";
 import { EXAM, PASS } from "../support/judges.js";
-import { night } from "../support/runner.js";
+import { byAttempt, night } from "../support/runner.js";
 import { eventually, startGitea } from "./gitea-server.js";
 
 const REPO = "/repos/dev/app";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { EXAM, PASS } from "../support/judges.js";
-import { byAttempt, pullNight } from "./night.js";
+import { byAttempt } from "../support/runner.js";
+import { pullNight } from "./night.js";
 
 test("an issue becomes a pull request with its proof, after a writer has answered its examiner", async () => {
   const { repo, home, exec, forge, run, judges, prompt, started, statusOf } = await pullNight("github", {

@@ -36,6 +36,3 @@ export async function pullNight(kind, policy) {
     },
   };
 }
-
-export const byAttempt = (...scripts) =>
-  `case $turn in ${scripts.map((script, at) => `${at + 1})\n${script}\n;;`).join(" ")} esac`;

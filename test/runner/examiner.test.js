@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { expect, test } from "vitest";
 import { EXAM, examOf, HALVING, judgedNight, PASS, SPECIAL_CASE } from "../support/judges.js";
+import { byAttempt } from "../support/runner.js";
 import { hasBubblewrap } from "../support/sandbox.js";
 
 const alone = { reviewer: "none" };
-const byAttempt = (...scripts) =>
-  `case $turn in ${scripts.map((script, at) => `${at + 1})\n${script}\n;;`).join(" ")} esac`;
 
 test("an exam stops a special case, the worker learns only how many tests failed, and the exam lands with the work", async () => {
   const { repo, ask, run, prompt, started } = judgedNight();

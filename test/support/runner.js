@@ -58,3 +58,7 @@ export function night(policy = {}) {
     },
   };
 }
+
+/** An agent's script, from one for each of its turns. */
+export const byAttempt = (...scripts) =>
+  `case $turn in ${scripts.map((script, at) => `${at + 1})\n${script}\n;;`).join(" ")} esac`;
